@@ -1,0 +1,292 @@
+"""An immutable matrix of floats whose arithmetic runs on a backend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from operator import index
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+
+from purereg.errors import PureregError, ShapeError
+
+if TYPE_CHECKING:
+    from purereg.algebra.protocol import Backend
+
+Selection = slice | Sequence[int]
+
+# Past this sensitivity, rounding the entries could move a solution in its first digits.
+_SINGULAR = 1e14
+_SHOWN = 8
+
+
+@cache
+def _default_backend() -> Backend:
+    # The Python backend builds matrices itself, so it cannot be imported before this module.
+    from purereg.algebra.pure import PYTHON
+
+    return PYTHON
+
+
+class Matrix:
+    """A matrix that reads like the mathematics: `X.T @ (X @ beta - y) / n`.
+
+    Give it a list of rows, a flat list (one column), or a NumPy array or tensor, which it wraps
+    without copying. `data` is then a list of columns or a two-dimensional array.
+    """
+
+    __slots__ = ("backend", "data", "shape")
+    __array_ufunc__ = None  # makes NumPy scalars defer to the reflected operators below
+
+    data: Any
+    shape: tuple[int, int]
+    backend: Backend
+
+    def __init__(self, values: Any, backend: Backend | None = None) -> None:
+        if isinstance(values, Matrix):
+            self.data, self.shape, backend = values.data, values.shape, backend or values.backend
+        elif hasattr(values, "__dlpack__") and hasattr(values, "ndim"):
+            if values.ndim not in (1, 2):
+                raise ShapeError(f"A matrix has two dimensions, not shape {tuple(values.shape)}.")
+            self.data = values[:, None] if values.ndim == 1 else values
+            self.shape = (self.data.shape[0], self.data.shape[1])
+        else:
+            self.data, self.shape = _columns_of(values)
+        self.backend = backend or _default_backend()
+
+    @classmethod
+    def wrap(cls, data: Any, shape: tuple[int, int], backend: Backend) -> Matrix:
+        """Take a list of columns or a two-dimensional array as it is, unchecked."""
+        matrix = object.__new__(cls)
+        matrix.data, matrix.shape, matrix.backend = data, shape, backend
+        return matrix
+
+    @classmethod
+    def from_columns(cls, columns: list[list[Any]], backend: Backend | None = None) -> Matrix:
+        """Take equally long lists of numbers as columns, unchecked."""
+        shape = (len(columns[0]) if columns else 0, len(columns))
+        return cls.wrap(columns, shape, backend or _default_backend())
+
+    @classmethod
+    def full(cls, rows: int, columns: int, value: Any, backend: Backend | None = None) -> Matrix:
+        return cls.wrap([[value] * rows] * columns, (rows, columns), backend or _default_backend())
+
+    @classmethod
+    def zeros(cls, rows: int, columns: int = 1, backend: Backend | None = None) -> Matrix:
+        return cls.full(rows, columns, 0.0, backend)
+
+    @classmethod
+    def identity(cls, size: int, backend: Backend | None = None) -> Matrix:
+        columns = [[0.0] * j + [1.0] + [0.0] * (size - j - 1) for j in range(size)]
+        return cls.from_columns(columns, backend)
+
+    def on(self, backend: Backend) -> Matrix:
+        """The same values in a backend's own storage."""
+        return backend.stack([self])
+
+    def columns(self) -> list[list[Any]]:
+        """The columns as lists, which may be this matrix's own: do not change them."""
+        columns: list[list[Any]] = self.data if type(self.data) is list else self.data.T.tolist()
+        return columns
+
+    def column(self, position: int = 0) -> list[Any]:
+        data = self.data
+        column: list[Any] = data[position] if type(data) is list else data[:, position].tolist()
+        return column
+
+    def diagonal(self) -> list[Any]:
+        if type(self.data) is list:
+            return [self.data[j][j] for j in range(min(self.shape))]
+        return list(self.data.diagonal().tolist())
+
+    def tolist(self) -> list[list[Any]]:
+        """The rows as lists."""
+        return self.T.columns()
+
+    def sum(self) -> Any:
+        return sum(map(sum, self.data)) if type(self.data) is list else float(self.data.sum())
+
+    @property
+    def T(self) -> Matrix:
+        rows, columns = self.shape
+        if type(self.data) is not list:
+            data = self.data.T
+        else:
+            data = list(map(list, zip(*self.data))) if columns else [[] for _ in range(rows)]
+        return Matrix.wrap(data, (columns, rows), self.backend)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return iter(self.tolist())
+
+    @overload
+    def __getitem__(self, key: int) -> list[Any]: ...
+    @overload
+    def __getitem__(self, key: tuple[int, int]) -> Any: ...
+    @overload
+    def __getitem__(
+        self, key: slice | list[int] | tuple[Selection, Selection | int] | tuple[int, Selection]
+    ) -> Matrix: ...
+    def __getitem__(self, key: Any) -> Any:
+        """`m[i, j]` is a number and `m[i]` a row as a list. Slices and lists give a Matrix."""
+        if not isinstance(key, tuple):
+            picked = self[key, :]
+            return picked if isinstance(key, slice | list) else picked.tolist()[0]
+        rows, columns = self._selection(key[0], 0), self._selection(key[1], 1)
+        data = self.data
+        if type(data) is list:
+            data = data[columns] if isinstance(columns, slice) else [data[j] for j in columns]
+            if isinstance(rows, slice):
+                height = len(range(*rows.indices(self.shape[0])))
+                data = data if rows == slice(None) else [column[rows] for column in data]
+            else:
+                height, data = len(rows), [list(map(column.__getitem__, rows)) for column in data]
+            picked = Matrix.wrap(data, (height, len(data)), self.backend)
+        else:
+            data = data[rows][:, columns]
+            picked = Matrix.wrap(data, (data.shape[0], data.shape[1]), self.backend)
+        single = hasattr(key[0], "__index__") and hasattr(key[1], "__index__")
+        return picked.column()[0] if single else picked
+
+    def _selection(self, key: Selection | SupportsIndex, axis: int) -> slice | list[int]:
+        size = self.shape[axis]
+        if isinstance(key, slice):
+            # Tensors have no negative steps.
+            return key if (key.step or 1) > 0 else list(range(*key.indices(size)))
+        if not isinstance(key, SupportsIndex):
+            return list(key)
+        position = index(key)
+        if not -size <= position < size:
+            raise IndexError(f"Index {position} is outside a {self._size} matrix.")
+        return slice(position % size, position % size + 1)
+
+    def __matmul__(self, other: Matrix) -> Matrix:
+        if not isinstance(other, Matrix):
+            return NotImplemented
+        if self.shape[1] != other.shape[0]:
+            raise ShapeError(
+                f"Cannot multiply a {self._size} matrix by a {other._size} matrix: "
+                "the first needs as many columns as the second has rows."
+            )
+        return self._backend_with(other).matmul(self, other)
+
+    def apply(self, operation: str, other: Matrix | float | None = None) -> Matrix:
+        """An elementwise operation by name, such as `log`, `sqrt` or `less`."""
+        if not isinstance(other, Matrix):
+            return self.backend.elementwise(operation, self, other)
+        if self.shape != other.shape:
+            # A column minus a row is nearly always a slip, so only products stretch both sides.
+            outer = operation == "multiply" and all(
+                a == b or 1 in (a, b) for a, b in zip(self.shape, other.shape)
+            )
+            if not (outer or self._stretches_to(other) or other._stretches_to(self)):
+                raise ShapeError(
+                    f"Cannot {operation} a {self._size} and a {other._size} matrix entry by entry."
+                )
+        return self._backend_with(other).elementwise(operation, self, other)
+
+    def __add__(self, other: Matrix | float) -> Matrix:
+        return self.apply("add", other)
+
+    def __sub__(self, other: Matrix | float) -> Matrix:
+        return self.apply("subtract", other)
+
+    def __mul__(self, other: Matrix | float) -> Matrix:
+        return self.apply("multiply", other)
+
+    def __truediv__(self, other: Matrix | float) -> Matrix:
+        return self.apply("divide", other)
+
+    def __pow__(self, other: Matrix | float) -> Matrix:
+        return self.apply("power", other)
+
+    def __rsub__(self, other: float) -> Matrix:
+        return Matrix.full(1, 1, other) - self
+
+    def __rtruediv__(self, other: float) -> Matrix:
+        return Matrix.full(1, 1, other) / self
+
+    def __neg__(self) -> Matrix:
+        return self.apply("negative")
+
+    def __abs__(self) -> Matrix:
+        return self.apply("abs")
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def solve(self, right: Matrix) -> Matrix:
+        """X with `self @ X == right`. A matrix that is singular up to rounding is an error."""
+        size, width = right.shape
+        if self.shape != (size, size):
+            raise ShapeError(
+                f"Cannot solve a {self._size} system for a {right._size} right side: "
+                "it needs a square matrix with as many rows."
+            )
+        backend = self._backend_with(right)
+        both = backend.solve(self, backend.stack([right, Matrix.identity(size)]))
+        # The entries of A⁻¹ ∘ Aᵀ do not change with the units of rows or columns.
+        if both is None or not abs(both[:, width:] * self.T).sum() < _SINGULAR:
+            raise PureregError(f"The {self._size} matrix is singular, so it has no one solution.")
+        return both[:, :width]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Matrix):
+            return NotImplemented
+        return self.shape == other.shape and self.columns() == other.columns()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy
+
+        data = self.data
+        if type(data) is list:
+            data = numpy.array(data, dtype=float).reshape(self.shape[::-1]).T
+        return numpy.array(data.cpu() if hasattr(data, "cpu") else data, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        cells = [[f"{value:.6g}" for value in row] for row in self[:_SHOWN, :_SHOWN]]
+        width = max((len(cell) for row in cells for cell in row), default=0)
+        ending = ", ...]" if self.shape[1] > _SHOWN else "]"
+        lines = ["[" + ", ".join(cell.rjust(width) for cell in row) + ending for row in cells]
+        lines += ["..."] * (self.shape[0] > _SHOWN)
+        size = f"  # {self._size}" if max(self.shape) > _SHOWN or 0 in self.shape else ""
+        return "Matrix([" + ",\n        ".join(lines) + "])" + size
+
+    @property
+    def _size(self) -> str:
+        return f"{self.shape[0]}×{self.shape[1]}"
+
+    def _stretches_to(self, other: Matrix) -> bool:
+        return self.shape[0] in (1, other.shape[0]) and self.shape[1] in (1, other.shape[1])
+
+    def _backend_with(self, other: Matrix) -> Backend:
+        """A backend that somebody chose wins over the default."""
+        return other.backend if self.backend is _default_backend() else self.backend
+
+
+def _columns_of(values: Any) -> tuple[list[list[float]], tuple[int, int]]:
+    try:
+        rows = list(values)
+        if rows and not hasattr(rows[0], "__len__"):
+            return [_floats(rows)], (len(rows), 1)
+        widths = set(map(len, rows))
+        if len(widths) <= 1 and not any(isinstance(row, str | dict) for row in rows[:1]):
+            columns = [_floats(column) for column in zip(*rows)]
+            return columns, (len(rows), len(columns))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise PureregError(f"A matrix is made of rows of numbers: {error}.") from None
+    if len(widths) == 1:
+        raise PureregError(f"A matrix is made of rows of numbers, not of {type(rows[0]).__name__}.")
+    odd = next(i for i, row in enumerate(rows) if len(row) != len(rows[0]))
+    raise ShapeError(
+        f"Rows differ in length: row 1 has {len(rows[0])} values, row {odd + 1} has {len(rows[odd])}."
+    )
+
+
+def _floats(values: Sequence[Any]) -> list[float]:
+    try:
+        return list(map(float, values))
+    except TypeError:
+        return [math.nan if value is None else float(value) for value in values]

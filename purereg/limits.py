@@ -1,0 +1,15 @@
+"""Stated limits. Input past one is refused before time or memory is spent on it."""
+
+FORMULA_LENGTH = 200_000
+NESTING = 50
+OPERATORS = 150
+POWER = 50
+TERMS = 5_000
+LEVELS = 10_000
+COEFFICIENTS = 20_000
+# The largest category of a direct, unpenalized fit is solved apart and does not count here.
+DENSE_COEFFICIENTS = 5_001
+LINE_BYTES = 4 << 20
+ITERATIONS = 10_000_000
+FOLDS = 100
+MODEL_BYTES = 2 << 30

@@ -1,0 +1,1 @@
+"""Model formulas: text to a tree, and the tree to terms. Nothing is evaluated as Python."""

@@ -1,0 +1,127 @@
+"""From a formula's tree to its list of terms, by R's rules."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from purereg import limits
+from purereg.errors import PureregError
+from purereg.formula.nodes import Node, as_typed
+from purereg.formula.parser import Formula
+
+Term = tuple[Node, ...]
+# While terms are combined, each is the set of its parts' positions, as the bits of an integer.
+_Terms = dict[int, None]
+
+
+class Terms(NamedTuple):
+    response: Node
+    terms: tuple[Term, ...]
+    intercept: bool
+
+    def columns(self) -> list[str]:
+        parts = dict.fromkeys(part for term in self.terms for part in term)
+        return list(dict.fromkeys(name for part in parts for name in part.columns()))
+
+    def spelled(self) -> str:
+        right = " + ".join(":".join(p.spelled(as_typed) for p in term) for term in self.terms)
+        return f"{self.response.spelled(as_typed)} ~ {right or 1}{'' if self.intercept else ' - 1'}"
+
+
+def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
+    """The node with each name replaced by the column or constant that it stands for."""
+    if node.kind in ("name", "column"):
+        return find(node)
+    children = tuple(resolved(child, find) for child in node.children)
+    if node.kind not in _SET_OPERATIONS and any(child.kind == "factor" for child in children):
+        raise PureregError("factor(...) makes categories, so it cannot be part of a calculation.")
+    return Node(node.kind, node.text, children)
+
+
+def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
+    """`others` gives the columns that a dot stands for."""
+    expansion = _Expansion(others)
+    found = expansion.terms(Node("sum", "", (formula.right,)), True)
+    parts = list(expansion.positions)
+    terms = tuple(
+        tuple(parts[position] for position in _positions(bits))
+        for bits in sorted(found, key=int.bit_count)
+    )
+    for node in (formula.response, *parts):
+        if not node.columns():
+            raise PureregError(f"{node.spelled()} uses no column, so it cannot be in a formula.")
+    if (formula.response,) in terms:
+        raise PureregError(
+            f"{formula.response.spelled()} stands on both sides of the formula. "
+            "Remove it from the right."
+        )
+    if not terms and not expansion.intercept:
+        raise PureregError("The formula has no terms and no intercept: there is nothing to fit.")
+    return Terms(formula.response, terms, expansion.intercept)
+
+
+_SET_OPERATIONS = ("sum", "without", "cross", "interact")
+
+
+class _Expansion:
+    def __init__(self, others: Callable[[], list[str]]) -> None:
+        self._others = others
+        self._work = 0
+        self.positions: dict[Node, int] = {}
+        self.intercept = True
+
+    def terms(self, node: Node, adding: bool) -> _Terms:
+        if node.kind == "intercept":
+            self.intercept = adding == (node.text == "1")
+            return {}
+        if node.kind == "dot":
+            names = self._others()
+            self._spend(len(names))
+            return {self._bit(Node("column", name)): None for name in names}
+        if node.kind == "without":
+            self.terms(node.children[0], not adding)
+            return {}
+        if node.kind not in _SET_OPERATIONS:
+            return {self._bit(node): None}
+        found: _Terms = {}
+        for position, child in enumerate(node.children):
+            if child.kind == "without" and node.kind == "sum":
+                for term in self.terms(child.children[0], not adding):
+                    found.pop(term, None)
+                continue
+            if child.kind == "intercept" and node.kind != "sum":
+                raise PureregError("0 and 1 cannot interact. For arithmetic, use I(...).")
+            more = self.terms(child, adding)
+            if node.kind == "sum" or position == 0:
+                found.update(more)
+            else:
+                self._spend(len(found) * len(more))
+                products = dict.fromkeys(a | b for a in found for b in more)
+                found = found | more | products if node.kind == "cross" else products
+            if len(found) > limits.TERMS:
+                raise _too_many()
+        return found
+
+    def _bit(self, part: Node) -> int:
+        if len(self.positions) > 2 * limits.TERMS:
+            raise _too_many()
+        return 1 << self.positions.setdefault(part, len(self.positions))
+
+    def _spend(self, terms: int) -> None:
+        self._work += terms
+        if self._work > 20 * limits.TERMS:
+            raise _too_many()
+
+
+def _too_many() -> PureregError:
+    return PureregError(
+        f"The formula expands to more than the limit of {limits.TERMS:,} terms. "
+        "Name fewer columns or interactions."
+    )
+
+
+def _positions(bits: int) -> list[int]:
+    positions = []
+    while bits:
+        positions.append((bits & -bits).bit_length() - 1)
+        bits &= bits - 1
+    return positions

@@ -1,0 +1,129 @@
+"""What readers deliver: sources that split into parts, which yield chunks of columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from typing import Any, NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.data.names import Header
+
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
+HEAD_ROWS = 256
+
+
+class Kind(Enum):
+    NUMBER = "number"
+    DATE = "date"
+    TEXT = "text"  # categories by default, so a number among them is an error
+    LABEL = "label"  # categories because the user says so
+    CODE = "code"  # likewise, in a column of numbers, which has their missing-value markers
+
+    @property
+    def numeric(self) -> bool:
+        return self in (Kind.NUMBER, Kind.DATE)
+
+
+class Request(NamedTuple):
+    """The columns to read. Those in `verbatim` also come as their own text."""
+
+    kinds: dict[str, Kind]
+    na: tuple[str, ...] | None = None
+    date_format: str | None = None
+    verbatim: tuple[str, ...] = ()
+
+
+class Categories(NamedTuple):
+    """Each row's position in `labels`. `declared` marks a frame's own order of levels."""
+
+    codes: Matrix
+    labels: list[str]
+    declared: bool = False
+
+
+class Dates(NamedTuple):
+    days: Matrix
+
+
+RawColumn = Matrix | Categories | Dates | list[str]
+
+
+class Chunk:
+    """Some rows of the requested columns: as read, or typed by `convert`."""
+
+    def __init__(
+        self, size: int, columns: dict[str, Any], locate: Callable[[int], str],
+        decimal: str = ".",
+    ) -> None:  # fmt: skip
+        self.size, self.columns = size, columns
+        self.locate = locate  # names a row's place for a message; it may be slow
+        self.decimal = decimal
+        self.verbatim: dict[str, list[str]] = {}
+        # The columns that may have missing values, each with its labels that mean "missing".
+        self.gaps: dict[str, frozenset[str]] = {}
+        # Arrays skip the columns: their inputs come whole and unchecked, and NaN shows in the sums.
+        self.panel: Matrix | None = None
+
+    def take(self, rows: Matrix) -> Chunk:
+        def picked(column: Matrix | Categories) -> Matrix | Categories:
+            if isinstance(column, Matrix):
+                return rows.backend.take(column, rows)
+            return column._replace(codes=rows.backend.take(column.codes, rows))
+
+        columns = {name: picked(column) for name, column in self.columns.items()}
+        chunk = Chunk(len(rows), columns, lambda row: self.locate(int(rows[row, 0])))
+        chunk.gaps = self.gaps
+        chunk.panel = None if self.panel is None else rows.backend.take(self.panel, rows)
+        return chunk
+
+
+class Part:
+    """A stretch of rows that can be sent to another process and read there."""
+
+    def chunks(self, request: Request, backend: Backend) -> Iterator[Chunk]:
+        raise NotImplementedError
+
+
+class Source:
+    """A table of any size."""
+
+    header: Header
+    notes: Sequence[str] = ()
+    files: Sequence[str] = ()
+    input_names: Sequence[str] = ()  # of an array's columns
+    whole = False  # set by a caller whose inputs are just those columns: see `Chunk.panel`
+    in_memory = False
+    lazy = False  # its parts are Dask tasks
+    scheduler: Any = None
+    # These hold once `parts` has been called.
+    large = False  # worth more than one core
+    threadable = True  # threads can read parts side by side, given a vectorized backend
+    local = False  # no other process can read it
+
+    def select(self, names: Sequence[str]) -> None:
+        """Learn which columns are in use, before any is read."""
+
+    def head(self, request: Request, backend: Backend) -> Iterator[Chunk]:
+        """All rows in order, from a first chunk of about `HEAD_ROWS`."""
+        raise NotImplementedError
+
+    def parts(self, backend: Backend, jobs: int) -> Sequence[Part]:
+        raise NotImplementedError
+
+    def thinned(self, stride: int) -> Source | None:
+        """Every so many rows, if they can be had without reading the others."""
+        return None
+
+    def recheck(self) -> bool:
+        """Deliver checked columns from now on. False if it does so already."""
+        was_whole, self.whole = self.whole, False
+        return was_whole
+
+    def shaped(self, columns: dict[str, Any], single: bool) -> Any:
+        """Results for each row, in the form that suits this input: one column, or all."""
+        lists = {n: c.column() if isinstance(c, Matrix) else c for n, c in columns.items()}
+        return next(iter(lists.values())) if single else lists
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,53 @@
+"""Matching the names that a user writes to the columns of a table."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from purereg.errors import PureregError, listed, quoted
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def folded(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def suggestion(text: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    spellings = {folded(choice)[:100]: choice for choice in choices}
+    close = get_close_matches(folded(text)[:100], spellings, 1)
+    return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
+
+
+class Header:
+    """A name matches exactly, or else ignoring letter case and outer spaces if that is unique."""
+
+    def __init__(self, names: Sequence[str], table: str, advice: str = "") -> None:
+        self.names, self._table, self._advice = list(names), table, advice
+        self._exact: dict[str, list[int]] = {}
+        self._loose: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            if name:
+                self._exact.setdefault(name, []).append(position)
+                self._loose.setdefault(folded(name), []).append(position)
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self._loose
+
+    def position(self, name: str) -> int:
+        found = self._exact.get(name) or self._loose.get(folded(name))
+        if not found:
+            names = [name for name in self.names if name]
+            raise PureregError(
+                f"{self._table} has no column {quoted(name)}.{suggestion(name, names)}\n"
+                f"Its columns are {listed(list(map(quoted, names)), 12)}.{self._advice}"
+            )
+        if len(found) > 1:
+            raise PureregError(
+                f"{self._table} repeats the column name {quoted(name)}, in columns "
+                f"{listed([str(position + 1) for position in found])}. Give each its own name."
+            )
+        return found[0]

@@ -1,0 +1,107 @@
+"""From whatever a user passes as data to a source."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from purereg.algebra import Matrix
+from purereg.data.chunk import Source
+from purereg.data.memory import ArraySource, ColumnSource
+from purereg.data.text.layout import Format
+from purereg.data.text.source import TextFile, TextSource
+from purereg.data.text.stream import Stream, spooled, utf8_or
+from purereg.errors import PureregError, one_line
+from purereg.plugins import get_reader
+
+_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+
+
+def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
+    """`expected` are the names of the columns that will be asked for, as far as they are known."""
+    if isinstance(data, Source):
+        return data
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    if isinstance(data, str | os.PathLike) or (is_list and isinstance(data[0], str | os.PathLike)):
+        names = [name for item in (data if is_list else [data]) for name in file_names(item)]
+        source = _open_files(names, given, expected)
+        source.files = list(map(os.path.abspath, names))
+        return source
+    if hasattr(data, "read") and not hasattr(data, "columns"):
+        stream = spooled(data, "The stream", utf8_or(given.encoding))
+        return TextSource([TextFile(stream, given, expected)])
+    if isinstance(data, Mapping):
+        return ColumnSource(data)
+    if is_list and isinstance(data[0], Mapping):
+        return ColumnSource.of_records(data)
+    if is_dask(data):
+        return array_source(data, {})
+    if hasattr(type(data), "dtype") and getattr(data.dtype, "names", None):
+        return ColumnSource({name: data[name] for name in data.dtype.names})
+    if isinstance(data, list | tuple | Matrix) or hasattr(type(data), "__dlpack__"):
+        return ArraySource(data)
+    from purereg.data.frames import FrameSource
+
+    return FrameSource(data)
+
+
+def array_source(inputs: Any, extras: dict[str, Any]) -> Source:
+    """Columns x1, x2, ... with named columns beside them."""
+    if is_dask(inputs):
+        from purereg.data.collections import CollectionSource
+
+        return CollectionSource(inputs, extras)
+    return ArraySource(inputs, extras)
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
+def file_names(pattern: "str | os.PathLike[str]") -> list[str]:
+    """The files that a name or a glob stands for."""
+    name = os.fspath(pattern)
+    if "\n" in name or "\0" in name:
+        raise PureregError("This is text, not a file's name. Pass it as io.StringIO(text).")
+    name = os.path.expanduser(name)
+    if name == "-" or os.path.exists(name):
+        return [name]
+    import glob
+
+    names = sorted(filter(os.path.isfile, glob.glob(name, recursive=True)))
+    if not names:
+        problem = "No file matches" if any(sign in name for sign in "*?") else "There is no file"
+        raise PureregError(f"{problem} {one_line(name)}.")
+    return names
+
+
+def _open_files(names: list[str], given: Format, expected: Sequence[str]) -> Source:
+    tables = [name for name in names if name.lower().endswith(_PARQUET)]
+    if not tables:
+        return TextSource([_text_file(name, given, expected) for name in names])
+    if len(tables) < len(names):
+        raise PureregError("Parquet files cannot be read together with other files.")
+    from purereg.data.frames import ParquetFile, ParquetFiles
+
+    return ParquetFiles([ParquetFile(one_line(name), os.path.abspath(name)) for name in names])
+
+
+def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
+    if not name.lower().endswith(_WORKBOOK):
+        return TextFile(_stream(name, given), given, expected)
+    stream = spooled(get_reader("a workbook").open_workbook(name), one_line(name), None)
+    return TextFile(stream, given._replace(delimiter=",", decimal="."), expected)
+
+
+def _stream(name: str, given: Format) -> Stream:
+    encoding = utf8_or(given.encoding)
+    if name == "-":
+        return spooled(getattr(sys.stdin, "buffer", sys.stdin), "standard input", encoding)
+    if os.path.isdir(name):
+        pattern = one_line(os.path.join(name, "*.csv"))
+        raise PureregError(f"{one_line(name)} is a folder. For the files in it, pass '{pattern}'.")
+    stream = Stream(one_line(name), os.path.realpath(name), encoding)
+    if os.path.isfile(name) and os.path.isfile(stream.path):
+        return stream._replace(zipped=name.lower().endswith(".gz"))
+    with Stream(stream.name, name).opened() as pipe:
+        return spooled(pipe, stream.name, encoding)

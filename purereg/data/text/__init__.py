@@ -1,0 +1,1 @@
+"""Delimited text: its layout, its blocks of whole records, and their fields."""

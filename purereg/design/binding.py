@@ -1,0 +1,139 @@
+"""Binding a formula to a table: looking up its names, and finding what its columns hold."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from purereg import limits
+from purereg.data.chunk import Kind, Request, Source
+from purereg.data.kinds import Inferred, infer_kinds
+from purereg.design.design import Design, source_of
+from purereg.errors import PureregError, quoted
+from purereg.formula.nodes import Node, as_typed
+from purereg.formula.parser import Formula
+from purereg.formula.terms import Terms, expand, resolved
+
+_IDENTIFIER = (
+    r"(?i:[pu]?id|index|idx|row|no\.?|nr\.?|#|unnamed: 0|.*[ _.]id|row[ _]?n.*)|.*[a-z]I[dD]"
+)
+
+
+class Bound(NamedTuple):
+    design: Design
+    orders: dict[str, list[str]]  # the order of levels that a frame declares
+    notes: list[str]
+
+
+def expected_names(formula: Formula | None, *others: str | None) -> list[str]:
+    named = [*formula.response.columns(), *formula.right.columns()] if formula else []
+    return [name for name in dict.fromkeys([*named, *others]) if name and name != "pi"]
+
+
+def bind(
+    formula: Formula | None, source: Source, request: Request, binary: bool,
+    weights: str | None, cluster: str | None,
+) -> Bound:  # fmt: skip
+    header = source.header
+    spellings: dict[int, str] = {}  # a column keeps the spelling that the user first gave it
+
+    def spelled(name: str) -> str:
+        return spellings.setdefault(header.position(name), name)
+
+    def find(node: Node) -> Node:
+        if node == Node("name", "pi") and "pi" not in header:
+            return Node("number", "pi")
+        return Node("column", spelled(node.text))
+
+    weights, cluster = weights and spelled(weights), cluster and spelled(cluster)
+    if formula is None:
+        free = [name for j, name in enumerate(header.names) if name and j not in spellings]
+        if not free:
+            raise PureregError("The data has no column to fit.")
+        formula = Formula(Node("column", free[-1]), Node("dot"))
+    response = resolved(formula.response, find)
+    taken = set(spellings)
+    formula = Formula(response, resolved(formula.right, find))
+    dotted: list[str] = []
+
+    def others() -> list[str]:
+        free = [(j, name) for j, name in enumerate(header.names) if name and j not in taken]
+        dotted[:] = [spellings.get(j, name) for j, name in free]
+        return dotted
+
+    terms = expand(formula, others)
+    names = list(
+        dict.fromkeys([*response.columns(), *terms.columns(), *filter(None, (weights, cluster))])
+    )
+    source.select(names)
+    inferred = _infer(terms, names, source, request, binary, weights, cluster)
+    design = Design(terms, request._replace(kinds=inferred.kinds), binary, weights, cluster)
+    notes = list(source.notes)
+    if dotted:
+        notes += _notes_on_dot([name for name in dotted if name in inferred.kinds], inferred)
+        if "" in header.names:
+            notes.append(f"Column {header.names.index('') + 1} has no name and is left out.")
+    return Bound(design, inferred.orders, notes)
+
+
+@lru_cache(maxsize=16)
+def straight_design(width: int, intercept: bool, binary: bool, *extras: str) -> Design:
+    """y on x1, x2, ... as they are. `extras` name the columns beside them."""
+    if width > limits.TERMS or not (width or intercept):
+        raise PureregError(
+            f"X has {width:,} columns, and needs from 1 to the limit of {limits.TERMS:,}."
+        )
+    names = [f"x{j + 1}" for j in range(width)]
+    terms = Terms(Node("column", "y"), tuple((Node("column", name),) for name in names), intercept)
+    kinds = dict.fromkeys([*names, *extras], Kind.NUMBER)
+    kinds |= {name: Kind.CODE for name in extras if name == "cluster" or (name == "y" and binary)}
+    weights, cluster = (name if name in extras else None for name in ("weights", "cluster"))
+    return Design(terms, Request(kinds), binary, weights, cluster)
+
+
+def leave_out(name: str) -> str:
+    return (
+        f"Leave it out by adding - {as_typed(name)} to the formula, as in y ~ . - {as_typed(name)}"
+    )
+
+
+def _infer(
+    terms: Terms, names: Sequence[str], source: Source, request: Request, binary: bool,
+    weights: str | None, cluster: str | None,
+) -> Inferred:  # fmt: skip
+    response = terms.response
+    if response.kind == "factor" and not binary:
+        raise PureregError("A response of categories needs --family binomial.")
+    parts = {part for term in terms.terms for part in term}
+    as_is = {part.text for part in parts if part.kind == "column"}
+    sources = {source_of(part) for part in (*parts, response)}
+    computed = {name for node in sources if node.kind != "column" for name in node.columns()}
+    computed |= {weights} if weights else set()
+    if not binary and response.kind == "column":
+        as_is.add(response.text)
+    inferred = infer_kinds(source, names, set(names) - as_is - computed, request)
+    if not binary and response.kind == "column" and not inferred.kinds[response.text].numeric:
+        raise PureregError(
+            f"The response {quoted(response.text)} holds text, not numbers.\nFor two classes, "
+            "pass --family binomial. To fit another column, name it in a formula: price ~ ."
+        )
+    for name in computed:  # reading these as numbers names their first cell of text
+        if not inferred.kinds[name].numeric:
+            inferred.kinds[name] = Kind.NUMBER
+    return inferred
+
+
+def _notes_on_dot(names: list[str], inferred: Inferred) -> list[str]:
+    """Counting up by one is also what a time step does, so this only speaks up."""
+    notes = []
+    for name in names:
+        values = inferred.first_values.get(name, [])
+        if inferred.kinds[name] is not Kind.NUMBER or len(values) < 3:
+            continue
+        named = re.fullmatch(_IDENTIFIER, name) is not None
+        counts_up = all(b - a == 1 for a, b in zip(values, values[1:]))  # noqa: RUF007
+        if counts_up and (named or (len(names) > 1 and len(values) >= 6 and values[0] in (0, 1))):
+            notes.append(f"Column {quoted(name)} looks like a row number. {leave_out(name)}")
+        elif named and len(set(values)) == len(values):
+            notes.append(f"Column {quoted(name)} looks like an identifier. {leave_out(name)}")
+    return notes

@@ -1,0 +1,117 @@
+"""A formula bound to the kinds of its columns: which numbers and categories make each term."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from purereg import limits
+from purereg.data.chunk import Kind, Request
+from purereg.errors import PureregError
+from purereg.formula.nodes import Node
+from purereg.formula.terms import Term, Terms
+
+Powers = tuple[tuple[int, int], ...]
+
+
+class Effect(NamedTuple):
+    """A term as a product of powers of variables, within each cell of some factors."""
+
+    parts: Term
+    powers: Powers  # (position in Design.variables, exponent), in rising position
+    factors: tuple[int, ...]  # positions in Design.factors
+    contrasts: tuple[bool, ...]  # whether each factor leaves out its baseline
+
+    @property
+    def degree(self) -> int:
+        return sum(exponent for _, exponent in self.powers)
+
+
+class Design:
+    def __init__(
+        self, terms: Terms, request: Request, binary: bool,
+        weights: str | None = None, cluster: str | None = None,
+    ) -> None:  # fmt: skip
+        self.terms, self.request, self.intercept = terms, request, terms.intercept
+        self.binary, self.weights, self.cluster = binary, weights, cluster
+        self._variables: dict[Node, int] = {}
+        self._factors: dict[Node, int] = {}
+        self.effects = self._effects(terms.terms)
+        self.variables, self.factors = list(self._variables), list(self._factors)
+        self.dense = [i for i, effect in enumerate(self.effects) if not effect.factors]
+        self.blocked = [i for i, effect in enumerate(self.effects) if effect.factors]
+        self.degree = max((effect.degree for effect in self.effects), default=0)
+        # Whether the dense columns are the variables themselves, so that none need be computed.
+        straight = [((i, 1),) for i in range(len(self.variables))]
+        self.plain = [self.effects[i].powers for i in self.dense] == straight
+        self.inputs, self.response_columns = terms.columns(), terms.response.columns()
+
+    def is_factor(self, part: Node) -> bool:
+        is_text = part.kind == "column" and not self.request.kinds[part.text].numeric
+        return is_text or part.kind == "factor"
+
+    def column_counts(self, level_counts: Sequence[int]) -> list[int]:
+        """How many columns each effect has."""
+        counts = []
+        for effect in self.effects:
+            counts.append(1)
+            for factor, contrast in zip(effect.factors, effect.contrasts):
+                counts[-1] *= max(level_counts[factor] - contrast, 0)
+        return counts
+
+    def reads_straight(self, names: Sequence[str]) -> bool:
+        """Whether the terms are just these columns of numbers, in this order."""
+        straight = self.variables == [Node("column", name) for name in names]
+        return straight and self.plain and not self.factors and self.request.na is None
+
+    def reading(self, names: Sequence[str]) -> Request:
+        return self.request._replace(kinds={name: self.request.kinds[name] for name in names})
+
+    def _effects(self, terms: Sequence[Term]) -> list[Effect]:
+        effects = []
+        earlier: dict[Node, list[frozenset[Node]]] = {}
+        has_constant = self.intercept
+        for term in terms:
+            powers: Counter[int] = Counter()
+            factors, contrasts = [], []
+            for part in term:
+                if not self.is_factor(part):
+                    self._add_powers(part, 1, powers)
+                    continue
+                # R's rule: a baseline is left out if an earlier term holds the rest of this one.
+                rest = [other for other in term if other != part]
+                contrast = not rest or any(
+                    held.issuperset(rest) for held in earlier.get(rest[0], ())
+                )
+                factors.append(self._factors.setdefault(part, len(self._factors)))
+                contrasts.append(contrast and has_constant)
+                has_constant = True
+            effect = Effect(term, tuple(sorted(powers.items())), tuple(factors), tuple(contrasts))
+            if effect.degree > limits.POWER:
+                name = ":".join(part.spelled() for part in term)
+                raise PureregError(
+                    f"The term {name[:60]} is past the limit of power {limits.POWER}."
+                )
+            effects.append(effect)
+            for part in term:
+                earlier.setdefault(part, []).append(frozenset(term))
+        return effects
+
+    def _add_powers(self, node: Node, exponent: int, powers: Counter[int]) -> None:
+        """Products and whole powers are kept apart, so that they can be taken without rounding."""
+        if node.whole_power:
+            self._add_powers(node.children[0], exponent * node.whole_power, powers)
+        elif node.kind == "*" and all(child.columns() for child in node.children):
+            for child in node.children:
+                self._add_powers(child, exponent, powers)
+        else:
+            powers[self._variables.setdefault(node, len(self._variables))] += exponent
+
+
+def source_of(factor: Node) -> Node:
+    """The column or expression whose values are a factor's levels."""
+    return factor.children[0] if factor.kind == "factor" else factor
+
+
+def is_plain_text(factor: Node, request: Request) -> bool:
+    """Whether it is categorical only by default, and so worth a second look."""
+    return factor.kind == "column" and request.kinds[factor.text] is Kind.TEXT

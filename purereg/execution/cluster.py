@@ -1,0 +1,101 @@
+"""Running jobs with Dask. Workers read their own parts, and Dask redoes what a lost one held."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from purereg.errors import PureregError, one_line
+from purereg.execution.executors import Executor, Job, outcome, raised
+from purereg.execution.feed import Feed, Recipe, Reduction
+from purereg.plugins import require
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
+_PARTS_PER_THREAD = 16
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address. A client that the caller passes stays open."""
+    distributed = require("distributed", "dask", "Running on a cluster")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise PureregError(
+            f"Cannot reach a Dask scheduler at {one_line(str(scheduler))}: {one_line(str(error))}\n"
+            "Check the address, as in tcp://host:8786, and that the scheduler is running."
+        ) from None
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+def cluster_threads(client: Any) -> int:
+    if client is None:
+        return 1
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError:
+        raise PureregError(
+            "The Dask scheduler has no workers. Start some, and try again."
+        ) from None
+    return int(sum(client.nthreads().values())) or 1
+
+
+class _Sealed:
+    """Dask takes tuples apart and tokenizes what it finds. This it passes on as it is."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class DaskExecutor(Executor):
+    def __init__(self, parts: Iterable[Any], recipe: Recipe, client: Any, threads: int) -> None:
+        import dask
+
+        shared = dask.delayed(_Sealed(recipe), traverse=False)
+        feeds = [dask.delayed(_feed)(part, i, shared) for i, part in enumerate(parts)]
+        super().__init__(feeds, threads)
+        self._client, self._loaded = client, False
+
+    def run(self, job: Job) -> Iterator[Iterable[Any]]:
+        import dask
+
+        shared = dask.delayed(_Sealed(job), traverse=False)
+        try:
+            if isinstance(job, Reduction) and job.keep and not self._loaded:
+                loads = [dask.delayed(_loaded)(shared, feed) for feed in self.feeds]
+                self.feeds, self._loaded = list(dask.persist(*loads, scheduler=self._client)), True
+            step = _PARTS_PER_THREAD * max(self.workers, 4)
+            for start in range(0, len(self.feeds), step):
+                tasks = [dask.delayed(_run)(shared, f) for f in self.feeds[start : start + step]]
+                yield from map(raised, dask.compute(*tasks, scheduler=self._client))
+        except PureregError:
+            raise
+        except Exception as error:  # a cluster fails in more ways than it has classes for
+            if self._client is None:
+                raise
+            raise PureregError(
+                f"The Dask cluster could not do the work: {type(error).__name__}: "
+                f"{one_line(str(error))}\nEvery worker needs purereg, the backend and the files."
+            ) from error
+
+    def close(self) -> None:
+        self.feeds = []
+
+
+def _feed(part: Any, index: int, recipe: _Sealed) -> Feed:
+    return Feed(part, index, recipe.value, None)
+
+
+def _loaded(job: _Sealed, feed: Feed) -> Feed | PureregError:
+    """A feed that holds its parsed rows. Dask moves it to disk when memory runs short."""
+    result = outcome(lambda feed: [None for _ in job.value.rows_of(feed)], feed)
+    return result if isinstance(result, PureregError) else feed
+
+
+def _run(job: _Sealed, feed: Feed | PureregError) -> Any:
+    return feed if isinstance(feed, PureregError) else outcome(job.value, feed)

@@ -1,0 +1,108 @@
+"""Worker processes for work that holds the interpreter's lock.
+
+They are new interpreters that never import the caller's script, so no `__main__` guard is needed,
+and nothing is forked, so threads are safe. Each keeps its own feeds from pass to pass, and ends
+when its input closes, even if the caller is killed.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from purereg.errors import PureregError
+from purereg.execution.executors import Executor, Job, outcome, raised
+
+# Ctrl-C reaches the whole process group, and only the caller should answer it.
+_START = (
+    "import _signal as s; s.signal(s.SIGINT, s.SIG_IGN); import sys; sys.path[:] = sys.argv[1:]; "
+    "from purereg.execution.processes import serve; serve()"
+)
+
+
+def can_start(*needed: Any) -> bool:
+    """Whether there is an interpreter to start, which could import these objects' classes."""
+    if (
+        not sys.executable
+        or getattr(sys, "frozen", False)
+        or sys.platform in ("emscripten", "wasi")
+    ):
+        return False
+    try:
+        return b"__main__" not in pickle.dumps(needed)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+
+
+class ProcessExecutor(Executor):
+    """This process is one of the workers."""
+
+    def __init__(self, feeds: list[Any], workers: int) -> None:
+        super().__init__(feeds, workers)
+        self._children: list[subprocess.Popen[bytes]] = []
+
+    def run(self, job: Job) -> Iterator[Iterable[Any]]:
+        from threading import Thread
+
+        fresh = not self._children
+        command = [sys.executable, "-c", _START, *map(str, sys.path)]
+        while len(self._children) < self.workers - 1:
+            self._children.append(
+                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            )
+        try:
+            for i, child in enumerate(self._children, 1):
+                feeds = self.feeds[i :: self.workers] if fresh else None
+                # A child reads nothing until it has started, and this process has work to do.
+                message = pickle.dumps((job, feeds), pickle.HIGHEST_PROTOCOL)
+                Thread(target=_send, args=(child.stdin, message), daemon=True).start()
+            for i, feed in enumerate(self.feeds):
+                turn = i % self.workers
+                yield raised(self._receive(turn - 1) if turn else outcome(job, feed))
+        except BaseException:
+            self.close()
+            raise
+
+    def _receive(self, child: int) -> Any:
+        try:
+            return pickle.load(self._children[child].stdout)  # type: ignore[arg-type]
+        except (EOFError, pickle.UnpicklingError):
+            raise PureregError(
+                "A worker process ended before its work was done, perhaps for lack of memory. "
+                "Try again with --jobs 1."
+            ) from None
+
+    def close(self) -> None:
+        for child in self._children:
+            child.kill()
+        while self._children:
+            try:
+                self._children.pop().__exit__(None, None, None)
+            except OSError:  # its input had not been read
+                continue
+
+
+def _send(pipe: Any, message: bytes) -> None:
+    try:
+        pipe.write(message)
+        pipe.flush()
+    except (OSError, ValueError):
+        return  # the child is gone, which reading from it will report
+
+
+def serve() -> None:
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr  # what a plugin prints must not mix with the replies
+    feeds = []
+    try:
+        while True:
+            job, new_feeds = pickle.load(requests)
+            feeds = new_feeds or feeds
+            for feed in feeds:
+                pickle.dump(outcome(job, feed), replies, pickle.HIGHEST_PROTOCOL)
+                replies.flush()
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        import os
+
+        os._exit(0)  # the caller is gone, and flushing at exit would only complain

@@ -1,0 +1,91 @@
+"""The closed form β = (XᵀX)⁻¹ Xᵀy, on floats or on decimals."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from purereg.algebra import Matrix
+from purereg.design.gram import Gram
+
+
+class Solution(NamedTuple):
+    """Rows are slots. (XᵀX)⁻¹ = root rootᵀ + diag(diagonal)."""
+
+    coefficients: Matrix
+    root: Matrix
+    diagonal: list[Any] | None
+    rss: Any
+    explained: list[Any]  # the sum of squares that each column adds, with absorbed ones last
+    inflation: float  # the most that dependence inflates a coefficient's variance
+    magnitude: Any  # Σ |βⱼ xⱼ|² + |y|², which rounding errors in the sums are relative to
+
+
+class System:
+    """The normal equations without some slots, and with the absorbed ones eliminated."""
+
+    def __init__(self, gram: Gram, dropped: Collection[int]) -> None:
+        self._size = len(gram.slots) + len(gram.absorbed)
+        self.slots, self.matrix = gram.slots, gram.matrix
+        kept = [i for i, slot in enumerate(gram.slots) if slot not in dropped] + [len(gram.slots)]
+        if dropped:
+            self.slots, self.matrix = [gram.slots[i] for i in kept[:-1]], gram.matrix[kept, kept]
+        self.squares = self.matrix.diagonal()
+        levels = [i for i, slot in enumerate(gram.absorbed) if slot not in dropped]
+        self.absorbed = [gram.absorbed[i] for i in levels]
+        self.weights = [gram.diagonal[i] for i in levels]
+        if levels:
+            backend = self.matrix.backend
+            border = Matrix.from_columns([gram.border[i] for i in levels])[kept, :].on(backend)
+            self.means = border.T / Matrix.from_columns([self.weights])  # within each level
+            self.matrix = self.matrix - border @ self.means
+
+    def solve(self) -> Solution | None:
+        """None if the columns are dependent as far as this precision can tell."""
+        root = self.matrix.backend.factor(self.matrix[:-1, :-1])
+        return None if root is None else self.solution(root)
+
+    def solution(self, root: Matrix) -> Solution:
+        """`root` is W with W Wᵀ = (XᵀX)⁻¹."""
+        last = self.matrix[:, -1]
+        projections = root.T @ last[:-1]
+        coefficients = root @ projections
+        explained = [t * t for t in projections.column()]
+        rss = last.column()[-1] - sum(explained)
+        variances, betas, squares = row_squares(root), coefficients.column(), self.squares[:-1]
+        diagonal = None
+        if self.absorbed:
+            level_betas = self.means[:, -1] - self.means[:, :-1] @ coefficients
+            level_root = -(self.means[:, :-1] @ root)
+            explained += [w * m * m for w, m in zip(self.weights, self.means.column(-1))]
+            inverses = [1 / weight for weight in self.weights]
+            variances += [a + b for a, b in zip(row_squares(level_root), inverses)]
+            betas, squares = betas + level_betas.column(), squares + self.weights
+            coefficients, root = (
+                self._by_slot(coefficients, level_betas),
+                self._by_slot(root, level_root),
+            )
+            by_level = dict(zip(self.absorbed, inverses))
+            diagonal = [by_level.get(slot, rss * 0) for slot in range(self._size)]
+        elif len(self.slots) < self._size:
+            coefficients, root = self._by_slot(coefficients), self._by_slot(root)
+        inflation = max(
+            [variance * square for variance, square in zip(variances, squares)], default=1
+        )
+        magnitude = sum([b * b * square for b, square in zip(betas, squares)], self.squares[-1])
+        return Solution(coefficients, root, diagonal, rss, explained, float(inflation), magnitude)
+
+    def _by_slot(self, *parts: Matrix) -> Matrix:
+        """The parts' rows in the order of their slots, with zeros for dropped ones."""
+        zeros = Matrix.full(parts[0].shape[1], 1, self.squares[-1] * 0)
+        stacked = self.matrix.backend.stack([*(part.T for part in parts), zeros])
+        rows = {slot: row for row, slot in enumerate([*self.slots, *self.absorbed])}
+        return stacked[:, [rows.get(slot, len(rows)) for slot in range(self._size)]].T
+
+
+def row_squares(matrix: Matrix) -> list[Any]:
+    return row_sums(matrix * matrix).column()
+
+
+def row_sums(matrix: Matrix) -> Matrix:
+    return matrix @ Matrix.full(matrix.shape[1], 1, 1)

@@ -1,0 +1,156 @@
+"""Logistic regression by Newton's method with step halving, and the test for separation."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+
+from purereg.algebra import Matrix
+from purereg.design.gram import Gram
+from purereg.design.summary import many_digits
+from purereg.errors import PureregError, Separation, listed
+from purereg.execution.dataset import Dataset, Unchecked
+from purereg.options import Options
+from purereg.solvers.direct import fit_direct
+from purereg.solvers.fit import Fit
+from purereg.solvers.least_squares import System
+from purereg.solvers.likelihood import (
+    Evaluation,
+    Likelihood,
+    choose_classes,
+    class_weights,
+    null_model,
+)
+from purereg.solvers.passes import Passes
+
+MOST_STEPS, _MOST_HALVINGS = 200, 60
+# The last step may move no term's share of the logit by more than this.
+_STEP_TOLERANCE, _ROUGH_TOLERANCE = 3e-10, 1e-2
+_MOST_FAST_INFLATION, _MOST_PRECISE_INFLATION = 1e5, 1e20
+# Towards an optimum the predicted gain falls ever faster. Along a separating direction it falls by
+# e a step, for ever. A fall like that down to this gain, in rows' worth of weight, is separation.
+_SEPARATED_GAIN, _STEADY_STEPS = 1e-15, 3
+_SAMPLE_STRIDE, _FEWEST_ROWS_PER_TERM = 31, 100
+
+
+def fit_logistic(passes: Passes, options: Options, rough: bool = False) -> Fit:
+    fit = None if rough or options.solver == "gd" else _start_from_sample(passes, options)
+    start = None if fit is None else fit.coefficients
+    if fit is None:
+        fit = fit_direct(passes)  # settles the basis and which terms are dependent
+        fit.classes, fit.blur = choose_classes(passes, options.positive), 0.0
+    totals = class_weights(passes, fit.classes)
+    null_coefficients, null_deviance = null_model(passes, totals)
+    with many_digits():
+        start = null_coefficients if start is None else start
+        _newton(passes, fit, start, sum(totals), _ROUGH_TOLERANCE if rough else _STEP_TOLERANCE)
+    fit.explained = null_deviance - fit.rss
+    return fit
+
+
+def halved_until_lower(
+    evaluate: Callable[[float], Evaluation], loss: float
+) -> tuple[float, Evaluation]:
+    """The first of the step sizes 1, 1/2, 1/4, ... that does not raise the loss beyond rounding."""
+    for halvings in range(_MOST_HALVINGS):
+        evaluation = evaluate(0.5**halvings)
+        if evaluation.loss <= loss * (1 + 1e-12):
+            return 0.5**halvings, evaluation
+    raise not_converged()
+
+
+def not_converged() -> PureregError:
+    return PureregError(
+        "Newton's method did not reach a point where the gradient vanishes. The terms may nearly "
+        "separate the classes, or depend on each other: remove some, or raise --alpha."
+    )
+
+
+def _newton(passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: float) -> None:
+    layout, units = fit.layout, _units(fit)
+    dropped = {*fit.aliased} if layout.design.intercept else {0, *fit.aliased}
+    likelihood = Likelihood(layout, fit.basis, fit.classes, fit.inflation > _MOST_FAST_INFLATION)
+    coefficients = step = _decimals(start)
+    row_weight = weight / fit.rows
+    current, gains, steady = likelihood.newton(passes, coefficients), [math.inf], 0
+    for iteration in range(1, MOST_STEPS + 1):
+        gram = Gram.of(current.derivatives, layout)
+        solution = System(gram, dropped).solve() if all(gram.diagonal) else None
+        most = _MOST_PRECISE_INFLATION if likelihood.precise else _MOST_FAST_INFLATION
+        if solution is None or solution.inflation > most:
+            if likelihood.precise:
+                raise _separation(fit, step, units) if steady else not_converged()
+            likelihood = likelihood._replace(precise=True)
+            current = likelihood.newton(passes, coefficients)
+            continue
+        step = _decimals(solution.coefficients)
+        gains.append(float(sum(solution.explained)) / row_weight)  # gᵀH⁻¹g
+        steady = steady + 1 if 0.2 < gains[-1] / (gains[-2] or 1.0) < 0.6 else 0
+        if steady >= _STEADY_STEPS and gains[-1] < _SEPARATED_GAIN:
+            raise _separation(fit, step, units)
+        moved = max(abs(float(change)) * unit for change, unit in zip(step.column(), units))
+        at_rounding = gains[-1] < 1e-22 or gains[-2] <= gains[-1] < 1e-18 * fit.rows
+        if moved < tolerance or at_rounding:
+            fit.coefficients, fit.iterations = coefficients + step, iteration
+            fit.rss = 2 * current.loss - gains[-1] * row_weight
+            fit.take_covariance(solution)
+            return
+
+        def evaluate(size: float) -> Evaluation:
+            return likelihood.newton(passes, coefficients + step * Decimal(size))  # noqa: B023
+
+        size, current = halved_until_lower(evaluate, current.loss)
+        coefficients += step * Decimal(size)
+        # Every row on the wrong side costs at least log 2, so here there is none.
+        if not layout.design.weights and current.loss < math.log(2):
+            raise _separation(fit, coefficients, units)
+    raise not_converged()
+
+
+def _units(fit: Fit) -> list[float]:
+    """The root mean square of each slot's column, over the rows in which it can be other than 0."""
+    layout, squares = fit.layout, list(map(float, fit.summary.dense.diagonal()))
+    units = [1.0] * layout.size
+    for slot, square in zip(layout.dense_slots, squares):
+        units[slot] = math.sqrt(square / squares[0])
+    for slot in set(range(layout.size)).difference(layout.dense_slots):
+        powers = layout.design.effects[layout.columns[slot].effect].powers
+        units[slot] = math.prod(fit.basis.spreads[variable] ** power for variable, power in powers)
+    return units
+
+
+def _separation(fit: Fit, direction: Matrix, units: list[float]) -> PureregError:
+    layout = fit.layout
+    shares = [abs(float(value)) * unit for value, unit in zip(direction.column(), units)]
+    largest = max(shares[1:], default=0.0)
+    names = [layout.names[slot] for slot in range(1, layout.size) if shares[slot] > 1e-3 * largest]
+    return Separation(
+        f"The classes are separated by {listed(names)}: some rows can be predicted without error, "
+        "so the coefficients grow without bound.\n"
+        "Add a penalty, as in --alpha 0.01 or --alpha cv, or remove those terms."
+    )
+
+
+def _start_from_sample(passes: Passes, options: Options) -> Fit | None:
+    """A fit to rows from across the data, if it has every level and no dependent term."""
+    data = passes.data
+    if data.recipe.dealing.shares or not data.source.in_memory:
+        return None
+    layout, rows = passes.layout, data.tallies[0].used
+    thin = data.source.thinned(_SAMPLE_STRIDE)
+    if thin is None or rows < _SAMPLE_STRIDE * _FEWEST_ROWS_PER_TERM * layout.size:
+        return None
+    try:
+        with Dataset(thin, data.recipe, several_passes=True) as sample:
+            fit = fit_logistic(Passes(sample, passes.orders, passes.raw), options, rough=True)
+    except Unchecked:
+        data.suspect()
+        return None
+    except PureregError:  # all rows will tell whether the problem is real
+        return None
+    same_levels = [a.labels for a in fit.layout.levels] == [b.labels for b in layout.levels]
+    fit.rows = rows
+    return fit if same_levels and not fit.aliased else None
+
+
+def _decimals(column: Matrix) -> Matrix:
+    return Matrix.from_columns([list(map(Decimal, column.column()))])

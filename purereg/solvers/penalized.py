@@ -1,0 +1,99 @@
+"""Penalized linear regression. Cross-validation needs one pass: a summary for each fold."""
+
+from functools import partial, reduce
+from operator import add
+
+from purereg.algebra import Matrix
+from purereg.design.basis import Basis
+from purereg.design.batch import Batch, seen_rows
+from purereg.design.layout import Layout
+from purereg.design.summary import Summary
+from purereg.options import Options
+from purereg.progress import tracked
+from purereg.solvers import cross_validation
+from purereg.solvers.fit import Fit, Path
+from purereg.solvers.normalization import Moments, Normalization, full_gram
+from purereg.solvers.passes import Passes, summarize_batch
+from purereg.solvers.penalty import Penalty, minimize, minimize_roughly
+from purereg.solvers.ridge_path import ridge_path
+
+_CANDIDATES = 60
+
+
+def standardization(moments: Moments, passes: Passes, options: Options) -> Normalization:
+    """The columns on which the penalty is taken."""
+    method = "zscore" if options.standardize else "centred"
+    return Normalization.of(method, moments, passes.layout, passes.basis)
+
+
+def penalty_for(alpha: float, options: Options, layout: Layout) -> Penalty:
+    return Penalty.of(alpha, options.l1_ratio, [1.0] * layout.size)
+
+
+def constant_columns(normalization: Normalization, moments: Moments) -> dict[int, dict[int, float]]:
+    """As `Fit.aliased`. A penalty settles every other dependence."""
+    unused = [slot for slot, scale in enumerate(normalization.scales) if slot and not scale]
+    return {slot: {0: -moments.means[slot], slot: 1.0} for slot in unused}
+
+
+def fit_penalized(passes: Passes, options: Options) -> Fit:
+    backend, folds = passes.data.backend, passes.data.recipe.dealing.folds
+    summaries, summary = passes.fold_summaries(folds)
+    layout = passes.layout
+    moments = Moments.of(full_gram(summary, layout, backend))
+    normalization = standardization(moments, passes, options)
+    cost, path = normalization.quadratic(moments), None
+    if isinstance(options.alpha, str):
+        alphas = cross_validation.candidate_alphas(cost, options.l1_ratio, _CANDIDATES)
+        if not folds:
+            summaries = [passes.data.reduce(partial(_held_out_summary, layout, passes.basis), 1)]
+        if not all(summaries):
+            raise cross_validation.too_few_rows(folds)
+        held_out = [full_gram(part, layout, backend) for part in summaries]
+        path = _path(passes, options, alphas, held_out, None if folds else moments.gram)
+    alpha = cross_validation.best_alpha(path) if path else float(options.alpha or 0)
+    beta = minimize(cost, penalty_for(alpha, options, layout))
+    fit = Fit(passes, summary, normalization.to_basis(beta))
+    fit.aliased = constant_columns(normalization, moments)
+    fit.rss = moments.squared_errors(fit.coefficients)[0]
+    fit.explained = fit.sums_of_squares[0] - fit.rss
+    cross_validation.record_choice(fit, options, alpha, path)
+    return fit
+
+
+def _path(
+    passes: Passes,
+    options: Options,
+    alphas: list[float],
+    held_out: list[Matrix],
+    training: Matrix | None,
+) -> Path:
+    """Without a `training` gram, each held-out part is predicted from all the others."""
+    losses, squared_unit = [], 4.0 ** passes.basis.exponents[-1]
+    for i, gram in enumerate(tracked(held_out, "Cross-validating", len(held_out))):
+        others = reduce(add, held_out[:i] + held_out[i + 1 :]) if training is None else training
+        coefficients = _coefficients(passes, options, alphas, Moments.of(others))
+        losses.append([rss * squared_unit for rss in Moments.of(gram).squared_errors(coefficients)])
+    return cross_validation.scored_path(alphas, losses, [gram[0, 0] for gram in held_out])
+
+
+def _coefficients(
+    passes: Passes, options: Options, alphas: list[float], moments: Moments
+) -> Matrix:
+    normalization = standardization(moments, passes, options)
+    cost = normalization.quadratic(moments)
+    if not options.l1_ratio:
+        return normalization.to_basis(ridge_path(cost, alphas))
+    betas = [Matrix.zeros(len(cost.gram)).on(cost.gram.backend)]
+    variance = (moments.deviations()[-1] * normalization.response_unit) ** 2
+    for alpha in alphas:
+        # The part of the response left unexplained shrinks about as the square of the penalty.
+        remaining = variance * max(min(100 * (alpha / alphas[0]) ** 2, 1.0), 1e-3)
+        penalty = penalty_for(alpha, options, passes.layout)
+        betas.append(minimize_roughly(cost, penalty, betas[-1], remaining))
+    return normalization.to_basis(cost.gram.backend.stack(betas[1:]))
+
+
+def _held_out_summary(layout: Layout, basis: Basis, batch: Batch) -> Summary | None:
+    batch = seen_rows(batch, layout.design, layout.levels)[0]
+    return summarize_batch(layout.design, basis, False, batch) if batch.size else None

@@ -1,0 +1,58 @@
+"""Ridge for many penalties at the price of about one.
+
+Lanczos's process writes G = Q T Qᵀ with T tridiagonal and Q starting from the target. Adding a
+penalty to G only adds it to T, which is solved in one sweep.
+"""
+
+import math
+
+from purereg.algebra import Matrix
+from purereg.solvers.normalization import Quadratic
+
+_RESIDUAL = 1e-8
+
+
+def ridge_path(cost: Quadratic, alphas: list[float]) -> Matrix:
+    """A column of coefficients for each penalty. The columns must be centred, or have no intercept."""
+    gram, target, backend = (
+        cost.gram[1:, 1:].on(cost.gram.backend),
+        cost.target[1:],
+        cost.gram.backend,
+    )
+    length = _norm(target)
+    vectors: list[Matrix] = []
+    diagonal: list[float] = []
+    beside: list[float] = []
+    vector, norm, pivot, residual = target, length, math.inf, 1.0
+    while norm and residual > _RESIDUAL and len(vectors) < len(target):
+        vectors.append(vector / norm)
+        vector, known = gram @ vectors[-1], backend.stack(vectors)
+        diagonal.append((vectors[-1].T @ vector)[0, 0])
+        for _ in range(2):  # rounding brings back directions that were taken out
+            vector = vector - known @ (vector.T @ known).T
+        pivot = diagonal[-1] + min(alphas) - norm * norm / pivot
+        beside.append(norm := _norm(vector))
+        residual *= norm / pivot
+    intercepts = Matrix.full(len(alphas), 1, cost.target[0, 0] / cost.gram[0, 0])
+    if not vectors:
+        return backend.stack([intercepts, Matrix.zeros(len(alphas), len(target))]).T
+    weights = [
+        _tridiagonal_solve([d + alpha for d in diagonal], beside, length) for alpha in alphas
+    ]
+    return backend.stack([intercepts, (backend.stack(vectors) @ Matrix.from_columns(weights)).T]).T
+
+
+def _tridiagonal_solve(diagonal: list[float], beside: list[float], first: float) -> list[float]:
+    """The solution for a right side that is `first` followed by zeros."""
+    pivots, right = [diagonal[0]], [first]
+    for entry, off in zip(diagonal[1:], beside):
+        right.append(-off * right[-1] / pivots[-1])
+        pivots.append(entry - off * off / pivots[-1])
+    solution = [0.0]
+    for pivot, value, off in zip(pivots[::-1], right[::-1], beside[::-1]):
+        solution.append((value - off * solution[-1]) / pivot)
+    return solution[:0:-1]
+
+
+def _norm(vector: Matrix) -> float:
+    return math.hypot(*vector.column())

@@ -1,0 +1,108 @@
+"""Compiled, vectorized and threaded kernels. What BLAS does better stays with NumPy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
+from purereg_numba import moments, precise, rowwise, small
+from purereg_numba.table import column_table
+from purereg_numpy.backend import NumpyBackend
+
+# BLAS overtakes the tiled kernel from about this many columns.
+_WIDEST_TILED = 96
+# A thread pays for itself from about this many entries.
+_ENTRIES_PER_THREAD = 1 << 20
+
+
+class NumbaBackend(NumpyBackend):
+    name = "numba"
+
+    def moments(self, panels: Panels, shift: Shift, weights: Matrix | None) -> Matrix:
+        if len(shift) > _WIDEST_TILED:
+            return super().moments(panels, shift, weights)
+        roots = _NONE if weights is None else np.sqrt(self._flat(weights))
+        sums = self._over_rows(moments.moments, panels, shift, roots)
+        with self.quiet():
+            return self.wrap(sum(sums[1:], sums[0]))
+
+    def precise_moments(
+        self, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
+    ) -> list[Matrix]:
+        factors = _NONE if roots is None else self._flat(roots)
+        lows = np.empty((0, 0)) if low is None else np.require(self.array(low).T, None, "CW")
+        sums = self._over_rows(precise.moments, panels, shift, factors, lows)
+        return [self.wrap(part) for pair in sums for part in pair]
+
+    def linear(self, panels: Panels, shift: Shift, coefficients: Matrix) -> Matrix:
+        if coefficients.shape[1] != 1:
+            return super().linear(panels, shift, coefficients)
+        result = np.empty(len(panels[0]))
+        self._over_rows(rowwise.linear, panels, shift, self._flat(coefficients), result)
+        return self.wrap(result)
+
+    def column_stats(self, matrix: Matrix) -> Matrix:
+        held = [self.source(matrix)]
+        table = column_table(held, [0.0] * matrix.shape[1])
+        return self.wrap(rowwise.column_stats(table, len(matrix)))
+
+    def group_sums(self, panels: Panels, codes: Matrix, count: int, precise: bool) -> list[Matrix]:
+        held = [self.source(panel) for panel in panels]
+        table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
+        groups = np.require(self.positions(codes), None, "CW")
+        parts = rowwise.group_sums(table, groups, count)
+        return list(map(self.wrap, parts if precise else [parts[0] + parts[1]]))
+
+    def logistic(
+        self, logits: Matrix, outcomes: Matrix, weights: Matrix | None
+    ) -> tuple[float, Matrix, Matrix]:
+        losses, errors, curvatures = rowwise.logistic(self._flat(logits), self._flat(outcomes))
+        with self.quiet():
+            if weights is not None:
+                losses *= self._flat(weights)
+            return float(losses.sum()), self.wrap(errors), self.wrap(curvatures)
+
+    def descend(
+        self, gram: Matrix, target: Matrix, l1: Matrix, anchor: Matrix,
+        rate: float, steps: int, tolerance: float,
+    ) -> tuple[Matrix, list[float]]:  # fmt: skip
+        vectors = map(self._flat, (target, l1, anchor))
+        beta, costs = small.descend(
+            self._square(gram), *vectors, float(rate), steps, float(tolerance)
+        )
+        return self.wrap(beta), costs.tolist()
+
+    def sweep(
+        self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float
+    ) -> tuple[Matrix, bool]:
+        vectors = map(self._flat, (target, l1, start))
+        beta, settled = small.sweep(self._square(gram), *vectors, sweeps, float(tolerance))
+        return self.wrap(beta), settled
+
+    def _over_rows(
+        self, kernel: Callable[..., Any], panels: Panels, shift: Shift, *arguments: Any
+    ) -> list[Any]:
+        """Run `kernel(table, start, end, ...)` on each thread's share of the rows."""
+        held = [self.source(panel) for panel in panels]
+        table, height = column_table(held, shift), len(panels[0])
+        threads = height * len(shift) // _ENTRIES_PER_THREAD
+        if threads < 2 or (threads := min(threads, available_threads())) < 2:
+            return [kernel(table, 0, height, *arguments)]
+
+        def share(i: int) -> Any:
+            return kernel(table, height * i // threads, height * (i + 1) // threads, *arguments)
+
+        return list(map_in_threads(share, range(threads), threads))
+
+    # Each layout, and each read-only array, would be compiled for anew.
+    def _flat(self, column: Matrix) -> Any:
+        array = self.array(column)[:, 0]
+        return array if array.flags.carray else array.copy()
+
+    def _square(self, gram: Matrix) -> Any:
+        array = self.array(gram)
+        return array if array.flags.carray else array.copy()
+
+
+_NONE = np.empty(0)

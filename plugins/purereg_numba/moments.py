@@ -1,0 +1,92 @@
+"""Cross-products of [1, panels − shift], summed over tiles of rows that stay in the cache."""
+
+from typing import Any
+
+import numpy as np
+
+from purereg_numba.compiler import exact, prefetch, two_sum
+from purereg_numba.lanes import WIDTH, multiply_add, read, total, write
+from purereg_numba.table import load, new_tile
+
+_TILE = 128
+# Tiles are added plainly in runs of this many, and the runs without error.
+_RUN = 16
+
+
+def moments(table: Any, start: int, end: int, roots: Any) -> Any:
+    padded = len(table[1]) + 4
+    return _moments(table, start, end, roots, new_tile(padded, _TILE), new_tile(padded, 4 * padded))
+
+
+@exact
+def _moments(table: Any, start: int, end: int, roots: Any, tile: Any, run: Any) -> Any:
+    size = len(table[1]) + 1
+    high, low = np.zeros((size, size)), np.zeros((size, size))
+    for first in range(start, end, _TILE):
+        count = min(_TILE, end - first)
+        load(table, first, count, tile)
+        for i in range(count):
+            tile[0, i] = 1.0
+        for j in range(size):
+            for i in range(count if len(roots) else 0):
+                tile[j, i] *= roots[np.uint64(first + i)]
+            for i in range(count, _TILE):
+                tile[j, i] = 0.0
+        _add_products(tile, size, run, table[0], first + _TILE)
+        if (first - start) // _TILE % _RUN == _RUN - 1 or first + count == end:
+            for a in range(size):
+                for b in range(a, size):
+                    high[a, b], error = two_sum(high[a, b], total(read(run, a, WIDTH * b)))
+                    low[a, b] += error
+                for b in range(run.shape[1]):
+                    run[a, b] = 0.0
+    for a in range(size):
+        for b in range(a, size):
+            high[a, b] = high[b, a] = high[a, b] + low[a, b]
+    return high
+
+
+@exact
+def _add_products(tile: Any, size: int, sums: Any, panels: Any, upcoming: int) -> None:
+    """Add the tile's upper triangle of products, 3 × 4 at a time: that fills the registers.
+
+    Meanwhile the first panel's next tile is fetched, so that memory and arithmetic overlap.
+    """
+    width, down, across = panels[1], panels[2], panels[3]
+    by_rows = abs(across) <= abs(down)
+    stripes, stripe_bytes = (1, _TILE * down) if by_rows else (width, _TILE * down)
+    stripe, ahead = panels[0] + upcoming * down, 0
+    for a in range(0, size, 3):
+        for b in range(a, size, 4):
+            c0, c1, c2, c3 = WIDTH * b, WIDTH * (b + 1), WIDTH * (b + 2), WIDTH * (b + 3)
+            s00, s10, s20 = read(sums, a, c0), read(sums, a + 1, c0), read(sums, a + 2, c0)
+            s01, s11, s21 = read(sums, a, c1), read(sums, a + 1, c1), read(sums, a + 2, c1)
+            s02, s12, s22 = read(sums, a, c2), read(sums, a + 1, c2), read(sums, a + 2, c2)
+            s03, s13, s23 = read(sums, a, c3), read(sums, a + 1, c3), read(sums, a + 2, c3)
+            for i in range(0, _TILE, WIDTH):
+                prefetch(stripe + ahead + 16 * i)
+                x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
+                s00, s10, s20 = _step(x0, x1, x2, read(tile, b, i), s00, s10, s20)
+                s01, s11, s21 = _step(x0, x1, x2, read(tile, b + 1, i), s01, s11, s21)
+                s02, s12, s22 = _step(x0, x1, x2, read(tile, b + 2, i), s02, s12, s22)
+                s03, s13, s23 = _step(x0, x1, x2, read(tile, b + 3, i), s03, s13, s23)
+            _store(sums, a, c0, s00, s10, s20)
+            _store(sums, a, c1, s01, s11, s21)
+            _store(sums, a, c2, s02, s12, s22)
+            _store(sums, a, c3, s03, s13, s23)
+            if ahead + 16 * _TILE < stripe_bytes:
+                ahead += 16 * _TILE
+            elif stripes > 1:
+                stripes, stripe, ahead = stripes - 1, stripe + across, 0
+
+
+@exact
+def _step(x0: Any, x1: Any, x2: Any, z: Any, s0: Any, s1: Any, s2: Any) -> Any:
+    return multiply_add(x0, z, s0), multiply_add(x1, z, s1), multiply_add(x2, z, s2)
+
+
+@exact
+def _store(sums: Any, row: int, column: int, s0: Any, s1: Any, s2: Any) -> None:
+    write(sums, row, column, s0)
+    write(sums, row + 1, column, s1)
+    write(sums, row + 2, column, s2)

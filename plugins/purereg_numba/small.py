@@ -1,0 +1,69 @@
+"""Descent on the k × k summary, where the interpreter's overhead would outweigh the arithmetic."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from purereg.backend_kit import shrink
+from purereg_numba.compiler import exact, vectorized
+
+_shrink = exact(shrink)
+
+
+@vectorized
+def _gradient(gram: Any, target: Any, beta: Any, gradient: Any) -> None:
+    for j in range(len(beta)):
+        total = 0.0
+        for i in range(len(beta)):
+            total += gram[j, i] * beta[i]
+        gradient[j] = total - target[j]
+
+
+@exact
+def descend(
+    gram: Any, target: Any, l1: Any, anchor: Any, rate: float, steps: int, tolerance: float
+) -> Any:
+    size = len(target)
+    beta, moved, costs = np.zeros(size), np.zeros(size), np.zeros(steps)
+    gradient, anchor_gradient = np.zeros(size), np.zeros(size)
+    _gradient(gram, target, anchor, anchor_gradient)
+    _gradient(gram, target, beta, gradient)
+    for step in range(steps):
+        squared_slope = 0.0
+        for j in range(size):
+            moved[j] = _shrink(beta[j] - rate * gradient[j], rate * l1[j])
+            slope = (moved[j] - beta[j]) / rate if l1[j] else gradient[j]
+            squared_slope += slope * slope
+        if math.sqrt(squared_slope) < tolerance:
+            return beta, costs[:step]
+        for j in range(size):
+            beta[j] = moved[j]
+        _gradient(gram, target, beta, gradient)
+        cost = 0.0
+        for j in range(size):
+            # Measured from the anchor, a cost near the optimum does not cancel.
+            slope = 0.5 * (gradient[j] + anchor_gradient[j])
+            cost += (beta[j] - anchor[j]) * slope + l1[j] * abs(beta[j])
+        costs[step] = cost
+        if not math.isfinite(cost):
+            return beta, costs[: step + 1]
+    return beta, costs
+
+
+@vectorized
+def sweep(gram: Any, target: Any, l1: Any, start: Any, sweeps: int, tolerance: float) -> Any:
+    beta = start.copy()
+    for _ in range(sweeps):
+        largest = 0.0
+        for j in range(len(beta)):
+            if gram[j, j] > 0:
+                pull = target[j] + gram[j, j] * beta[j]
+                for i in range(len(beta)):
+                    pull -= gram[j, i] * beta[i]
+                value = _shrink(pull, l1[j]) / gram[j, j]
+                largest = max(largest, gram[j, j] * (value - beta[j]) * (value - beta[j]))
+                beta[j] = value
+        if largest <= tolerance:
+            return beta, True
+    return beta, False

@@ -1,0 +1,34 @@
+"""Everything that a plugin may import from purereg. The bundled plugins use nothing else."""
+
+from purereg.algebra import Backend, Matrix, PythonBackend
+from purereg.algebra.double import two_product, two_sum
+from purereg.algebra.protocol import Panels, Shift
+from purereg.algebra.pure.backend import LEAST_CURVATURE
+from purereg.algebra.pure.descent import shrink, sweep
+from purereg.algebra.pure.elementwise import check as check_operation
+from purereg.data.chunk import Categories, RawColumn
+from purereg.data.text.source import FastReader
+from purereg.errors import PureregError
+from purereg.plugins import require
+from purereg.threads import available_threads, map_in_threads
+
+__all__ = [
+    "LEAST_CURVATURE",
+    "Backend",
+    "Categories",
+    "FastReader",
+    "Matrix",
+    "Panels",
+    "PureregError",
+    "PythonBackend",
+    "RawColumn",
+    "Shift",
+    "available_threads",
+    "check_operation",
+    "map_in_threads",
+    "require",
+    "shrink",
+    "sweep",
+    "two_product",
+    "two_sum",
+]

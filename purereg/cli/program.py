@@ -1,0 +1,74 @@
+"""The `purereg` program: its commands, and how it ends."""
+
+import gc
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from purereg.cli import apply, backends, fit
+from purereg.cli.terminal import say_error
+from purereg.errors import PureregError, UsageError
+from purereg.version import __version__
+
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except PureregError as error:
+            say_error(str(error))
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except MemoryError:
+            say_error(
+                "There is not enough memory. Use fewer terms, or categories with fewer levels."
+            )
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except OSError as error:
+            # Otherwise the interpreter would try the same output again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            if isinstance(error, BrokenPipeError):
+                ctx.exit(_PIPE_CLOSED)
+            say_error(f"Cannot write the output: {error.strerror or error}.")
+            ctx.exit(1)
+
+
+@click.group(
+    cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="purereg")
+def program() -> None:
+    """Linear and logistic regression that is right on any data.
+
+    \b
+    Example:
+      purereg fit houses.csv 'price ~ area + town' -o model.json
+      purereg predict model.json new.csv --interval prediction
+    """
+
+
+for _command in (
+    fit.fit, apply.predict, apply.score, fit.show, apply.diagnose, apply.plot,
+    backends.backends, backends.conformance,
+):  # fmt: skip
+    program.add_command(_command)
+
+
+def main() -> None:
+    # Leaving by an exception lets temporary files be removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    gc.freeze()  # what is imported stays, so the collector need not visit it, even at exit
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    program(prog_name="purereg")

@@ -1,0 +1,68 @@
+"""Rows of results as CSV in which text stays text."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from purereg.algebra import Matrix
+from purereg.data.cells import is_number
+from purereg.data.chunk import Chunk
+from purereg.errors import printable
+from purereg.plugins import get_reader
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+# Fewer rows than this do not repay loading the fast writer.
+_FAST_ROWS = 20_000
+
+
+class CsvRows(NamedTuple):
+    """Turns a chunk's kept columns and results into lines."""
+
+    classes: Sequence[str]  # the labels that stand for 0 and 1 in `prediction`
+    for_terminal: bool
+
+    def header(self, names: Sequence[str]) -> bytes:
+        return (",".join(self._cells(list(names))) + "\n").encode(errors="replace")
+
+    def __call__(self, chunk: Chunk, results: dict[str, Matrix]) -> bytes:
+        columns: list[Matrix | list[str]] = [
+            self._cells(texts) for texts in chunk.verbatim.values()
+        ]
+        for name, values in results.items():
+            if name == "prediction" and self.classes:
+                labels = dict(enumerate(self._cells(list(self.classes))))
+                columns.append([labels.get(value, "") for value in values.column()])
+            else:
+                columns.append(values)
+        vectorized = any(type(values.data) is not list for values in results.values())
+        writer = get_reader() if vectorized and chunk.size >= _FAST_ROWS else None
+        if writer:
+            lines: bytes = writer.write_block(columns)
+            return lines
+        # Readers skip a blank line, which would shift every later row.
+        empty = '""' if len(columns) == 1 else ""
+        texts = [
+            [repr(x) if x == x else empty for x in c.column()] if isinstance(c, Matrix) else c
+            for c in columns
+        ]
+        rows = texts[0] if len(texts) == 1 else map(",".join, zip(*texts))
+        return ("\n".join(rows) + "\n").encode(errors="replace")
+
+    def _cells(self, texts: list[str]) -> list[str]:
+        joined = "\0".join(["", *texts])
+        if (
+            joined.count("\0") == len(texts)
+            and not re.search(r'[,"=+@\-]', joined)
+            and joined.replace("\0", "").isprintable()
+        ):
+            return texts
+        cells = {text: self._cell(text) for text in set(texts)}
+        return list(map(cells.__getitem__, texts))
+
+    def _cell(self, text: str) -> str:
+        start = text.lstrip(" \n")
+        if start.startswith(_FORMULA_START) and not is_number(start.strip().replace(",", ".")):
+            text = "'" + text  # a spreadsheet would run it
+        if self.for_terminal:
+            text = printable(text)
+        return '"' + text.replace('"', '""') + '"' if re.search('[,"\r\n]', text) else text

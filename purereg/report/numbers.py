@@ -1,0 +1,26 @@
+"""Numbers as people like to read them."""
+
+from collections.abc import Sequence
+
+
+def readable(value: float | None, digits: int = 5) -> str:
+    """To so many significant digits, with no exponent at everyday sizes."""
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if value >= 1e-4 else f"{value:.1e}" if value > 1e-300 else "<1e-300"
+
+
+def linear_expression(parts: Sequence[tuple[str, float]], digits: int) -> str:
+    """A sum of multiples of names. An empty name is the constant."""
+    text = ""
+    for name, multiple in parts:
+        size = readable(abs(multiple), digits)
+        product = size if not name else name if size == "1" else f"{size} * {name}"
+        text += f" {'-' if multiple < 0 else '+'} {product}"
+    return text[3:] if text.startswith(" +") else "-" + text[3:] if text else "0"

@@ -1,0 +1,1 @@
+"""What a fit yields: its statistics, predictions, scores and diagnostics, and its file."""

@@ -83,7 +83,7 @@ def require(library: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(library)
     except ImportError as error:
         raise PureregError(
-            f"{purpose} needs {error.name or library}, which is not installed. "
+            f"{purpose} needs {(error.name or library).partition('.')[0]}, which is not installed. "
             f'Install it with: pip install "purereg[{extra}]"'
         ) from None
 

@@ -132,7 +132,7 @@ class _Column:
         """The categories, and those of their labels that mean "missing"."""
         if isinstance(raw, Dates):
             coded = categorize(raw.days.on(self._backend))
-            coded = coded._replace(labels=list(map(_date_label, coded.labels)))
+            coded = coded._replace(labels=list(map(date_label, coded.labels)))
         elif isinstance(raw, Matrix):
             coded = categorize(raw.on(self._backend))
         else:
@@ -189,7 +189,7 @@ def _without(values: Matrix, marker: float) -> Matrix:
     return values + 0.0 / (1.0 - values.apply("equal", marker))
 
 
-def _date_label(days: str) -> str:
+def date_label(days: str) -> str:
     from datetime import datetime, timedelta
 
     moment = datetime(1970, 1, 1) + timedelta(float(days or 0))

@@ -18,7 +18,7 @@ _MICROSECONDS_A_DAY = 86_400e6
 
 
 def narwhals() -> Any:
-    return require("narwhals", "frames", "Reading a data frame")
+    return require("narwhals.stable.v2", "frames", "Reading a data frame")
 
 
 class FrameSource(RowSource):

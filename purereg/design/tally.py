@@ -66,6 +66,11 @@ class Tally:
         if not self.used:
             why = self.left_out() or ["The data has none."]
             raise PureregError(f"There are no rows to fit. {' '.join(why)}")
+        if design.binary and len(classes := Levels.of(self.classes)) < 2:
+            raise PureregError(
+                f"--family binomial needs two classes, and {design.terms.response.spelled()} is "
+                f"always {quoted(classes.labels[0])} in the rows used."
+            )
         for factor, found in zip(design.factors, self.levels):
             if is_plain_text(factor, design.request):
                 self._check_text(factor.text, found)

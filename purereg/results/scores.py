@@ -112,13 +112,10 @@ def _totals(predictor: Predictor, batch: Batch) -> tuple[Any, Any] | None:
     if not batch.size:
         return None
     evaluator, weights = predictor.evaluator, batch.weights
-    fitted = evaluator.fitted(evaluator.rows(batch))
     if evaluator.classes:
-        logits, actual = fitted.rounded(), outcomes(batch.response, evaluator.classes)
-        positive = actual if weights is None else actual * weights
-        negative = (1.0 if weights is None else weights) - positive
-        rows = {"logit": logits, "negative": negative, "positive": positive}
-        return batch.backend.logistic(logits, actual, weights)[0], [rows]
+        loss, rows = class_rows(predictor, batch)
+        return loss, [rows]
+    fitted = evaluator.fitted(evaluator.rows(batch))
     basis = evaluator.basis
     response, residuals = (
         scaled(batch.response, basis.exponents[-1]),
@@ -130,6 +127,17 @@ def _totals(predictor: Predictor, batch: Batch) -> tuple[Any, Any] | None:
     actual = predictor.back_transformed(batch.response)
     predicted = predictor.back_transformed(predictor.in_data_units(fitted.rounded()))
     return errors, _Errors.of(actual, 0.0, actual - predicted, weights)
+
+
+def class_rows(predictor: Predictor, batch: Batch) -> tuple[float, Columns]:
+    """The summed log loss, and each row's logit and its weight in either class."""
+    evaluator, weights = predictor.evaluator, batch.weights
+    logits = evaluator.fitted(evaluator.rows(batch)).rounded()
+    actual = outcomes(batch.response, evaluator.classes)
+    positive = actual if weights is None else actual * weights
+    negative = (1.0 if weights is None else weights) - positive
+    rows = {"logit": logits, "negative": negative, "positive": positive}
+    return batch.backend.logistic(logits, actual, weights)[0], rows
 
 
 def ranked(rows: Columns) -> tuple[list[float], list[float], list[float]]:

@@ -217,14 +217,13 @@ def _finite(value: Any) -> Any:
 
 def typical_values(fit: Fit) -> dict[str, list[float]]:
     """The mean and standard deviation of each variable that is a term by itself, for plots."""
-    design, basis, typical = fit.layout.design, fit.basis, {}
-    sums, squares = fit.summary.dense.column(0), fit.summary.dense.diagonal()
-    for position, effect in enumerate(design.dense, 1):
-        if design.effects[effect].degree == 1:
-            variable = design.effects[effect].powers[0][0]
-            mean, unit = float(sums[position]) / float(sums[0]), 2.0 ** basis.exponents[variable]
-            variance = max(float(squares[position]) / float(sums[0]) - mean * mean, 0.0)
-            values = [(mean + basis.shift[position - 1]) * unit, math.sqrt(variance) * unit]
+    layout, basis, typical = fit.layout, fit.basis, {}
+    shifts = basis.shifts(layout)
+    for slot, (mean, square) in fit.dense_moments.items():
+        if slot and (effect := layout.design.effects[layout.columns[slot].effect]).degree == 1:
+            variable = effect.powers[0][0]
+            unit, deviation = 2.0 ** basis.exponents[variable], math.sqrt(abs(square - mean * mean))
+            values = [(mean + shifts[slot]) * unit, deviation * unit]
             if all(map(math.isfinite, values)):
-                typical[design.variables[variable].spelled()] = values
+                typical[layout.design.variables[variable].spelled()] = values
     return typical

@@ -153,7 +153,7 @@ def _restored(document: dict[str, Any]) -> Saved:
     formula = Terms(_node(saved["response"]), terms, bool(saved["intercept"]))
     design = Design(formula, request, bool(classes), weights)
     levels = [Levels(_texts(labels)) for labels in saved["levels"]]
-    needed = {*design.inputs, *design.response_columns, *([weights] if weights else [])}
+    needed = {*design.inputs, *design.response_columns, *_texts([weights] * (weights is not None))}
     _require(needed <= kinds.keys() and len(classes) in (0, 2), "its columns do not fit its terms")
     _require(len(levels) == len(design.factors) and all(levels), "its levels do not fit its terms")
     size = sum(design.column_counts(list(map(len, levels))))

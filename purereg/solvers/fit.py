@@ -74,6 +74,17 @@ class Fit:
         return max(float(about_mean if intercept else last[-1]), 0.0), float(last[-1])
 
     @property
+    def dense_moments(self) -> dict[int, tuple[float, float]]:
+        """The weighted mean and mean square of each dense column of the basis, by slot."""
+        dense, slots = self.summary.dense, self.layout.dense_slots
+        sums, squares = list(map(float, dense.column(0))), list(map(float, dense.diagonal()))
+        # An exact summary has every slot among its dense columns.
+        positions = range(len(slots)) if self.summary.cells else slots
+        return {
+            slot: (sums[i] / sums[0], squares[i] / sums[0]) for slot, i in zip(slots, positions)
+        }
+
+    @property
     def slots(self) -> list[int]:
         """Those that have a coefficient."""
         return [slot for slot in self.layout.active if slot not in self.aliased]

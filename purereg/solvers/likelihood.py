@@ -28,11 +28,6 @@ def choose_classes(passes: Passes, positive: Any) -> list[str]:
     """The negative class, then the positive one."""
     response = source_of(passes.layout.design.terms.response)
     levels = Levels.of(passes.data.tallies[0].classes, passes.orders.get(response.text, ()))
-    if len(levels) < 2:
-        raise PureregError(
-            f"--family binomial needs two classes, and {response.spelled()} is always "
-            f"{quoted(levels.labels[0])} in the rows used."
-        )
     label = number_label(positive) if isinstance(positive, float) else str(positive).strip()
     position = 1 if positive is None else levels.position(label)
     if position is None:
@@ -49,7 +44,8 @@ def outcomes(response: Categories, classes: Sequence[str]) -> Matrix:
     found = [levels.position(label) for label in response.labels]
     if found == [0, 1]:
         return response.codes
-    values = backend.take(Matrix([math.nan if p is None else p for p in found]), response.codes)
+    by_code = Matrix.from_columns([[math.nan if p is None else float(p) for p in found]])
+    values = backend.take(by_code, response.codes)
     if None in found and (row := first_row(1.0 - values.apply("equal", values))) is not None:
         raise PureregError(
             f"The response has the class {quoted(response.labels[int(response.codes[row, 0])])}, "

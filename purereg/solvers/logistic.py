@@ -108,10 +108,9 @@ def _newton(passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: f
 
 def _units(fit: Fit) -> list[float]:
     """The root mean square of each slot's column, over the rows in which it can be other than 0."""
-    layout, squares = fit.layout, list(map(float, fit.summary.dense.diagonal()))
-    units = [1.0] * layout.size
-    for slot, square in zip(layout.dense_slots, squares):
-        units[slot] = math.sqrt(square / squares[0])
+    layout, units = fit.layout, [1.0] * fit.layout.size
+    for slot, (_, square) in fit.dense_moments.items():
+        units[slot] = math.sqrt(square)
     for slot in set(range(layout.size)).difference(layout.dense_slots):
         powers = layout.design.effects[layout.columns[slot].effect].powers
         units[slot] = math.prod(fit.basis.spreads[variable] ** power for variable, power in powers)

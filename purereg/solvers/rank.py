@@ -49,11 +49,11 @@ def solve_with_rank(
         relations.append(_cleaned(relation, lengths, floor) | {system.slots[j]: Decimal(1)})
     aliased = _by_last_slot(relations, lengths)
     if not aliased:
-        return system.solution(Matrix.from_columns(factorization.inverse_root(Decimal(0)))), {}
+        return system.solution(Matrix.from_columns(factorization.inverse_root())), {}
     reduced = System(gram, {*dropped, *aliased})
     if reduced.slots != [system.slots[i] for i in kept]:  # absorbing changed the order
         return reduced.solve(), aliased
-    return reduced.solution(Matrix.from_columns(factorization.inverse_root(Decimal(0)))), aliased
+    return reduced.solution(Matrix.from_columns(factorization.inverse_root())), aliased
 
 
 def _noise(layout: Layout, basis: Basis, slot: int, length: float, shift_length: float) -> float:

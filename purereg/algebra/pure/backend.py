@@ -69,7 +69,7 @@ class PythonBackend:
             if not 0 < candidate.pivot < math.inf:
                 return None
             factorization.accept(candidate)
-        return self._matrix(factorization.inverse_root(0.0), len(gram))
+        return self._matrix(factorization.inverse_root(), len(gram))
 
     def column_stats(self, matrix: Matrix) -> Matrix:
         return self._matrix([[min(c), max(c), sums.mean(c)] for c in _columns([matrix])], 3)

@@ -52,9 +52,9 @@ class Factorization:
             inverse.append(-coefficient / norm)
         self._inverse.append([1 / norm])
 
-    def inverse_root(self, zero: Any) -> list[list[Any]]:
+    def inverse_root(self) -> list[list[Any]]:
         """The columns of W."""
-        rows = [[zero] * i + row for i, row in enumerate(self._inverse)]
+        rows = [[row[0] * 0] * i + row for i, row in enumerate(self._inverse)]
         return list(map(list, zip(*rows)))
 
 

@@ -87,7 +87,8 @@ class TextPart(Part):
             if size:
                 named = dict(zip(numbers + texts, columns))
                 chunk = Chunk(size, named, partial(self._locate, block), file.decimal)
-                chunk.verbatim = dict(zip(request.verbatim, columns[len(named) :]))  # type: ignore[arg-type]
+                for name, cells in zip(request.verbatim, columns[len(named) :]):
+                    chunk.verbatim[name] = [cell.strip(" ") for cell in cells]  # type: ignore[union-attr]
                 yield chunk
 
     def _table(self, block: Block) -> Table:

@@ -1,0 +1,126 @@
+"""Classes, separation and convergence."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit
+
+import purereg
+from purereg import PureregError
+from support import errors, numbers, values
+
+HOURS, PASSED = [1, 2, 3, 4, 5, 6, 7, 8], [0, 0, 1, 0, 1, 0, 1, 1]
+
+
+def logistic(data, formula=None, **options):
+    return purereg.fit(data, formula, family="binomial", **options)
+
+
+def peer(X, y):
+    return sm.Logit(y, sm.add_constant(np.array(X, float))).fit(disp=0, tol=1e-13, maxiter=200)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("no", "yes"), (2, 10), (-1.5, 1.5)])
+def test_any_two_labels(backend, labels):
+    data = {"hours": HOURS, "y": [labels[passed] for passed in PASSED]}
+    model, expected = logistic(data, backend=backend), peer(HOURS, PASSED).params
+    assert values(model) == pytest.approx(expected, rel=1e-10)
+    assert model.predict({"hours": [1, None, 8]}) == [labels[0], None, labels[1]]
+    assert values(logistic(data, positive=labels[0])) == pytest.approx(-expected, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        (list("abcabcab"), {"family": "binomial"}, "needs two classes.*'a', 'b', 'c'"),
+        (list("aaaaaaaa"), {"family": "binomial"}, "always 'a'"),
+        (list("abababab"), {"family": "binomial", "positive": "c"}, "not a class"),
+        (list("abababab"), {}, "--family binomial"),
+    ],
+)
+def test_wrong_classes(y, options, message):
+    with pytest.raises(PureregError, match=message):
+        purereg.fit({"hours": HOURS, "y": y}, **options)
+
+
+@pytest.mark.parametrize("solver", ["direct", "gd"])
+@pytest.mark.parametrize(
+    ("columns", "named"),
+    [
+        ({"x": [1, 2, 3, 4, 5, 6], "y": [0, 0, 0, 1, 1, 1]}, "x"),
+        ({"x": [1, 2, 3, 3, 3, 5, 6], "y": [0, 0, 0, 1, 1, 1, 1]}, "x"),
+        (
+            {"x": [1.1, 2, 3, 4, 5, 6, 2, 3], "g": list("aaaaaabb"), "y": [0, 1, 0, 1, 0, 1, 1, 1]},
+            r"g\[b\]",
+        ),
+        (
+            {"x": [1.1, 2, 3, 4, 5, 6, 2, 3], "g": list("bbbbbbaa"), "y": [0, 1, 0, 1, 0, 1, 1, 1]},
+            r"g\[b\]",
+        ),
+    ],
+)
+def test_separation_names_its_terms(backend, solver, columns, named):
+    with pytest.raises(PureregError, match=rf"(?s)separated by {named}:.*--alpha"):
+        logistic(columns, solver=solver, backend=backend)
+    assert logistic(columns, alpha=0.01, backend=backend).to_dict()["converged"]
+
+
+def test_one_separated_row_among_many(backend):
+    X, _, y = numbers(20_000, 2)
+    flag = np.arange(len(y)) == 5
+    with pytest.raises(PureregError, match="separated by x3:"):
+        purereg.fit_arrays(np.column_stack([X, flag]), y, family="binomial", backend=backend)
+
+
+@pytest.mark.parametrize("overlap", [0.5, 1e-3, 1e-7])
+def test_strong_but_finite_effect_is_fitted(backend, overlap):
+    x = np.array([*range(-30, 0), overlap, -overlap, *range(1, 31)])
+    y = np.array([0] * 31 + [1] * 31)
+    intercept, slope = values(purereg.fit_arrays(x, y, family="binomial", backend=backend))
+    pulls = np.where(y, expit(-intercept - slope * x), -expit(intercept + slope * x)) * x
+    assert abs(pulls.sum()) < 1e-8 * abs(pulls).sum()
+
+
+@pytest.mark.parametrize("far", [1e4, 1e9])
+def test_far_outlier_on_the_right_side_changes_nothing(backend, far):
+    model = purereg.fit_arrays([*HOURS, far], [*PASSED, 1], family="binomial", backend=backend)
+    assert values(model) == pytest.approx(peer(HOURS, PASSED).params, rel=1e-8)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_many_rows_start_from_a_sample_and_end_at_the_optimum(backend, ordered):
+    X, _, y = numbers(15_000, 3)
+    order = np.argsort(y) if ordered else np.arange(len(y))
+    model = purereg.fit_arrays(X[order], y[order], family="binomial", backend=backend)
+    assert values(model) == pytest.approx(peer(X, y).params, rel=1e-9)
+    assert errors(model) == pytest.approx(peer(X, y).bse, rel=1e-9)
+    assert model.to_dict()["iterations"] <= 5
+
+
+@pytest.mark.parametrize("row", [0, 7001])
+def test_missing_values_in_arrays(backend, row):
+    X, _, y = numbers(15_000, 3)
+    expected = peer(np.delete(X, [row, 9], 0), np.delete(y, [row, 9])).params
+    X[row, 1] = y[9] = np.nan
+    model = purereg.fit_arrays(X, y, family="binomial", backend=backend)
+    assert values(model) == pytest.approx(expected, rel=1e-9)
+    assert model.to_dict()["missing"] == {"x2": 1, "y": 1}
+
+
+def test_dependent_and_nearly_dependent_terms(backend):
+    X, _, y = numbers(300, 2)
+    X = np.round(X * 64) / 64
+    columns = np.column_stack([X[:, 0], 3 * X[:, 0], X[:, 0] + X[:, 1] * 2.0**-25])
+    model, expected = purereg.fit_arrays(columns, y, family="binomial", backend=backend), peer(X, y)
+    assert model.to_dict()["aliased"] == ["x2"]
+    assert model.coefficients["x3"] * 2.0**-25 == pytest.approx(expected.params[2], rel=1e-8)
+    assert model.std_errors["x3"] * 2.0**-25 == pytest.approx(expected.bse[2], rel=1e-8)
+
+
+def test_many_levels(backend):
+    X, _, y = numbers(2500, 1)
+    level = np.arange(2500) % 45
+    model = logistic({"x": X[:, 0], "g": level, "y": y}, "y ~ x + factor(g)", backend=backend)
+    expected = peer(np.column_stack([X, level[:, None] == np.arange(1, 45)]), y)
+    assert values(model) == pytest.approx(expected.params, rel=1e-8)
+    assert errors(model) == pytest.approx(expected.bse, rel=1e-8)

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from purereg import Matrix, PureregError, get_backend
+
+A = [[2.0, 1.0, 0.0], [1.0, 3.0, 4.0]]
+
+
+@pytest.fixture
+def a(backend):
+    return Matrix(A).on(get_backend(backend))
+
+
+def test_indexing(a):
+    assert (a.shape, a[1, 2], a[-1, 0], a[0], list(a)) == ((2, 3), 4, 1, A[0], A)
+    assert a[:, 1].tolist() == [[1], [3]]
+    assert a[1:, ::-1].tolist() == [[4, 3, 1]]
+    assert a[[1, 0], [2, 0]].tolist() == [[4, 1], [0, 2]]
+    with pytest.raises(IndexError, match="2×3"):
+        a[2, 0]
+
+
+def test_arithmetic_reads_like_the_mathematics(a):
+    beta, y = Matrix([1, 2, 3]), Matrix([0, 1])
+    assert (a.T @ (a @ beta - y) / 2).tolist() == [[13], [29], [36]]
+    assert (1 - 2 * a + a * a - (a - 1) ** 2).sum() == 0
+    assert (np.float64(2) * -a + Matrix([[1, 2, 3]]))[0] == [-3, 0, 3]
+    assert np.asarray(a).tolist() == A
+
+
+@pytest.mark.parametrize(
+    ("operation", "message"),
+    [
+        (lambda a: a @ a, "2×3 matrix by a 2×3"),
+        (lambda a: a + a.T, "2×3 and a 3×2"),
+        (lambda a: a[:, 0] - a[:1, :], "2×1 and a 1×3"),
+        (lambda a: a.solve(a[:, 0]), "2×3 system for a 2×1"),
+    ],
+)
+def test_shape_errors_name_both_shapes(a, operation, message):
+    with pytest.raises(PureregError, match=message):
+        operation(a)
+
+
+def test_solve(backend):
+    on = get_backend(backend)
+    solution = Matrix([[0, 2e-20], [4e20, 1]], on).solve(Matrix([6e-20, 4e20]))
+    assert solution.column() == pytest.approx([1, 3])
+    with pytest.raises(PureregError, match="singular"):
+        Matrix([[0.1, 0.2, 0.3], [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]], on).solve(Matrix([1, 2, 4]))
+
+
+def test_arrays_are_wrapped_without_copying():
+    array = np.ones((4, 2))
+    assert Matrix(array).data is array
+    assert np.shares_memory(Matrix(array).on(get_backend("numpy")).T.data, array)
+
+
+@pytest.mark.parametrize("values", [[[1, 2], [3]], [["a"]], ["12", "34"], 5, np.ones((2, 2, 2))])
+def test_what_is_no_matrix(values):
+    with pytest.raises(PureregError):
+        Matrix(values)
+
+
+def test_repr():
+    assert repr(Matrix([[1, 2.5], [-30, 4]])) == "Matrix([[  1, 2.5],\n        [-30,   4]])"
+    assert repr(Matrix.zeros(1000, 20)).endswith("...])  # 1000×20")

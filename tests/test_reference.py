@@ -1,0 +1,97 @@
+"""Cases with known answers: NIST's certified values, R's fits, and faults seen in other tools."""
+
+import csv
+import io
+import json
+import random
+
+import numpy as np
+import pytest
+
+import purereg
+from support import ROOT, column, fit_json, invoke, values
+
+PITFALLS = ROOT / "tests" / "pitfalls"
+NIST = "norris pontius noint1 noint2 filip longley".split() + [f"wampler{i}" for i in range(1, 6)]
+REAL = [
+    *("penguins_mass", "penguins_sex_logit", "auto_quadratic", "wine_all"),
+    *("wine_all_decimal_comma", "ames_log_price", "ames_quadratic"),
+    *("california_weighted", "bike_count"),
+]
+BY_TERM = {"coefficients": "coefficient", "std_errors": "std_error", "p_values": "p_value"}
+
+
+def cases(folder):
+    return {case["id"]: case for case in json.loads((folder / "cases.json").read_text())}
+
+
+def close(expected, tolerance):
+    if isinstance(expected, list):
+        return [close(value, tolerance) for value in expected]
+    return pytest.approx(expected, rel=tolerance, abs=0 if expected else tolerance)
+
+
+def check(report, expected, tolerance_of):
+    for key, value in expected.items():
+        found = column(report, BY_TERM[key]) if key in BY_TERM else report[key]
+        exact = key in ("aliased", "converged", "n_used")
+        assert found == (value if exact else close(value, tolerance_of(key))), key
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_nist(reference, backend, name):
+    case = cases(reference / "nist")[name]
+    report = fit_json(reference / "nist" / case["file"], case["formula"], "--backend", backend)
+    check(report, case["expect"], lambda key: 1e-13 if key == "coefficients" else 1e-12)
+
+
+@pytest.mark.parametrize("order", ["shuffled", "sorted"])
+@pytest.mark.parametrize("name", NIST)
+def test_nist_repeated_to_many_rows(reference, backend, name, order):
+    case = cases(reference / "nist")[name]
+    table = np.genfromtxt(reference / "nist" / case["file"], delimiter=",", names=True)
+    rows = {"python": 10_000, "torch": 100_000}.get(backend, 1_000_000)
+    table = np.repeat(np.sort(table), rows // len(table))
+    if order == "shuffled":
+        table = table[np.random.default_rng(0).permutation(len(table))]
+    model = purereg.fit(table, case["formula"], backend=backend)
+    assert values(model) == close(case["expect"]["coefficients"], 1e-13)
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_nist_piped_in(reference, name):
+    case = cases(reference / "nist")[name]
+    header, *rows = (reference / "nist" / case["file"]).read_text().splitlines()
+    rows = random.Random(0).sample(rows * 30, 30 * len(rows))
+    result = invoke("fit", "-", case["formula"], "--json", input="\n".join([header, *rows]))
+    found = column(json.loads(result.stdout), "coefficient")
+    assert found == close(case["expect"]["coefficients"], 1e-13)
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_data_matches_r(reference, backend, name, tmp_path):
+    case, model = cases(reference / "real")[name], tmp_path / "model.json"
+    data = reference / "real" / case["file"]
+    report = fit_json(data, case["formula"], *case["args"], "--backend", backend, "-o", model)
+    check(report, case["expect"], lambda key: 1e-6 if key == "p_values" else 1e-8)
+    for interval in ("confidence", "prediction") if "first_rows" in case else ():
+        result = invoke("predict", model, data, "--interval", interval, "--backend", backend)
+        rows = list(csv.DictReader(io.StringIO(result.stdout)))
+        assert len(rows) == report["n_rows"]
+        for expected in case["first_rows"]:
+            found = [float(rows[expected["row"] - 1][k]) for k in ("prediction", "lower", "upper")]
+            assert found == close([expected["fit"], *expected[interval]], 1e-8)
+
+
+@pytest.mark.parametrize("name", cases(PITFALLS))
+def test_pitfall(backend, name):
+    case = cases(PITFALLS)[name]
+    arguments = [PITFALLS / case["file"], case["formula"], *case["args"], "--backend", backend]
+    if "error" not in case["expect"]:
+        check(
+            fit_json(*arguments), case["expect"], lambda _: 1e-6 if "gd" in case["args"] else 1e-8
+        )
+        return
+    result = invoke("fit", *arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert [word for word in case["expect"]["error"] if word not in result.stderr] == []

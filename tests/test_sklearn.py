@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from purereg.sklearn import Classifier, Regressor
+from support import numbers
+
+X, Y, CLASSES = numbers(200, 4)
+TOO_FEW_ROWS = "its data has fewer rows than coefficients, which is an error without a penalty"
+
+
+def expected_failures(estimator):
+    return (
+        {} if estimator.alpha else {"check_sample_weight_equivalence_on_dense_data": TOO_FEW_ROWS}
+    )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks(
+    [Regressor(), Classifier(), Regressor(alpha=0.01), Classifier(alpha=0.01)],
+    expected_failed_checks=expected_failures,
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_no_penalty_by_default():
+    assert Regressor().fit(X, Y).coef_ == pytest.approx(LinearRegression().fit(X, Y).coef_)
+    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(X, CLASSES)
+    assert Classifier().fit(X, CLASSES).predict_proba(X) == pytest.approx(peer.predict_proba(X))
+
+
+def test_pipeline_and_grid_search():
+    grid = {"regressor__alpha": [None, 100.0], "regressor__l1_ratio": [0.0, 1.0]}
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), Regressor(backend="numpy")), grid, error_score="raise"
+    )
+    assert search.fit(X, Y).best_params_["regressor__alpha"] is None
+
+
+def test_separated_classes_warn_and_predict():
+    with pytest.warns(ConvergenceWarning, match="alpha=1e-06"):
+        classifier = Classifier().fit([[1], [2], [3], [4]], ["a", "a", "b", "b"])
+    assert classifier.predict([[0], [5]]).tolist() == ["a", "b"]

@@ -1,0 +1,1 @@
+"""The conformance vectors: JSON files, written by spec/generator and described in spec/SPEC.md."""

@@ -1,0 +1,1 @@
+"""Computes the conformance vectors in 120-digit decimals, with the standard library alone."""

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -71,6 +71,7 @@ def check_hard_problem(seed, backend):
 
 @settings(max_examples=60)
 @given(seed=seeds)
+@example(seed=2161)  # an exact fit but for rounding, beside an outlier
 def test_hard_problems_keep_ten_digits(backend, seed):
     assert (check_hard_problem(seed, backend) or 0) < 1e-10
 

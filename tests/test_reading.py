@@ -132,6 +132,8 @@ REFUSED = {
     ),
     "cut short": (CLEAN + "8,Oslo", "line 8: the row has 2 fields"),
     "letter case": (CLEAN.replace("Oslo,n4", "OSLO,n4"), "'OSLO' and 'Oslo'.*letter case"),
+    "stray period": (CLEAN.replace("Oslo,n4", "Oslo.,n4"), "'Oslo' and 'Oslo.'"),
+    "full-width letters": (CLEAN.replace("Oslo,n4", "Ｏslo,n4"), "how they are typed"),
     "infinite": (CLEAN.replace("10.5", "1e999"), "line 5, column 'y'.*infinite"),
     "underscore": (CLEAN.replace("10.5", "1_0"), "line 5, column 'y': '1_0'"),
     "odd first cell": (CLEAN.replace("1.5", "l.5"), "line 2, column 'größe': 'l.5'.*factor"),

@@ -26,6 +26,12 @@ _DRESSED = (
     rf"[-+−(]?\s?({_CURRENCY})?\s?[-+−]?{_DIGITS}(\s?)([^\d\s)+-][^\d\s)]{{0,11}}[23]?)?[-)]?"
 )
 _UNITS = r"(?i)[kmcµ]?[gmlswb]|kwh|lbs?|oz|ft|in|mi|min|h|k|%|°[cf]?|[$€£¥]|m[²2]|sqft"
+_SPELLINGS = [
+    mark.join(order) + time
+    for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d"), ("%d", "%b", "%Y"))
+    for mark in "/.- "
+    for time in ("", " %H:%M", " %H:%M:%S")
+] + ["%b %d, %Y", "%B %d, %Y", "%d %B %Y", "%d/%m/%y", "%m/%d/%y"]
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
@@ -112,7 +118,9 @@ def dressing(text: str) -> str | None:
 def advice(text: str, decimal: str) -> str:
     """Name the likely reason why a cell is not a number, with its remedy."""
     if looks_like_date(text):
-        return "It looks like a date: give its spelling, as in --date-format '%d/%m/%Y'."
+        fitting = [spelling for spelling in _SPELLINGS if to_days(text, spelling) is not None]
+        options = " or ".join(f"--date-format '{s}'" for s in fitting[:2] or _SPELLINGS[:1])
+        return f"It looks like a date: give its spelling, as in {options}."
     dress = dressing(text)
     if dress == "unit":
         return "It has a unit or a currency sign: save the column as plain numbers."

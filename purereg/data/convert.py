@@ -174,6 +174,8 @@ class _Column:
         advice = cells.advice(text, self._chunk.decimal)
         if text.casefold() == self._name.casefold():
             advice = "The header seems to be repeated here: remove the line."
+        elif row == 0 and not any(map(str.isdigit, text)):
+            advice += " If the line is a row of units or a second header, remove it."
         self._fail(row, f"{quoted(text)} is not a number.\n{advice}\n{self._as_factor}")
 
     @property

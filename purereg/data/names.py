@@ -14,6 +14,15 @@ def folded(text: str) -> str:
     return tidy(text).casefold()
 
 
+def skeleton(text: str) -> str:
+    """What is left without case, spacing, letter width, invisible marks and a final period."""
+    if not text.isascii():
+        wide = (unicodedata.decomposition(c).startswith("<wide>") for c in text)
+        text = "".join(unicodedata.normalize("NFKC", c) if w else c for c, w in zip(text, wide))
+        text = text.translate(dict.fromkeys(map(ord, "\u200b\u2060\ufeff\xad")))
+    return " ".join(folded(text).split()).removesuffix(".") or text
+
+
 def suggestion(text: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 

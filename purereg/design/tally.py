@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from purereg import limits
-from purereg.data.names import folded
+from purereg.data.names import folded, skeleton
 from purereg.design.binding import leave_out
 from purereg.design.design import Design, is_plain_text, source_of
 from purereg.design.levels import Levels
@@ -88,8 +88,8 @@ class Tally:
             )
         spellings: dict[str, str] = {}
         for label in sorted(found):
-            if (other := spellings.setdefault(" ".join(folded(label).split()), label)) != label:
-                how = "letter case" if folded(other) == folded(label) else "spacing"
+            if (other := spellings.setdefault(skeleton(label), label)) != label:
+                how = "letter case" if folded(other) == folded(label) else "how they are typed"
                 raise PureregError(
                     f"Column {quoted(name)} has the categories {quoted(other)} and {quoted(label)}, "
                     f"which differ only in {how}.\nSpell them alike, or to keep them apart, {keep}."

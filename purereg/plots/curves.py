@@ -82,9 +82,9 @@ def surface_plot(
             axes.scatter(
                 *cloud[:, side], s=size, color="#222222", alpha=0.5, linewidths=0, zorder=order
             )
-    # Looking from the lowest corner shows the surface's face, not its edge.
+    # From near the lowest corner the surface shows its face, and correlated points their spread.
     corner = np.argmin([z[0, 0], z[0, -1], z[-1, -1], z[-1, 0]])
-    axes.view_init(22, -125 + 90 * int(corner))
+    axes.view_init(22, -108 + 90 * int(corner))
     axes.set_box_aspect(None, zoom=0.9)
     names = [across[0].name, across[1].name, _response_name(saved)]
     for axis, name, shown in zip((axes.xaxis, axes.yaxis, axes.zaxis), names, [*across, None]):
@@ -122,7 +122,7 @@ def _draw_levels(
     slanted = sum(map(len, names)) > 60
     style: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(len(names)), [literal(name, 24) for name in names], **style)
-    return axes.plot(positions, means["mean"], "o", color=colour, markeredgecolor="black")[0]
+    return axes.plot(positions, means["mean"], "D", color=colour, markeredgecolor="black", ms=7)[0]
 
 
 def _predicted(saved: Saved, varied: Values, fixed: dict[str, Any], banded: bool) -> Values:

@@ -75,7 +75,8 @@ def describe_inputs(saved: Saved, sample: Sample | None) -> list[Input]:
 
 
 def held(inputs: list[Input]) -> str:
-    return f"Held at typical values: {listed([i.spelled() for i in inputs], 10)}." if inputs else ""
+    values = listed([i.spelled() for i in inputs], 10)
+    return f"Held at typical values, in the fit but not in the points: {values}." if inputs else ""
 
 
 def _without_data(saved: Saved, name: str) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ from operator import add, mul
 Vector = list[float]
 
 _SCALE_SAMPLE = 64
-_FIXED_POINT_BITS = 120
+_MOST_BITS = 400  # below a column's largest entry
 _EXACT_PARTS = 4
 
 
@@ -75,21 +75,18 @@ def exact_moments(
     lows: list[Vector] | None,
     height: int,
 ) -> list[list[Vector]]:
-    """Cross-products in integers, exact for columns held to 120 bits of their largest entry."""
+    """Cross-products in integers, without any rounding but that of the parts."""
     size = len(columns) + 1
     parts = [[[0.0] * size for _ in range(size)] for _ in range(_EXACT_PARTS)]
-    positive = [1.0] if roots is None else [root for root in roots if root]
-    if not height or not positive:
+    if not height:
         return parts
-    # Light rows may hold the largest values, so unequal weights call for more bits at first.
-    spare = min(math.frexp(max(positive))[1] - math.frexp(min(positive))[1], 400)
     try:
-        weights = None if roots is None else _fixed_point(roots, 0.0, None, spare)
+        weights = None if roots is None else _fixed_point(roots, 0.0, [])
         fixed = [weights or ([1] * height, 0)]
         for j, column in enumerate(columns):
-            values, bits = _fixed_point(column, shift[j], lows[j] if lows else None, spare)
+            values, bits = _fixed_point(column, shift[j], lows[j] if lows else [])
             if weights:
-                values, bits = _shortened(list(map(mul, values, weights[0])), bits + weights[1])
+                values, bits = list(map(mul, values, weights[0])), bits + weights[1]
             fixed.append((values, bits))
         for i, (a, a_bits) in enumerate(fixed):
             for j, (b, b_bits) in enumerate(fixed[: i + 1]):
@@ -104,22 +101,15 @@ def exact_moments(
     return parts
 
 
-def _fixed_point(
-    column: Vector, centre: float, low: Vector | None, spare: int
-) -> tuple[list[int], int]:
-    """(column − centre + low) · 2^bits as integers, and bits."""
-    reach = max(abs(max(column) - centre), abs(min(column) - centre), *map(abs, low or ()))
-    bits = _FIXED_POINT_BITS + spare - math.frexp(reach or centre)[1]
+def _fixed_point(column: Vector, centre: float, low: Vector) -> tuple[list[int], int]:
+    """(column − centre + low) · 2^bits as integers, and bits: enough for the smallest entry."""
+    sizes = list(filter(None, map(abs, [centre, *column, *low]))) or [1.0]
+    bits = min(53 - math.frexp(min(sizes))[1], _MOST_BITS - math.frexp(max(sizes))[1])
     offset = int(math.ldexp(centre, bits))
     values = [int(x) - offset for x in map(math.ldexp, column, repeat(bits))]
     if low:
         values = list(map(add, values, map(int, map(math.ldexp, low, repeat(bits)))))
     return values, bits
-
-
-def _shortened(values: list[int], bits: int) -> tuple[list[int], int]:
-    excess = max(max(map(int.bit_length, values)) - _FIXED_POINT_BITS, 0)
-    return [value >> excess for value in values], bits - excess
 
 
 def group_sums(

@@ -86,7 +86,7 @@ def _first_lines(stream: Stream, skip: int) -> tuple[list[bytes], list[str]]:
             for magic, kind in _NOT_TEXT.items():
                 if data.startswith(magic):
                     raise PureregError(f"{stream.name} is not a text table: it is {kind}.")
-            if b"\0" in data[:200]:
+            if data[:200].count(0) > len(data[:200]) / 10:
                 raise PureregError(f"{stream.name} is not UTF-8 text.\n{ENCODING_ADVICE}")
             raw, ended, size = data.splitlines(keepends=True), len(more) < size, len(data)
             for i, line in enumerate(raw):

@@ -81,7 +81,8 @@ def reading(
             if len(source.input_names) != len(design.inputs) and design.response_columns == ["y"]:
                 raise ShapeError(
                     f"X has {counted(len(source.input_names), 'column')}, and the model has "
-                    f"{counted(len(design.inputs), 'input')}. Pass a list of rows, even for one row."
+                    f"{counted(len(design.inputs), 'input')}. Pass a list of rows, even for one "
+                    "row."
                 )
             source.whole = not labelled and design.reads_straight(source.input_names)
         source.select([*names, *verbatim])

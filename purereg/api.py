@@ -85,7 +85,7 @@ def fit(
         raise UsageError("Give --test or --split, not both.")
     given: Any = {"delimiter": delimiter, "decimal": decimal, "encoding": encoding, "skip": skip}
     given |= {"header": header, "jobs": jobs, "scheduler": scheduler}
-    access = Access.of({**given, "backend": backend, "device": device})
+    access = Access.of(given | {"backend": backend, "device": device})
     parsed = None if formula is None else parse_formula(formula)
     request = Request({}, markers(na), date_format)
     scorer = None if test is None else lambda model: model.score(test, **given)

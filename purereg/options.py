@@ -1,4 +1,4 @@
-"""The options of a fit, with their defaults, checked in one place for the API and the command line."""
+"""The options of a fit, with their defaults, checked once for the API and the command line."""
 
 import codecs
 import math

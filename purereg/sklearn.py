@@ -126,7 +126,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         try:
             slopes, intercept = self._fit(X, codes, sample_weight, family="binomial")
         except Separation:
-            message = f"The classes are separated, so the fit has the ridge penalty alpha={SEPARATION_ALPHA}."
+            message = f"The classes are separated, so the fit uses ridge, alpha={SEPARATION_ALPHA}."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
             ridge = {
                 "alpha": SEPARATION_ALPHA,

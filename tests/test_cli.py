@@ -58,7 +58,15 @@ def test_predict_writes_a_row_for_each_row(model, write):
         "predict", model, new, "--keep", "id", "--unknown", "empty", "--interval", "confidence"
     )
     header, first, *rest = table(result.stdout)
-    assert header == "id prediction lower upper prediction_price lower_price upper_price".split()
+    assert header == [
+        "id",
+        "prediction",
+        "lower",
+        "upper",
+        "prediction_price",
+        "lower_price",
+        "upper_price",
+    ]
     assert (first[0], all(first)) == ("007", True)
     assert rest == [["8", *[""] * 6], ["9", *[""] * 6]]
     assert "1 row with missing values (area: 1)" in result.stderr

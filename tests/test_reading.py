@@ -160,7 +160,7 @@ def test_message_names_the_cause(write, variant):
 def test_two_row_header_is_never_an_observation(write):
     path = write(with_line(1, "input,input,other,output"))
     assert values(purereg.fit(path, FORMULA)) == pytest.approx(EXPECTED, rel=1e-12)
-    with pytest.raises(PureregError, match="(?s)line 2.*second header row.*--skip 1"):
+    with pytest.raises(PureregError, match=r"(?s)line 2.*second header row.*--skip 1"):
         purereg.fit(path)
 
 
@@ -229,11 +229,11 @@ def test_identifiers_are_named_with_the_way_to_leave_them_out(write):
 
 
 def test_limits_on_lines_and_levels(write):
-    with pytest.raises(PureregError, match="line 3.*limit"):
+    with pytest.raises(PureregError, match=r"line 3.*limit"):
         purereg.fit(write("x,y\n1,2\n" + "9" * 3 * limits.LINE_BYTES))
     many = {"a": [f"a{i}b" for i in range(limits.LEVELS + 1)] * 2}
     many |= {"g": [f"g{i % 200}x" for i in range(len(many["a"]))], "y": range(len(many["a"]))}
-    with pytest.raises(PureregError, match="(?s)limit of 10,000 levels.*- a"):
+    with pytest.raises(PureregError, match=r"(?s)limit of 10,000 levels.*- a"):
         purereg.fit(many, "y ~ a")
     with pytest.raises(PureregError, match="coefficients or more, and the limit"):
         purereg.fit(many | {"h": many["g"][::-1]}, "y ~ g * h")

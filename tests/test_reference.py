@@ -12,7 +12,9 @@ import purereg
 from support import ROOT, column, fit_json, invoke, values
 
 PITFALLS = ROOT / "tests" / "pitfalls"
-NIST = "norris pontius noint1 noint2 filip longley".split() + [f"wampler{i}" for i in range(1, 6)]
+NIST = ["norris", "pontius", "noint1", "noint2", "filip", "longley"] + [
+    f"wampler{i}" for i in range(1, 6)
+]
 REAL = [
     *("penguins_mass", "penguins_sex_logit", "auto_quadratic", "wine_all"),
     *("wine_all_decimal_comma", "ames_log_price", "ames_quadratic"),

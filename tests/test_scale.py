@@ -106,7 +106,7 @@ def test_globs_match_columns_by_name(backend, write, tmp_path):
     assert numbers_of(model) == pytest.approx(
         numbers_of(purereg.fit(DATA, "price ~ area + town")), rel=1e-10
     )
-    with pytest.raises(PureregError, match="b.csv has no column 'age'"):
+    with pytest.raises(PureregError, match=r"b.csv has no column 'age'"):
         purereg.fit(str(tmp_path / "*.csv"), "price ~ age")
 
 

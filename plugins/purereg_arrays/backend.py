@@ -175,7 +175,9 @@ class ArrayBackend(PythonBackend):
         self, gram: Matrix, target: Matrix, l1: Matrix, anchor: Matrix,
         rate: float, steps: int, tolerance: float,
     ) -> tuple[Matrix, list[float]]:  # fmt: skip
-        vectors = (self.array(vector)[:, 0] for vector in (target, l1, anchor))
+        c, shrinkage, origin = (self.array(vector)[:, 0] for vector in (target, l1, anchor))
         with self.quiet():
-            beta, costs = descent.descend(self, self.array(gram), *vectors, rate, steps, tolerance)
+            beta, costs = descent.descend(
+                self, self.array(gram), c, shrinkage, origin, rate, steps, tolerance
+            )
         return self.wrap(beta), costs

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def descend(
     costs: list[float] = []
     while len(costs) < steps:
         run = min(steps - len(costs), _RUN)
-        for point, moved in zip(points[:run], points[1:]):
+        for point, moved in pairwise(points[: run + 1]):
             multiply(step, point, out=moved)
             if shrinkage is not None:
                 moved -= xp.minimum(xp.maximum(moved, -shrinkage), shrinkage)

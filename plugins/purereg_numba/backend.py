@@ -31,7 +31,7 @@ class NumbaBackend(NumpyBackend):
         self, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
     ) -> list[Matrix]:
         factors = _NONE if roots is None else self._flat(roots)
-        lows = np.empty((0, 0)) if low is None else np.require(self.array(low).T, None, "CW")
+        lows = np.empty((0, 0)) if low is None else np.require(self.array(low).T, None, ("C", "W"))
         sums = self._over_rows(precise.moments, panels, shift, factors, lows)
         return [self.wrap(part) for pair in sums for part in pair]
 
@@ -50,7 +50,7 @@ class NumbaBackend(NumpyBackend):
     def group_sums(self, panels: Panels, codes: Matrix, count: int, precise: bool) -> list[Matrix]:
         held = [self.source(panel) for panel in panels]
         table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
-        groups = np.require(self.positions(codes), None, "CW")
+        groups = np.require(self.positions(codes), None, ("C", "W"))
         parts = rowwise.group_sums(table, groups, count)
         return list(map(self.wrap, parts if precise else [parts[0] + parts[1]]))
 
@@ -67,17 +67,19 @@ class NumbaBackend(NumpyBackend):
         self, gram: Matrix, target: Matrix, l1: Matrix, anchor: Matrix,
         rate: float, steps: int, tolerance: float,
     ) -> tuple[Matrix, list[float]]:  # fmt: skip
-        vectors = map(self._flat, (target, l1, anchor))
+        c, shrinkage, origin = map(self._flat, (target, l1, anchor))
         beta, costs = small.descend(
-            self._square(gram), *vectors, float(rate), steps, float(tolerance)
+            self._square(gram), c, shrinkage, origin, float(rate), steps, float(tolerance)
         )
         return self.wrap(beta), costs.tolist()
 
     def sweep(
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float
     ) -> tuple[Matrix, bool]:
-        vectors = map(self._flat, (target, l1, start))
-        beta, settled = small.sweep(self._square(gram), *vectors, sweeps, float(tolerance))
+        c, shrinkage, first = map(self._flat, (target, l1, start))
+        beta, settled = small.sweep(
+            self._square(gram), c, shrinkage, first, sweeps, float(tolerance)
+        )
         return self.wrap(beta), settled
 
     def _over_rows(

@@ -58,7 +58,7 @@ def _outside_quotes(codes: Any, is_boundary: Any) -> Any:
 
 
 def _counts_before(flags: Any, positions: Any) -> Any:
-    """How many flags stand before each position. Counting bits is several times faster than bytes."""
+    """How many flags stand before each position. Bits count several times faster than bytes."""
     packed = np.packbits(flags, bitorder="little")
     words = np.concatenate([packed, np.zeros(8 - len(packed) % 8, np.uint8)]).view("<u8")
     word, bit = positions >> 6, (positions & 63).astype(np.uint64)

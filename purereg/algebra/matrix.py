@@ -77,7 +77,13 @@ class Matrix:
 
     @classmethod
     def identity(cls, size: int, backend: Backend | None = None) -> Matrix:
-        columns = [[0.0] * j + [1.0] + [0.0] * (size - j - 1) for j in range(size)]
+        return cls.from_diagonal([1.0] * size, backend)
+
+    @classmethod
+    def from_diagonal(cls, values: Sequence[float], backend: Backend | None = None) -> Matrix:
+        columns = [[0.0] * len(values) for _ in values]
+        for j, value in enumerate(values):
+            columns[j][j] = value
         return cls.from_columns(columns, backend)
 
     def on(self, backend: Backend) -> Matrix:
@@ -281,7 +287,8 @@ def _columns_of(values: Any) -> tuple[list[list[float]], tuple[int, int]]:
         raise PureregError(f"A matrix is made of rows of numbers, not of {type(rows[0]).__name__}.")
     odd = next(i for i, row in enumerate(rows) if len(row) != len(rows[0]))
     raise ShapeError(
-        f"Rows differ in length: row 1 has {len(rows[0])} values, row {odd + 1} has {len(rows[odd])}."
+        f"Rows differ in length: row 1 has {len(rows[0])} values, row {odd + 1} has "
+        f"{len(rows[odd])}."
     )
 
 

@@ -43,16 +43,17 @@ def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with floats in full."
 )
-backend_options: Any = combined(
+backend_options = combined(
     click.option(
         "--backend",
         metavar="NAME",
         shell_complete=_backend_names,
-        help="python, numpy, numba, torch, or another plugin.  [default: PUREREG_BACKEND or python]",
+        help="python, numpy, numba, torch, or another plugin.  [default: PUREREG_BACKEND or "
+        "python]",
     ),
     click.option("--device", help="For torch: cpu, cuda, cuda:1, ..."),
 )
-access_options: Any = combined(
+access_options = combined(
     click.option("--delimiter", metavar="CHAR", help="The separator, or tab or space."),
     click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),

@@ -1,4 +1,4 @@
-"""Deciding what each column holds from its first values. Later odd cells are errors, not retypes."""
+"""Deciding what each column holds from its first values. A later odd cell is an error."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple

@@ -44,6 +44,9 @@ class Batch(NamedTuple):
 
         return Batch(*map(changed, self))._replace(**fields)
 
+    def sliced(self, start: int, end: int) -> Batch:
+        return self.map(lambda matrix: matrix[start:end], size=min(end, self.size) - start)
+
     def take(self, rows: Matrix) -> Batch:
         return self.map(lambda matrix: self.backend.take(matrix, rows), size=len(rows))
 

@@ -46,7 +46,8 @@ class Rows(NamedTuple):
         blocks = []
         for position in design.blocked:
             factors = [batch.factors[factor] for factor in design.effects[position].factors]
-            codes, cells = factors[0].codes, [(label,) for label in factors[0].labels]
+            codes = factors[0].codes
+            cells: list[tuple[str, ...]] = [(label,) for label in factors[0].labels]
             for factor in factors[1:]:
                 codes, pairs = joint_codes(codes, len(cells), factor.codes, len(factor.labels))
                 cells = [(*cells[a], factor.labels[b]) for a, b in pairs]
@@ -121,15 +122,15 @@ class Rows(NamedTuple):
 
     def densified(self, layout: Layout) -> Rows:
         """The same columns in the order of their slots, with indicators written out."""
-        if not self.blocks:
-            return self
+        if not self.blocks or layout.size == 1:
+            return self._replace(blocks=[])
         dense = dict(zip(layout.dense_slots[1:], zip(self.panels, self.lows, self.shift)))
         columns = [
             dense.get(slot) or (*self.block_column(layout, slot)[:2], 0.0)
             for slot in range(1, layout.size)
         ]
-        panels, lows, shift = map(list, zip(*columns)) if columns else (self.panels, self.lows, [])
-        return Rows(self.backend, panels, lows, shift, [], self.precise)
+        panels, lows, shift = zip(*columns)
+        return Rows(self.backend, list(panels), list(lows), list(shift), [], self.precise)
 
 
 def scaled(values: Matrix, exponent: int) -> Matrix:

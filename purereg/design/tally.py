@@ -61,7 +61,8 @@ class Tally:
             raise PureregError(
                 f"Markers such as NA in text columns would leave out {self.marked_rows:,} of "
                 f"{counted(self.rows, 'row')}: {listed(columns, 20)}.\nThere, NA often means "
-                "\"has none\". Pass --na '' to keep it as a category, or --na NA to leave the rows out."
+                "\"has none\". Pass --na '' to keep it as a category, or --na NA to leave the rows "
+                "out."
             )
         if not self.used:
             why = self.left_out() or ["The data has none."]
@@ -91,8 +92,9 @@ class Tally:
             if (other := spellings.setdefault(skeleton(label), label)) != label:
                 how = "letter case" if folded(other) == folded(label) else "how they are typed"
                 raise PureregError(
-                    f"Column {quoted(name)} has the categories {quoted(other)} and {quoted(label)}, "
-                    f"which differ only in {how}.\nSpell them alike, or to keep them apart, {keep}."
+                    f"Column {quoted(name)} has the categories {quoted(other)} and "
+                    f"{quoted(label)}, which differ only in {how}.\nSpell them alike, or to keep "
+                    f"them apart, {keep}."
                 )
 
     def left_out(self, fate: str = "left out") -> list[str]:

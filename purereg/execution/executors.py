@@ -1,13 +1,15 @@
 """Running a job on every feed, here or elsewhere. Results come back in the order of the feeds."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
 
 from purereg.errors import PureregError
 from purereg.execution.feed import Feed
 from purereg.threads import map_in_threads, thread_limit
 
-Job = Callable[[Feed], Iterable[Any]]
+
+class Job(Protocol):
+    def __call__(self, feed: Feed, /) -> Iterable[Any]: ...
 
 
 class Executor:

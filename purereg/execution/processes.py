@@ -94,7 +94,7 @@ def _send(pipe: Any, message: bytes) -> None:
 def serve() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr  # what a plugin prints must not mix with the replies
-    feeds = []
+    feeds: list[Any] = []
     try:
         while True:
             job, new_feeds = pickle.load(requests)

@@ -158,12 +158,11 @@ class _Parser:
             return self._enclosed(self.expression)
         if token.text in ("factor", "C"):
             return Node("factor", "factor", (self._enclosed(self.expression),))
-        if token.text in FUNCTIONS:
-            return Node("call", token.text, (self._enclosed(self.expression),))
-        known = f"Functions are {', '.join(FUNCTIONS)}, and for whole terms factor, poly and I."
-        self._fail(
-            f"There is no function {quoted(token.text)} here.", f"{known}\n{_BACKTICKS}", token
-        )
+        if token.text not in FUNCTIONS:
+            known = f"Functions are {', '.join(FUNCTIONS)}, and for whole terms factor, poly and I."
+            problem = f"There is no function {quoted(token.text)} here."
+            self._fail(problem, f"{known}\n{_BACKTICKS}", token)
+        return Node("call", token.text, (self._enclosed(self.expression),))
 
     def _polynomial(self) -> Node:
         base = self.expression()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def draw(saved: Saved, sample: Sample | None, kind: str | None, names: Sequence[str]) -> "Figure":
     require("matplotlib", "plot", "Plotting")
-    from purereg.plots import curves, diagnostics, training
+    from purereg.plots import canvas, curves, diagnostics, training
 
     kind = kind or _suited(saved, sample is not None, names)
     if kind == "cost":
@@ -42,7 +42,7 @@ def draw(saved: Saved, sample: Sample | None, kind: str | None, names: Sequence[
         _need(len(across) == 2, "A surface needs two inputs that are numbers. Try --kind fit.")
         return curves.surface_plot(saved, sample, across, [i for i in inputs if i not in across])
     along, *rest = inputs
-    by = next((i for i in rest if i.levels and 1 < len(i.levels) <= len(curves.COLOURS)), None)
+    by = next((i for i in rest if i.levels and 1 < len(i.levels) <= len(canvas.COLOURS)), None)
     return curves.fit_plot(saved, sample, along, by, [i for i in rest if i is not by])
 
 

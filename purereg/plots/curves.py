@@ -24,7 +24,7 @@ def fit_plot(
 ) -> Figure:
     banded = saved.predictor.variance is not None
     level = f"{100 * saved.report['level']:g}%"
-    band = f"{'Bars' if along.levels else 'Bands' if by else 'The band'}: {level} confidence interval of the mean."
+    band = f"{'Bars' if along.levels else 'Shading'}: {level} confidence interval of the mean."
     crowded = along.levels and len(along.levels) > _MOST_LEVELS
     remarks = [band * banded, held(rest), _source_remark(sample, along)]
     remarks.append(f"The first {_MOST_LEVELS} of {len(along.levels or ())} levels." * bool(crowded))

@@ -40,7 +40,8 @@ class Input(NamedTuple):
         return float(label) if self.kind.numeric else label
 
     def level_of(self, value: Any) -> int | None:
-        return self.levels and self.levels.position(repr(value) if self.kind.numeric else value)
+        label = repr(value) if self.kind.numeric else value
+        return self.levels.position(label) if self.levels else None
 
     def spelled(self) -> str:
         if self.kind is Kind.DATE:

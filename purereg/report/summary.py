@@ -40,11 +40,10 @@ def score_text(scores: Report, response: str) -> str:
     sections: list[Section] = [score_table({response: scores})]
     if cells := scores.get("confusion_matrix"):
         negative, positive = cells["classes"]
-        sections.append([
-            ["", f"Predicted {negative}", f"Predicted {positive}"],
-            [f"Actual {negative}", *(readable(cells[k]) for k in ("true_negative", "false_positive"))],
-            [f"Actual {positive}", *(readable(cells[k]) for k in ("false_negative", "true_positive"))],
-        ])  # fmt: skip
+        first = map(readable, (cells["true_negative"], cells["false_positive"]))
+        second = map(readable, (cells["false_negative"], cells["true_positive"]))
+        heads = ["", f"Predicted {negative}", f"Predicted {positive}"]
+        sections.append([heads, [f"Actual {negative}", *first], [f"Actual {positive}", *second]])
     return as_text(sections)
 
 
@@ -166,8 +165,8 @@ def _goodness(report: Report) -> list[str]:
         if report["f_statistic"] is not None:
             df = report["n_clusters"] - 1 if report["n_clusters"] else report["df_residual"]
             lines.append(
-                f"F {readable(report['f_statistic'])} on {report['df_model']:,} and {df:,} degrees of "
-                f"freedom, p-value {p_value(report['f_p_value'])}"
+                f"F {readable(report['f_statistic'])} on {report['df_model']:,} and {df:,} degrees "
+                f"of freedom, p-value {p_value(report['f_p_value'])}"
             )
     lines.append(known(("Log-likelihood", "log_likelihood"), ("AIC", "aic")))
     return list(filter(None, lines))
@@ -177,7 +176,8 @@ def _method(report: Report) -> list[str]:
     lines = []
     if report["n_clusters"]:
         lines.append(
-            f"Standard errors are clustered by {report['cluster']} ({report['n_clusters']:,} clusters)."
+            f"Standard errors are clustered by {report['cluster']} ({report['n_clusters']:,} "
+            "clusters)."
         )
     elif report["errors"] in ("hc1", "hc3"):
         lines.append(f"Standard errors are robust ({report['errors'].upper()}).")

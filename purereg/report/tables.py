@@ -26,13 +26,13 @@ def as_html(sections: Sequence[Section]) -> str:
         first = f'<th style="text-align: left">{safe(cells[0])}</th>'
         return f"<tr>{first}{''.join(f'<{tag}>{safe(cell)}</{tag}>' for cell in cells[1:])}</tr>"
 
-    parts = [
-        f"<table><thead>{row(s[0], 'th')}</thead><tbody>{''.join(row(r, 'td') for r in s[1:])}</tbody></table>"
-        if isinstance(s, list)
-        else f"<p>{'<br>'.join(map(safe, s.split(chr(10))))}</p>"
-        for s in sections
-        if s
-    ]
+    def element(section: Section) -> str:
+        if isinstance(section, str):
+            return "<p>" + "<br>".join(map(safe, section.split("\n"))) + "</p>"
+        body = "".join(row(cells, "td") for cells in section[1:])
+        return f"<table><thead>{row(section[0], 'th')}</thead><tbody>{body}</tbody></table>"
+
+    parts = map(element, filter(None, sections))
     return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
 
 

@@ -64,7 +64,8 @@ class Predictor(NamedTuple):
             )
         if interval == "prediction" and self.design.binary:
             raise PureregError(
-                "A class has no prediction interval. For its probability, use --interval confidence."
+                "A class has no prediction interval. For its probability, use --interval "
+                "confidence."
             )
 
     def predictions(self, interval: str | None, level: float, batch: Batch) -> Columns:

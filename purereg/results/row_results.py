@@ -24,7 +24,7 @@ class RowJob(NamedTuple):
     predictor: Predictor
     compute: Callable[[Batch], Columns]
     strict: bool
-    finish: Callable[[Chunk, Columns], Any] | None = None
+    finish: Any = None  # called with each chunk and its results
 
     @classmethod
     def predicting(

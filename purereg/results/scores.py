@@ -80,7 +80,7 @@ def score(predictor: Predictor, data: Dataset, role: int | None = None) -> dict[
     counts = {"n_rows": tally.rows, "n_used": tally.used - tally.unseen_rows * (role is not None)}
     notes = tally.left_out()
     if predictor.design.binary:
-        measures = _class_measures(*totals, data.backend)
+        measures = _class_measures(totals[0], totals[1], data.backend)
         measures["confusion_matrix"]["classes"] = list(predictor.evaluator.classes)
     else:
         measures = totals[0].measures(predictor.unit)

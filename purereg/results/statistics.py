@@ -194,7 +194,8 @@ def _dependency(fit: Fit, slot: int) -> str:
                 parts.append((other, rescaled(-sums[other] / sums[slot], exponent) or math.nan))
     name = layout.names[slot]
     if all(other == 0 for other, _ in parts):
-        return f"{name} is dropped: it is constant, {parts[0][1] if parts else 0:.6g} in every row used."
+        value = parts[0][1] if parts else 0
+        return f"{name} is dropped: it is constant, {value:.6g} in every row used."
     right = linear_expression(
         [(layout.names[other] if other else "", m) for other, m in parts[:8]], 6
     )

@@ -210,7 +210,7 @@ def _basis(saved: dict[str, Any], design: Design) -> Basis:
         _floats(saved["shift"]),
     )
     sizes = [len(design.variables) + 1] * 3 + [len(design.effects), len(design.dense) + 1]
-    fits = list(map(len, basis)) == sizes and max(map(abs, basis.exponents)) <= 1000
+    fits = [len(field) for field in basis] == sizes and max(map(abs, basis.exponents)) <= 1000
     _require(fits, "its basis does not fit its terms")
     return basis
 

@@ -52,8 +52,8 @@ def descend(passes: Passes, fit: Fit, options: Options) -> None:
     distance = problem.distance(beta)
     if distance > _CONVERGED and rate is None and not (options.iterations or options.tolerance):
         raise PureregError(
-            f"Gradient descent did not reach the optimum in {steps:,} iterations, because the terms "
-            "are too nearly dependent. Use --solver direct."
+            f"Gradient descent did not reach the optimum in {steps:,} iterations, because the "
+            "terms are too nearly dependent. Use --solver direct."
         )
     _record(problem, fit, beta, history, distance)
 
@@ -159,7 +159,7 @@ def _at_rate(
 
 
 def _accelerated(problem: _Problem, steps: int, tolerance: float) -> tuple[Matrix, list[float]]:
-    """Nesterov's momentum, dropped whenever it would raise the cost or work against the gradient."""
+    """Nesterov's momentum, dropped whenever it would raise the cost or lead uphill."""
     rate, precondition = _automatic_step(problem)
     beta = previous = Matrix.zeros(len(problem.target)).on(problem.hessian.backend)
     cost, gradient = problem.evaluate(beta)
@@ -183,7 +183,7 @@ def _accelerated(problem: _Problem, steps: int, tolerance: float) -> tuple[Matri
 
 
 def _automatic_step(problem: _Problem) -> tuple[float, Callable[[Matrix], Matrix]]:
-    """For two classes each gradient costs a pass, so the curvature's bound is inverted to save them."""
+    """For two classes each gradient costs a pass, so inverting the curvature's bound pays."""
     if problem.binary and not any(problem.penalty.l1):
         root = problem.hessian.backend.factor(problem.hessian)
         if root is not None:
@@ -218,7 +218,7 @@ def _record(
         fit.explained, fit.rss, fit.root = fit.explained + fit.rss - rss, rss, None
         gap = f"{distance:.2g} times its size" if distance >= 10 else f"{100 * distance:.3g}%"
         fit.notes.append(
-            f"Gradient descent stopped short after {counted(len(history), 'iteration')}: the cost is "
-            f"{cost:.8g} against {problem.least_cost:.8g} at the optimum, and a coefficient is off "
-            f"by {gap}. Raise --iterations, or leave out --learning-rate and --tolerance."
+            f"Gradient descent stopped short after {counted(len(history), 'iteration')}: the cost "
+            f"is {cost:.8g} against {problem.least_cost:.8g} at the optimum, and a coefficient is "
+            f"off by {gap}. Raise --iterations, or leave out --learning-rate and --tolerance."
         )

@@ -18,7 +18,7 @@ from purereg.solvers.rank import Relation, solve_with_rank
 # Estimated relative errors that are accepted. The promise is 1e-10, and the estimate is typical,
 # not a bound. On little data more precision is nearly free, so more is asked.
 _TOLERANCE, _TOLERANCE_PER_ROW, _TIGHTEST = 2.5e-11, 1e-15, 1e-13
-# Up to this many columns the precise solve is cheap, so the fast one must keep 13 digits of its own.
+# Up to this many columns the precise solve is cheap, so the fast one must keep 13 digits.
 _NARROW, _MOST_INFLATION = 40, 400.0
 # Converting the coefficients of higher powers back cancels digits whatever the data.
 _HIGHEST_FAST_DEGREE = 2

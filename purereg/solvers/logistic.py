@@ -96,10 +96,10 @@ def _newton(passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: f
             return
 
         def evaluate(size: float) -> Evaluation:
-            return likelihood.newton(passes, coefficients + step * Decimal(size))  # noqa: B023
+            return likelihood.newton(passes, coefficients + step * _decimals(Matrix([size])))  # noqa: B023
 
         size, current = halved_until_lower(evaluate, current.loss)
-        coefficients += step * Decimal(size)
+        coefficients += step * _decimals(Matrix([size]))
         # Every row on the wrong side costs at least log 2, so here there is none.
         if not layout.design.weights and current.loss < math.log(2):
             raise _separation(fit, coefficients, units)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
 from purereg.design.basis import Basis, Extent
@@ -115,18 +115,13 @@ class Normalization(NamedTuple):
 
     def gradient(self, in_basis: Matrix) -> Matrix:
         """A gradient by the basis's coefficients, as one by the normalized ones."""
-        return (in_basis - Matrix(self.centres) * in_basis[0, 0]) * Matrix(self.scales)
+        return (in_basis - Matrix(self.centres) * in_basis[:1]) * Matrix(self.scales)
 
 
 def plus_diagonal(square: Matrix, values: list[float]) -> Matrix:
     if not any(values):
         return square
-    return square + _identity(len(values), square.backend) * Matrix.from_columns([values])
-
-
-@lru_cache(maxsize=1)
-def _identity(size: int, backend: Any) -> Matrix:
-    return Matrix.identity(size).on(backend)
+    return square + Matrix.from_diagonal(values)
 
 
 def column_ranges(passes: Passes) -> list[float]:

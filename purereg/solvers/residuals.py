@@ -67,11 +67,7 @@ class Evaluator(NamedTuple):
         assert self.root is not None
         step = max(_SLAB // max(self.root.high.shape[1], 1), 1)
         if batch.size > step:
-            pieces = [slice(start, start + step) for start in range(0, batch.size, step)]
-            slabs = (
-                batch.map(lambda m: m[piece], size=min(step, batch.size - piece.start))
-                for piece in pieces
-            )
+            slabs = (batch.sliced(start, start + step) for start in range(0, batch.size, step))
             return batch.backend.stack([self.variances(slab, middle).T for slab in slabs]).T
         rows = self.rows(batch)
         whitened = rows.times(self.layout, self.root).rounded()

@@ -13,7 +13,7 @@ _RESIDUAL = 1e-8
 
 
 def ridge_path(cost: Quadratic, alphas: list[float]) -> Matrix:
-    """A column of coefficients for each penalty. The columns must be centred, or have no intercept."""
+    """A column of coefficients for each penalty. With an intercept, columns must be centred."""
     gram, target, backend = (
         cost.gram[1:, 1:].on(cost.gram.backend),
         cost.target[1:],

@@ -82,7 +82,7 @@ class PythonBackend:
         return self._matrix(normalized, len(matrix))
 
     def linear(self, panels: Panels, shift: Shift, coefficients: Matrix) -> Matrix:
-        columns, outputs = _columns(panels), []
+        columns, outputs = _columns(panels), list[list[float]]()
         for intercept, *slopes in _columns([coefficients]):
             total = [intercept] * len(panels[0])
             for column, centre, slope in zip(columns, shift, slopes):

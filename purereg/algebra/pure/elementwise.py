@@ -59,7 +59,7 @@ def apply(operation: str, *columns: list[Any]) -> list[Any]:
     try:
         return list(map(function, *columns))
     except (ValueError, ArithmeticError):
-        refused = _REFUSED.get(operation, lambda *_: math.nan)
+        refused: Callable[..., float] = _REFUSED.get(operation, lambda *_: math.nan)
 
     def guarded(*arguments: float) -> Any:
         try:

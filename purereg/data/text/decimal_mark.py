@@ -39,6 +39,6 @@ def decimal_mark(file: str, layout: Layout, used: Sequence[int]) -> str:
     mark, (position, text) = next(iter(doubtful.items()))
     raise PureregError(
         f"{file}, column {quoted(layout.names[position])}: in {quoted(text)}, '{mark}' could "
-        f"be a decimal mark or a thousands separator.\nPass --decimal '{mark}' if it is the decimal "
-        "mark, or save the file without thousands separators."
+        f"be a decimal mark or a thousands separator.\nPass --decimal '{mark}' if it is the "
+        "decimal mark, or save the file without thousands separators."
     )

@@ -128,4 +128,5 @@ def _ragged(found: int, width: int) -> str:
         else "A value may hold the separator, as a decimal comma or thousands separator does: "
         "put it in quotes, or pass --delimiter."
     )
-    return f"the row has {counted(found, 'field')}, and the table {counted(width, 'column')}.\n{remedy}"
+    sizes = f"{counted(found, 'field')}, and the table {counted(width, 'column')}"
+    return f"the row has {sizes}.\n{remedy}"

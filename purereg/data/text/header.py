@@ -68,8 +68,8 @@ def split_header(
         header = header if folded(header.fields[0]) in wanted else Record(header.line, fields)
     if len(rows) > 1 and (label := shape.label_among_numbers(rows[0])):
         raise PureregError(
-            f"{file}, line {rows[0].line + 1}: {quoted(label)} stands where numbers should, so this "
-            "looks like a row of units or a second header row.\n"
+            f"{file}, line {rows[0].line + 1}: {quoted(label)} stands where numbers should, so "
+            "this looks like a row of units or a second header row.\n"
             f"Remove the line, or pass --skip {rows[0].line} if it holds the names."
         )
     return header, rows
@@ -93,9 +93,9 @@ def column_names(file: str, header: Record | None, rows: list[Record]) -> list[s
         if used == len(names) + 1 and len(rows) > 2 and (counts_up or distinct_text):
             return ["", *names]  # R's write.table leaves the row names without a heading
         raise PureregError(
-            f"{file}, line {header.line + 1}: the header has {counted(len(names), 'name')}, and line "
-            f"{rows[0].line + 1} has {counted(len(rows[0].fields), 'field')}.\nIf values hold the "
-            "separator, as decimal commas do, quote them. If the line is a title, pass --skip."
+            f"{file}, line {header.line + 1}: the header has {counted(len(names), 'name')}, and "
+            f"line {rows[0].line + 1} has {counted(len(rows[0].fields), 'field')}.\nIf values hold "
+            "the separator, as decimal commas do, quote them. If the line is a title, pass --skip."
         )
     return names
 

@@ -1,0 +1,50 @@
+"""Run purereg beside its peers, check that the answers agree, and print the ratios.
+
+python benchmarks/run.py [GROUP ...]
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+# These pin OpenBLAS to an old processor's kernels, which would slow the peers.
+for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_name, None)
+
+import limits  # noqa: E402
+import on_arrays  # noqa: E402
+import on_features  # noqa: E402
+import on_files  # noqa: E402
+import on_scale  # noqa: E402
+from harness import heading  # noqa: E402
+
+RATIOS = [
+    *(on_files.files, on_files.file_predictions),
+    *(on_arrays.shapes, on_arrays.layouts, on_arrays.precision, on_arrays.descent),
+    *(on_features.logistic, on_features.penalties, on_features.formulas),
+    *(on_features.many_levels, on_features.applying),
+]
+OTHERS = [
+    on_scale.growth,
+    on_scale.cores,
+    on_scale.layouts_agree,
+    on_scale.compilation,
+    limits.hardware,
+]
+
+
+def main(names):
+    groups = {group.__name__: group for group in RATIOS + OTHERS}
+    if set(names) - set(groups):
+        raise SystemExit(f"The groups are: {' '.join(groups)}")
+    chosen = [group for name, group in groups.items() if name in names or not names]
+    if chosen[0] in RATIOS:
+        heading("workload", "purereg", "fastest peer", "ratio", "target")
+    with tempfile.TemporaryDirectory() as folder:
+        for group in chosen:
+            group(Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

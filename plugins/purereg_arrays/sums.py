@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import iadd
 from typing import TYPE_CHECKING, Any
 
 from purereg.backend_kit import Matrix, Panels, Shift, two_product, two_sum
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 # Two slices multiply to 42 bits, so 2¹¹ such products add up within a float's 53.
 _SLICE_BITS = 21
 _SLICED_ROWS = 1 << 11
+# A run's products take size² entries to hold and to add, so wide data gets longer runs.
+_SHORT_RUN, _LONG_RUN, _WIDEST_BATCHED = 64, 256, 40
 
 
 def moments(backend: ArrayBackend, panels: Panels, shift: Shift, weights: Matrix | None) -> Any:
@@ -22,11 +26,29 @@ def moments(backend: ArrayBackend, panels: Panels, shift: Shift, weights: Matrix
         if roots is not None:
             block *= roots[rows]
         if rows.start == 0:
-            total = block @ block.T
+            total = _products(block)
         else:  # Kahan's sum, so that the error does not grow with the rows
-            addend = block @ block.T + lost
+            addend = _products(block) + lost
             total, before = total + addend, total
             lost = addend - (total - before)
+    return total
+
+
+def _products(block: Any) -> Any:
+    """block blockᵀ, from short runs of rows: BLAS keeps one running sum, which drifts."""
+    size, length = block.shape
+    if size > _WIDEST_BATCHED:
+        runs = (block[:, start : start + _LONG_RUN] for start in range(0, length, _LONG_RUN))
+        return reduce(iadd, (run @ run.T for run in runs))
+    whole = length - length % _SHORT_RUN
+    total = block[:, whole:] @ block[:, whole:].T
+    if whole:
+        stacked = block[:, :whole].reshape(size, -1, _SHORT_RUN).swapaxes(0, 1)
+        sums = stacked @ stacked.swapaxes(1, 2)
+        while (count := len(sums)) > 4:
+            sums[: count // 2] += sums[count - count // 2 :]
+            sums = sums[: count - count // 2]
+        total += sums.sum(0)
     return total
 
 
@@ -69,6 +91,8 @@ def group_sums(
     xp, groups = backend.xp, backend.positions(codes)
     columns = [column for panel in panels for column in backend.array(panel).T]
     parts = [backend.zeros(count, len(columns) + 1) for _ in range(3 if precise else 2)]
+    if not len(groups):
+        return parts[:1]
     parts[0][:, 0] = xp.bincount(groups, minlength=count)
     for j, rest in enumerate(columns, 1):
         for part in parts[:-1]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from purereg_numba.compiler import exact, prefetch, two_sum
-from purereg_numba.lanes import WIDTH, multiply_add, read, total, write
+from purereg_numba.lanes import WIDTH, add, multiply_add, read, splat, total, write
 from purereg_numba.table import load, new_tile
 
 _TILE = 128
@@ -58,11 +58,7 @@ def _add_products(tile: Any, size: int, sums: Any, panels: Any, upcoming: int) -
     stripe, ahead = panels[0] + upcoming * down, 0
     for a in range(0, size, 3):
         for b in range(a, size, 4):
-            c0, c1, c2, c3 = WIDTH * b, WIDTH * (b + 1), WIDTH * (b + 2), WIDTH * (b + 3)
-            s00, s10, s20 = read(sums, a, c0), read(sums, a + 1, c0), read(sums, a + 2, c0)
-            s01, s11, s21 = read(sums, a, c1), read(sums, a + 1, c1), read(sums, a + 2, c1)
-            s02, s12, s22 = read(sums, a, c2), read(sums, a + 1, c2), read(sums, a + 2, c2)
-            s03, s13, s23 = read(sums, a, c3), read(sums, a + 1, c3), read(sums, a + 2, c3)
+            s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat(0.0)
             for i in range(0, _TILE, WIDTH):
                 prefetch(stripe + ahead + 16 * i)
                 x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
@@ -70,10 +66,10 @@ def _add_products(tile: Any, size: int, sums: Any, panels: Any, upcoming: int) -
                 s01, s11, s21 = _step(x0, x1, x2, read(tile, b + 1, i), s01, s11, s21)
                 s02, s12, s22 = _step(x0, x1, x2, read(tile, b + 2, i), s02, s12, s22)
                 s03, s13, s23 = _step(x0, x1, x2, read(tile, b + 3, i), s03, s13, s23)
-            _store(sums, a, c0, s00, s10, s20)
-            _store(sums, a, c1, s01, s11, s21)
-            _store(sums, a, c2, s02, s12, s22)
-            _store(sums, a, c3, s03, s13, s23)
+            _accumulate(sums, a, b, s00, s10, s20)
+            _accumulate(sums, a, b + 1, s01, s11, s21)
+            _accumulate(sums, a, b + 2, s02, s12, s22)
+            _accumulate(sums, a, b + 3, s03, s13, s23)
             if ahead + 16 * _TILE < stripe_bytes:
                 ahead += 16 * _TILE
             elif stripes > 1:
@@ -86,7 +82,7 @@ def _step(x0: Any, x1: Any, x2: Any, z: Any, s0: Any, s1: Any, s2: Any) -> Any:
 
 
 @exact
-def _store(sums: Any, row: int, column: int, s0: Any, s1: Any, s2: Any) -> None:
-    write(sums, row, column, s0)
-    write(sums, row + 1, column, s1)
-    write(sums, row + 2, column, s2)
+def _accumulate(sums: Any, a: int, b: int, s0: Any, s1: Any, s2: Any) -> None:
+    write(sums, a, WIDTH * b, add(read(sums, a, WIDTH * b), s0))
+    write(sums, a + 1, WIDTH * b, add(read(sums, a + 1, WIDTH * b), s1))
+    write(sums, a + 2, WIDTH * b, add(read(sums, a + 2, WIDTH * b), s2))

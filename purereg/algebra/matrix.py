@@ -110,7 +110,8 @@ class Matrix:
         return self.T.columns()
 
     def sum(self) -> Any:
-        return sum(map(sum, self.data)) if type(self.data) is list else float(self.data.sum())
+        data = self.data
+        return sum(map(sum, data)) if type(data) is list else float(data.sum(dtype=float))
 
     @property
     def T(self) -> Matrix:

@@ -85,12 +85,17 @@ def _coefficients(
     if not options.l1_ratio:
         return normalization.to_basis(ridge_path(cost, alphas))
     betas = [Matrix.zeros(len(cost.gram)).on(cost.gram.backend)]
-    variance = (moments.deviations()[-1] * normalization.response_unit) ** 2
-    for alpha in alphas:
-        # The part of the response left unexplained shrinks about as the square of the penalty.
-        remaining = variance * max(min(100 * (alpha / alphas[0]) ** 2, 1.0), 1e-3)
+    squared_unit = normalization.response_unit**2 / moments.weight
+    remaining = variance = moments.deviations()[-1] ** 2 * moments.weight * squared_unit
+    for i, alpha in enumerate(alphas):
+        # The lasso's path is straight between its kinks, and the alphas fall by a constant ratio.
+        start = (
+            betas[-1] + (betas[-1] - betas[-2]) * (alphas[1] / alphas[0]) if i > 1 else betas[-1]
+        )
         penalty = penalty_for(alpha, options, passes.layout)
-        betas.append(minimize_roughly(cost, penalty, betas[-1], remaining))
+        betas.append(minimize_roughly(cost, penalty, start, max(remaining, 1e-12 * variance)))
+        if i % 5 == 4:
+            remaining = moments.squared_errors(normalization.to_basis(betas[-1]))[0] * squared_unit
     return normalization.to_basis(cost.gram.backend.stack(betas[1:]))
 
 

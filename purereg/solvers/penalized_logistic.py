@@ -69,7 +69,7 @@ class _Problem:
             model, beta = self.quadratic(), self._beta
             cost = Quadratic(model.gram, model.target + model.gram @ beta)
             if rough and self._options.l1_ratio:
-                goal = minimize_roughly(cost, penalty, beta, 0.01)
+                goal = minimize_roughly(cost, penalty, beta, self.current.loss / self._weight)
             else:
                 goal = minimize(cost, penalty, beta)
             step = goal - beta

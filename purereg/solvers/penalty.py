@@ -11,7 +11,9 @@ from purereg.solvers.normalization import Quadratic, plus_diagonal
 
 _SWEEPS, _ROUNDS, _ROUGH_SWEEPS = 30, 200, 2_000
 # Relative to the cost at stake: a coordinate's move that is rounding, and one too small to rank by.
-_SETTLED, _ROUGHLY_SETTLED = 1e-24, 1e-8
+_SETTLED, _ROUGHLY_SETTLED = 1e-24, 1e-6
+# With fewer columns than this, sweeps are cheap enough to settle further.
+_COSTLY_COLUMNS = 250
 _MOST_INFLATION = 1e10
 
 
@@ -57,9 +59,8 @@ def minimize(cost: Quadratic, penalty: Penalty, start: Matrix | None = None) -> 
 def minimize_roughly(cost: Quadratic, penalty: Penalty, start: Matrix, scale: float) -> Matrix:
     """Close enough to compare penalties by. `scale` is about the size of the remaining cost."""
     gram, l1 = plus_diagonal(cost.gram, penalty.l2), Matrix.from_columns([penalty.l1])
-    return gram.backend.sweep(
-        gram, cost.target, l1, start, _ROUGH_SWEEPS, _ROUGHLY_SETTLED * scale
-    )[0]
+    tolerance = _ROUGHLY_SETTLED * scale * min(len(gram) / _COSTLY_COLUMNS, 1) ** 2
+    return gram.backend.sweep(gram, cost.target, l1, start, _ROUGH_SWEEPS, tolerance)[0]
 
 
 def at_stake(cost: Quadratic) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 PUREREG = [str(Path(sys.executable).with_name("purereg"))]
-_SECONDS_EACH, _FEWEST_RUNS = 1.5, 3
+_SECONDS_EACH, _FEWEST_RUNS = 0.8, 3
 # Thread pools spin for a while after their work, which would slow the next contender.
 _PAUSE = 0.3
 
@@ -21,7 +21,7 @@ def best_time(function):
     start = time.perf_counter()
     answer = function()
     times = [time.perf_counter() - start]
-    fewest = 1 if times[0] > 5 else _FEWEST_RUNS
+    fewest = 1 if times[0] > 3 else _FEWEST_RUNS
     while len(times) <= fewest or sum(times[1:]) < _SECONDS_EACH:
         start = time.perf_counter()
         function()

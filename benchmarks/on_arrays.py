@@ -25,7 +25,7 @@ def ours(X, y, backends=("numba", "numpy"), **options):
 def linear_peers(X, y):
     """polars-ds gets its frame ready made."""
     frame = pl.DataFrame(X).with_columns(y=y)
-    fit = polars_ds.lin_reg(*frame.columns[:-1], target="y", add_bias=True)
+    fit = polars_ds.lin_reg(*frame.columns[:-1], target="y", add_bias=True, singular_x_tol=0.0)
     peers = {
         "scikit-learn": lambda: of_estimator(LinearRegression().fit(X, y)),
         "polars-ds": lambda: np.roll(frame.select(fit).item(), 1),

@@ -96,7 +96,7 @@ def formulas(_folder):
 
         def peer(right=right, options=options, peer_options=peer_options):
             model = (
-                smf.wls(f"y ~ {right}", data, data.w)
+                smf.wls(f"y ~ {right}", data, weights=data.w)
                 if "weights" in options
                 else smf.ols(f"y ~ {right}", data)
             )

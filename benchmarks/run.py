@@ -11,6 +11,8 @@ from pathlib import Path
 # These pin OpenBLAS to an old processor's kernels, which would slow the peers.
 for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(_name, None)
+# An installed package has its bytecode, and so should a checkout.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import limits  # noqa: E402
 import on_arrays  # noqa: E402

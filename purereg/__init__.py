@@ -5,12 +5,17 @@ print(model.summary())
 model.predict({"area": [80, 120], "town": ["Bergen", "Oslo"]})
 """
 
-from purereg.algebra import Backend, Matrix, PythonBackend
-from purereg.api import fit, fit_arrays, load, normalize
-from purereg.errors import PureregError
-from purereg.model import Model
-from purereg.plugins import get_backend
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from purereg.version import __version__
+
+if TYPE_CHECKING:
+    from purereg.algebra import Backend, Matrix, PythonBackend
+    from purereg.api import fit, fit_arrays, load, normalize
+    from purereg.errors import PureregError
+    from purereg.model import Model
+    from purereg.plugins import get_backend
 
 __all__ = [
     "Backend",
@@ -25,3 +30,19 @@ __all__ = [
     "load",
     "normalize",
 ]
+
+# Names load on first use, so that worker processes and plugins import only what they need.
+_HOMES = {"Model": "model", "PureregError": "errors", "get_backend": "plugins"}
+_HOMES |= dict.fromkeys(["Backend", "Matrix", "PythonBackend"], "algebra")
+_HOMES |= dict.fromkeys(["fit", "fit_arrays", "load", "normalize"], "api")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'purereg' has no attribute '{name}'")
+        globals()[name] = getattr(import_module(f"purereg.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,17 +1,20 @@
 """Compiled, vectorized and threaded kernels. What BLAS does better stays with NumPy."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
-from purereg_numba import moments, precise, rowwise, small
+from purereg_numba import logistic, moments, precise, rowwise, small
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NumpyBackend
 
 # BLAS overtakes the tiled kernel from about this many columns.
 _WIDEST_TILED = 96
+_WIDEST_FACTORED = 64  # likewise LAPACK, once its calls stop being the whole cost
 # A thread pays for itself from about this many entries.
 _ENTRIES_PER_THREAD = 1 << 20
 
@@ -24,8 +27,7 @@ class NumbaBackend(NumpyBackend):
             return super().moments(panels, shift, weights)
         roots = _NONE if weights is None else np.sqrt(self._flat(weights))
         sums = self._over_rows(moments.moments, panels, shift, roots)
-        with self.quiet():
-            return self.wrap(sum(sums[1:], sums[0]))
+        return reduce(add, map(self.wrap, sums))
 
     def precise_moments(
         self, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
@@ -57,11 +59,17 @@ class NumbaBackend(NumpyBackend):
     def logistic(
         self, logits: Matrix, outcomes: Matrix, weights: Matrix | None
     ) -> tuple[float, Matrix, Matrix]:
-        losses, errors, curvatures = rowwise.logistic(self._flat(logits), self._flat(outcomes))
+        losses, errors, curvatures = logistic.logistic(self._flat(logits), self._flat(outcomes))
         with self.quiet():
             if weights is not None:
                 losses *= self._flat(weights)
             return float(losses.sum()), self.wrap(errors), self.wrap(curvatures)
+
+    def factor(self, gram: Matrix) -> Matrix | None:
+        if len(gram) > _WIDEST_FACTORED:
+            return super().factor(gram)
+        root, definite = small.factor(self._square(gram))
+        return self.wrap(root) if definite else None
 
     def descend(
         self, gram: Matrix, target: Matrix, l1: Matrix, anchor: Matrix,

@@ -20,6 +20,7 @@ def _compiler(**options: Any) -> Callable[[F], F]:
 # Neither assumes finite numbers: the core finds missing values by the NaN in a result.
 exact = _compiler(cache=True, fastmath=False)
 vectorized = _compiler(cache=True, fastmath={"reassoc", "contract", "nsz"})
+inlined = _compiler(forceinline=True, fastmath=False)
 two_sum = exact(backend_kit.two_sum)
 
 

@@ -13,14 +13,10 @@ _TILE = 128
 _RUN = 16
 
 
-def moments(table: Any, start: int, end: int, roots: Any) -> Any:
-    padded = len(table[1]) + 4
-    return _moments(table, start, end, roots, new_tile(padded, _TILE), new_tile(padded, 4 * padded))
-
-
 @exact
-def _moments(table: Any, start: int, end: int, roots: Any, tile: Any, run: Any) -> Any:
+def moments(table: Any, start: int, end: int, roots: Any) -> Any:
     size = len(table[1]) + 1
+    tile, run = new_tile(size + 3, _TILE), new_tile(size + 3, WIDTH * (size + 3))
     high, low = np.zeros((size, size)), np.zeros((size, size))
     for first in range(start, end, _TILE):
         count = min(_TILE, end - first)
@@ -32,7 +28,7 @@ def _moments(table: Any, start: int, end: int, roots: Any, tile: Any, run: Any) 
                 tile[j, i] *= roots[np.uint64(first + i)]
             for i in range(count, _TILE):
                 tile[j, i] = 0.0
-        _add_products(tile, size, run, table[0], first + _TILE)
+        _add_products(tile, size, count, run, table[0], first + _TILE)
         if (first - start) // _TILE % _RUN == _RUN - 1 or first + count == end:
             for a in range(size):
                 for b in range(a, size):
@@ -47,7 +43,7 @@ def _moments(table: Any, start: int, end: int, roots: Any, tile: Any, run: Any) 
 
 
 @exact
-def _add_products(tile: Any, size: int, sums: Any, panels: Any, upcoming: int) -> None:
+def _add_products(tile: Any, size: int, count: int, sums: Any, panels: Any, upcoming: int) -> None:
     """Add the tile's upper triangle of products, 3 × 4 at a time: that fills the registers.
 
     Meanwhile the first panel's next tile is fetched, so that memory and arithmetic overlap.
@@ -59,7 +55,7 @@ def _add_products(tile: Any, size: int, sums: Any, panels: Any, upcoming: int) -
     for a in range(0, size, 3):
         for b in range(a, size, 4):
             s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat(0.0)
-            for i in range(0, _TILE, WIDTH):
+            for i in range(0, count, WIDTH):
                 prefetch(stripe + ahead + 16 * i)
                 x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
                 s00, s10, s20 = _step(x0, x1, x2, read(tile, b, i), s00, s10, s20)

@@ -16,22 +16,16 @@ from purereg_numba.table import load, new_tile
 _TILE = 128
 
 
+@exact
 def moments(table: Any, start: int, end: int, roots: Any, lows: Any) -> Any:
     panels, shift = table
-    heads, tails = new_tile(len(shift) + 4, _TILE), new_tile(len(shift) + 4, _TILE)
-    return _moments((panels, 0.0 * shift), shift, start, end, roots, lows, heads, tails)
-
-
-@exact
-def _moments(
-    table: Any, shift: Any, start: int, end: int, roots: Any, lows: Any, heads: Any, tails: Any
-) -> Any:
-    size = len(shift) + 1
+    size, unshifted = len(shift) + 1, (panels, np.zeros(len(shift)))
+    heads, tails = new_tile(size + 3, _TILE), new_tile(size + 3, _TILE)
     high, low = np.zeros((size + 3, size + 3)), np.zeros((size + 3, size + 3))
     norms = np.zeros(size + 3)
     for first in range(start, end, _TILE):
         count = min(_TILE, end - first)
-        load(table, first, count, heads)
+        load(unshifted, first, count, heads)
         for i in range(count):
             heads[0, i] = 1.0
         for j in range(size):

@@ -5,25 +5,47 @@ from typing import Any
 
 import numpy as np
 
-from purereg.backend_kit import LEAST_CURVATURE
-from purereg_numba.compiler import bits_of, exact, float_with_bits, fma, two_sum, vectorized
-from purereg_numba.table import load
+from purereg_numba.compiler import (
+    exact,
+    prefetch,
+    two_sum,
+)
+from purereg_numba.lanes import WIDTH, fetch, multiply_add, read, splat, subtract, total
+from purereg_numba.table import FIELDS, blocked_columns, load, load_column
 
 _TILE = 128
+_LINEAR_TILE = 1024
+_AHEAD = 2048  # bytes
 
 
-@vectorized
+@exact
 def linear(table: Any, start: int, end: int, coefficients: Any, result: Any) -> None:
-    tile = np.empty((len(coefficients), _TILE + 8))
-    for first in range(start, end, _TILE):
-        count = min(_TILE, end - first)
-        load(table, first, count, tile)
+    """Reads rows or columns, whichever lie together in memory, and needs no transposed tile."""
+    panels, shift = table
+    tile, factors = np.zeros((2, _LINEAR_TILE)), np.empty((2, len(shift)))
+    for j in range(len(shift)):
+        factors[0, j], factors[1, j] = shift[j], coefficients[j + 1]
+    for first in range(start, end, _LINEAR_TILE):
+        count, j = min(_LINEAR_TILE, end - first), 0
         for i in range(count):
             tile[0, i] = 0.0
-        for j in range(1, len(coefficients)):
-            slope = coefficients[j]
-            for i in range(count):
-                tile[0, i] += slope * tile[j, i]
+        for p in range(0, len(panels), FIELDS):
+            width, down, across, kind = panels[p + 1], panels[p + 2], panels[p + 3], panels[p + 4]
+            corner, blocked = panels[p] + first * down, blocked_columns(width, across, kind)
+            for i in range(count if blocked else 0):
+                sums = splat(0.0)
+                for column in range(0, blocked, WIDTH):
+                    address = corner + i * down + 8 * column
+                    prefetch(address + _AHEAD)
+                    values = subtract(fetch(address), read(factors, 0, j + column))
+                    sums = multiply_add(values, read(factors, 1, j + column), sums)
+                tile[0, i] += total(sums)
+            for column in range(blocked, width):
+                address, slope = corner + column * across, factors[1, j + column]
+                load_column(address, down, kind, shift[j + column], 0, count, tile, 1)
+                for i in range(count):
+                    tile[0, i] += slope * tile[1, i]
+            j += width
         for i in range(count):
             result[np.uint64(first + i)] = tile[0, i] + coefficients[0]
 
@@ -38,12 +60,12 @@ def column_stats(table: Any, height: int) -> Any:
         for j in range(width):
             least = stats[0, j] if first else math.inf
             most = stats[1, j] if first else -math.inf
-            total = 0.0
+            tile_sum = 0.0
             for i in range(count):
                 value = tile[j + 1, i]
-                least, most, total = min(least, value), max(most, value), total + value
+                least, most, tile_sum = min(least, value), max(most, value), tile_sum + value
             stats[0, j], stats[1, j] = least, most
-            stats[2, j], error = two_sum(stats[2, j], total)
+            stats[2, j], error = two_sum(stats[2, j], tile_sum)
             lost[j] += error
     for j in range(width):
         stats[2, j] = (stats[2, j] + lost[j]) / height
@@ -63,53 +85,6 @@ def group_sums(table: Any, groups: Any, count: int) -> Any:
                 raise IndexError("a group's code is out of range")
             high[group, 0] += 1.0
             for j in range(1, size):
-                total, error = two_sum(high[group, j], tile[j, i])
-                high[group, j], low[group, j] = two_sum(total, low[group, j] + error)
+                rounded, error = two_sum(high[group, j], tile[j, i])
+                high[group, j], low[group, j] = two_sum(rounded, low[group, j] + error)
     return high, low
-
-
-@exact
-def logistic(logits: Any, outcomes: Any) -> Any:
-    size = len(logits)
-    losses, errors, curvatures = np.empty(size), np.empty(size), np.empty(size)
-    for i in range(size):
-        sign = 2.0 * outcomes[i] - 1.0
-        margin = sign * logits[i]
-        # Working from the smaller probability keeps every digit at large logits.
-        odds = _exp_of_negative(-abs(margin))
-        larger = 1.0 / (1.0 + odds)
-        smaller = odds * larger
-        losses[i] = _log1p_below_one(odds) - (0.0 if margin > 0 else margin)
-        errors[i] = sign * (smaller if margin > 0 else larger)
-        curvatures[i] = max(smaller * larger, LEAST_CURVATURE)
-    return losses, errors, curvatures
-
-
-# Calls into the C library would keep the loop above from being vectorized: five times the cost.
-_ROUNDER = 1.5 * 2.0**52
-_LOG_2, _LOG_2_TAIL = math.log(2), 2.3190468138462996e-17
-_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
-_ATANH_SERIES = tuple(1 / (2 * n + 1) for n in range(16, -1, -1))
-
-
-@exact
-def _exp_of_negative(x: float) -> float:
-    """2ⁿ · exp(r) with |r| ≤ log(2) / 2, and 0 where floats stop being normal."""
-    rounded = x * (1 / _LOG_2) + _ROUNDER
-    n = rounded - _ROUNDER
-    r = fma(-n, _LOG_2_TAIL, fma(-n, _LOG_2, x))
-    series = 0.0
-    for i in range(len(_EXP_SERIES)):
-        series = fma(series, r, _EXP_SERIES[i])
-    power: float = float_with_bits((bits_of(rounded) + 1023) << 52)
-    return 0.0 if x < -708.0 else series * power
-
-
-@exact
-def _log1p_below_one(x: float) -> float:
-    """log(1 + x) = 2 atanh(x / (2 + x)), where the argument is at most 1/3."""
-    s = x / (2.0 + x)
-    series = 0.0
-    for i in range(len(_ATANH_SERIES)):
-        series = fma(series, s * s, _ATANH_SERIES[i])
-    return 2.0 * s * series

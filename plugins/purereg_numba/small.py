@@ -1,4 +1,4 @@
-"""Descent on the k × k summary, where the interpreter's overhead would outweigh the arithmetic."""
+"""Work on the k × k summary, where the interpreter's overhead would outweigh the arithmetic."""
 
 import math
 from typing import Any
@@ -9,6 +9,27 @@ from purereg.backend_kit import shrink
 from purereg_numba.compiler import exact, vectorized
 
 _shrink = exact(shrink)
+
+
+@exact
+def factor(gram: Any) -> Any:
+    """W = L⁻ᵀ for the Cholesky factor L, and whether G is positive definite."""
+    size = len(gram)
+    lower, root = np.zeros((size, size)), np.zeros((size, size))
+    for j in range(size):
+        for i in range(j + 1):
+            rest = gram[j, i]
+            for m in range(i):
+                rest -= lower[j, m] * lower[i, m]
+            lower[j, i] = rest / lower[i, i] if i < j else np.sqrt(rest)
+        if not 0 < lower[j, j] < math.inf:
+            return root, False
+        for i in range(j + 1):
+            rest = 1.0 if i == j else 0.0
+            for m in range(i, j):
+                rest -= root[i, m] * lower[j, m]
+            root[i, j] = rest / lower[j, j]
+    return root, True
 
 
 @vectorized

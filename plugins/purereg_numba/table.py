@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from purereg_numba.compiler import exact, float_at, integer_at, single_at
+from purereg_numba.compiler import exact, float_at, inlined, integer_at, single_at
 from purereg_numba.lanes import fetch, splat, subtract, transposed, write
 
 _FLOAT, _SINGLE, _INTEGER = range(3)
@@ -28,10 +28,11 @@ def column_table(arrays: list[Any], shift: Sequence[float]) -> tuple[Any, Any]:
     return np.array(panels, dtype=np.int64), np.array(shift, dtype=np.float64)
 
 
+@exact
 def new_tile(rows: int, length: int) -> Any:
     """Zeros whose rows start on cache lines, and on different sets of the cache."""
     space = np.zeros(rows * (length + 8) + 8)
-    skip = -space.__array_interface__["data"][0] % 64 // 8
+    skip = (-np.int64(space.ctypes.data) & 63) >> 3
     return space[skip : skip + rows * (length + 8)].reshape(rows, length + 8)
 
 
@@ -43,7 +44,7 @@ def load(table: Any, start: int, count: int, tile: Any) -> None:
     for p in range(0, len(panels), FIELDS):
         width, down, across, kind = panels[p + 1], panels[p + 2], panels[p + 3], panels[p + 4]
         corner = panels[p] + start * down
-        blocked = width & -4 if kind == _FLOAT and across == 8 else 0
+        blocked = blocked_columns(width, across, kind)
         for i in range(0, count & -4 if blocked else 0, 4):
             for column in range(0, blocked, 4):
                 at, row = corner + i * down + column * 8, j + column
@@ -55,17 +56,31 @@ def load(table: Any, start: int, count: int, tile: Any) -> None:
                 write(tile, row + 3, i, subtract(c, splat(shift[np.uint64(row + 2)])))
                 write(tile, row + 4, i, subtract(d, splat(shift[np.uint64(row + 3)])))
         for column in range(width):
-            address, centre = corner + column * across, shift[j]
+            done = count & -4 if column < blocked else 0
+            address = corner + column * across
+            load_column(address, down, kind, shift[j], done, count, tile, j + 1)
             j += 1
-            if kind == _SINGLE:
-                for i in range(count):
-                    tile[j, i] = single_at(address, i * (down >> 2)) - centre
-            elif kind == _INTEGER:
-                for i in range(count):
-                    tile[j, i] = integer_at(address, i * (down >> 3)) - centre
-            elif down == 8 and column >= blocked:
-                for i in range(count):
-                    tile[j, i] = float_at(address, i) - centre
-            else:
-                for i in range(count & -4 if column < blocked else 0, count):
-                    tile[j, np.uint64(i)] = float_at(address, i * (down >> 3)) - centre
+
+
+@inlined
+def load_column(
+    address: int, down: int, kind: int, centre: float, start: int, end: int, tile: Any, row: int
+) -> None:
+    if kind == _SINGLE:
+        for i in range(end):
+            tile[row, i] = single_at(address, i * (down >> 2)) - centre
+    elif kind == _INTEGER:
+        for i in range(end):
+            tile[row, i] = integer_at(address, i * (down >> 3)) - centre
+    elif down == 8 and not start:
+        for i in range(end):
+            tile[row, i] = float_at(address, i) - centre
+    else:
+        for i in range(start, end):
+            tile[row, np.uint64(i)] = float_at(address, i * (down >> 3)) - centre
+
+
+@inlined
+def blocked_columns(width: int, across: int, kind: int) -> int:
+    """How many columns can be read four at a time."""
+    return width & -4 if kind == _FLOAT and across == 8 else 0

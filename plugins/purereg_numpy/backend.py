@@ -8,13 +8,21 @@ import numpy as np
 from purereg.backend_kit import Matrix, sweep
 from purereg_arrays import ArrayBackend
 
+_FLOAT = np.dtype("float64")
+
 
 class NumpyBackend(ArrayBackend):
     name = "numpy"
     xp = np
 
     def _convert(self, data: Any) -> Any:
+        if type(data) is np.ndarray:
+            return data
         return np.asarray(data.detach().cpu() if hasattr(data, "detach") else data)
+
+    def array(self, matrix: Matrix) -> Any:
+        data = matrix.data  # the usual case first: on small problems, calls are the whole cost
+        return data if type(data) is np.ndarray and data.dtype == _FLOAT else super().array(matrix)
 
     def quiet(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")

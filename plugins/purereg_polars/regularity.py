@@ -1,70 +1,84 @@
 """Telling whether a block is a plain grid, which polars and the standard reader read alike.
 
-polars pads short rows, and passes over long ones when it reads only some columns.
+polars pads short rows, and passes over long ones when it reads only some columns. The work is done
+on masks with one bit for each byte, in 64-bit words.
 """
 
 from typing import Any
 
 import numpy as np
 
+_SLICE = 1 << 17  # comparisons of this many bytes stay in the cache
 _NEWLINE, _RETURN, _QUOTE = 10, 13, 34
 
 
 def regular_rows(data: bytes, delimiter: str, width: int) -> tuple[int, int] | None:
     """The numbers of rows and of fields in each, or None if anything is unusual."""
-    if not data.endswith(b"\n") or b"\0" in data or data.startswith(b"\xef\xbb\xbf"):
+    if not data.endswith(b"\n") or data.startswith(b"\xef\xbb\xbf") or not _is_text(data):
         return None
-    if not data.isascii():
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            return None
     codes = np.frombuffer(data, np.uint8)
-    is_end, is_separator = codes == _NEWLINE, codes == ord(delimiter)
-    returns = np.flatnonzero(codes == _RETURN) if b"\r" in data else None
-    if returns is not None and not is_end[returns + 1].all():
-        return None
+    is_end, is_separator = _mask(codes, _NEWLINE), _mask(codes, ord(delimiter))
+    is_return = _mask(codes, _RETURN) if b"\r" in data else np.zeros_like(is_end)
     if b'"' in data:
-        outside = _outside_quotes(codes, is_end | is_separator)
-        if outside is None or (returns is not None and not outside[returns].all()):
+        quoted = _quoted(_mask(codes, _QUOTE), is_end | is_separator | is_return)
+        if quoted is None:
             return None
-        is_end &= outside
-        is_separator &= outside
-    ends = np.flatnonzero(is_end)
-    starts = np.concatenate([[0], ends[:-1] + 1])
-    separators = _counts_before(is_separator, ends)
+        is_end, is_separator = is_end & ~quoted, is_separator & ~quoted
+    if (_moved_on(is_return) & ~is_end).any():
+        return None
+    ends = _positions(is_end)
+    words, bits = ends >> 6, (ends & 63).astype(np.uint64)
+    running = np.bitwise_count(is_separator).astype(np.int32).cumsum(dtype=np.int32)
+    separators = running[words] - np.bitwise_count(is_separator[words] >> bits)
     fields = int(separators[0]) + 1
     if not np.array_equal(separators, np.arange(1, len(ends) + 1) * (fields - 1)):
         return None
     if fields != width and not (fields == width + 1 and _end_in(codes, ends, ord(delimiter))):
         return None
-    return None if _has_empty_row(data, codes, starts, ends, delimiter) else (len(ends), fields)
+    return None if _has_empty_row(data, codes, ends, delimiter) else (len(ends), fields)
 
 
-def _outside_quotes(codes: Any, is_boundary: Any) -> Any:
-    """A flag for each byte, or None unless every quote opens a field, closes one or is doubled."""
-    quotes = np.flatnonzero(codes == _QUOTE)
-    opening, closing = quotes[::2], quotes[1::2]
-    if len(quotes) % 2:
-        return None
-    opens = is_boundary[opening - 1] | (codes[opening - 1] == _QUOTE)
-    closes = (
-        is_boundary[closing + 1] | (codes[closing + 1] == _QUOTE) | (codes[closing + 1] == _RETURN)
-    )
-    if not (opens.all() and closes.all()):
-        return None
-    lengths = np.diff(quotes, prepend=0, append=len(codes))
-    return np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+def _is_text(data: bytes) -> bool:
+    try:
+        return b"\0" not in data and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False
 
 
-def _counts_before(flags: Any, positions: Any) -> Any:
-    """How many flags stand before each position. Bits count several times faster than bytes."""
-    packed = np.packbits(flags, bitorder="little")
-    words = np.concatenate([packed, np.zeros(8 - len(packed) % 8, np.uint8)]).view("<u8")
-    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
-    return np.cumsum(np.bitwise_count(words), dtype=np.int64)[word] - np.bitwise_count(
-        words[word] >> bit
-    )
+def _mask(codes: Any, byte: int) -> Any:
+    packed = np.zeros(len(codes) // 64 * 8 + 8, np.uint8)
+    for start in range(0, len(codes), _SLICE):
+        bits = np.packbits(codes[start : start + _SLICE] == byte, bitorder="little")
+        packed[start // 8 : start // 8 + len(bits)] = bits
+    return packed.view("<u8")
+
+
+def _moved_on(mask: Any) -> Any:
+    """The mask of the bytes that follow."""
+    moved = mask << 1
+    moved[1:] |= mask[:-1] >> 63
+    return moved
+
+
+def _positions(mask: Any) -> Any:
+    words = np.flatnonzero(mask != 0)
+    if np.bitwise_count(mask).sum() == len(words):  # one bit in each, as with long lines
+        return words * 64 + np.bitwise_count(mask[words] - 1)
+    return np.flatnonzero(np.unpackbits(mask.view(np.uint8), bitorder="little").view(bool))
+
+
+def _quoted(is_quote: Any, is_boundary: Any) -> Any:
+    """From each opening quote up to its closing one. None unless all enclose whole fields."""
+    quoted = is_quote.copy()
+    for shift in (1, 2, 4, 8, 16, 32):  # each bit becomes the parity of those up to it
+        quoted ^= quoted << shift
+    open_after = np.bitwise_xor.accumulate(quoted >> 63)
+    quoted[1:] ^= -open_after[:-1]
+    allowed = is_boundary | is_quote
+    may_open = _moved_on(allowed)
+    may_open[0] |= 1
+    stray = (is_quote & quoted & ~may_open) | (_moved_on(is_quote & ~quoted) & ~allowed)
+    return None if open_after[-1] or stray.any() else quoted
 
 
 def _end_in(codes: Any, ends: Any, separator: int) -> bool:
@@ -72,12 +86,14 @@ def _end_in(codes: Any, ends: Any, separator: int) -> bool:
     return bool((codes[last] == separator).all())
 
 
-def _has_empty_row(data: bytes, codes: Any, starts: Any, ends: Any, delimiter: str) -> bool:
-    """Most rows show a digit, letter or sign at one end. The others are read."""
-    printed = np.zeros(256, bool)
-    printed[33:127] = True
-    printed[[_QUOTE, ord(delimiter)]] = False
-    probes = (starts, starts + 1, np.maximum(ends - 2, starts))
-    suspects = np.flatnonzero(~np.any([printed[codes[probe]] for probe in probes], axis=0))
-    lines = (data[starts[i] : ends[i]].decode() for i in suspects)
+def _has_empty_row(data: bytes, codes: Any, ends: Any, delimiter: str) -> bool:
+    """Most rows show a digit, letter or sign in their first three bytes. The others are read."""
+    blank = np.ones(256, bool)
+    blank[33:127] = False
+    blank[[_QUOTE, ord(delimiter)]] = True
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    for offset in range(3):
+        suspects = blank[codes[np.minimum(starts + offset, ends)]]
+        starts, ends = starts[suspects], ends[suspects]
+    lines = (data[start:end].decode() for start, end in zip(starts.tolist(), ends.tolist()))
     return any(not line.replace(delimiter, "").replace('"', "").strip() for line in lines)

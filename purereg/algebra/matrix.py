@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from operator import index
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from purereg.errors import PureregError, ShapeError
 
@@ -154,15 +154,17 @@ class Matrix:
         else:
             data = data[rows][:, columns]
             picked = Matrix.wrap(data, (data.shape[0], data.shape[1]), self.backend)
-        single = hasattr(key[0], "__index__") and hasattr(key[1], "__index__")
+        single = picked.shape == (1, 1) and not any(
+            isinstance(k, slice) or hasattr(k, "__len__") for k in key
+        )
         return picked.column()[0] if single else picked
 
-    def _selection(self, key: Selection | SupportsIndex, axis: int) -> slice | list[int]:
+    def _selection(self, key: Any, axis: int) -> slice | list[int]:
         size = self.shape[axis]
         if isinstance(key, slice):
             # Tensors have no negative steps.
             return key if (key.step or 1) > 0 else list(range(*key.indices(size)))
-        if not isinstance(key, SupportsIndex):
+        if not hasattr(key, "__index__") or hasattr(key, "__len__"):
             return list(key)
         position = index(key)
         if not -size <= position < size:

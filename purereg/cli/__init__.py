@@ -1,5 +1,14 @@
 """The command line. Only this package imports click."""
 
-from purereg.cli.program import main
+import gc
 
-__all__ = ["main"]
+
+def main() -> None:
+    # Imports make no garbage, and looking for it among them costs a tenth of a small fit.
+    gc.disable()
+    from purereg.cli.program import run
+
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    run()

@@ -64,11 +64,13 @@ for _command in (
     program.add_command(_command)
 
 
-def main() -> None:
+def run() -> None:
     # Leaving by an exception lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    gc.freeze()  # what is imported stays, so the collector need not visit it, even at exit
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    program(prog_name="purereg")
+    try:
+        program(prog_name="purereg")
+    finally:
+        gc.freeze()  # nothing needs collecting on the way out

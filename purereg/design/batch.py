@@ -88,6 +88,22 @@ def seen_rows(batch: Batch, design: Design, levels: Sequence[Levels]) -> tuple[B
     return batch, tally
 
 
+def outcomes(response: Categories, classes: Sequence[str]) -> Matrix:
+    """1 for the positive class and 0 for the other."""
+    backend, levels = response.codes.backend, Levels(classes)
+    found = [levels.position(label) for label in response.labels]
+    if found == [0, 1]:
+        return response.codes
+    by_code = Matrix.from_columns([[math.nan if p is None else float(p) for p in found]])
+    values = backend.take(by_code, response.codes)
+    if None in found and (row := first_row(1.0 - values.apply("equal", values))) is not None:
+        raise PureregError(
+            f"The response has the class {quoted(response.labels[int(response.codes[row, 0])])}, "
+            f"and the model knows {quoted(classes[0])} and {quoted(classes[1])}."
+        )
+    return values
+
+
 def _without_unseen(
     batch: Batch, tally: Tally, design: Design, known: Known, locate: Callable[[int], str]
 ) -> Batch:

@@ -14,6 +14,9 @@ from purereg.design.batch import Batch
 from purereg.design.design import Design
 from purereg.design.layout import Layout
 
+# Up to this ratio of centre to spread, a shift may come off after a product and not before.
+_MILD_OFFSET = 30
+
 
 class Block(NamedTuple):
     """An effect with factors: each row has `values`, or 1, in the one column of its cell."""
@@ -100,10 +103,15 @@ class Rows(NamedTuple):
             total = total.plus(share if block.values is None else block.values.times(share))
         return total
 
-    def transposed_times(self, layout: Layout, column: Matrix) -> Matrix:
+    def transposed_times(self, layout: Layout, basis: Basis, column: Matrix) -> Matrix:
         """Zᵀ column, with a row for each slot."""
         result, row = [0.0] * layout.size, column.T
-        sums = [column.sum(), *(x for z in self.shifted() for x in (row @ z.high)[0])]
+        sums = [column.sum()]
+        if all(abs(c) <= _MILD_OFFSET * s for c, s in zip(basis.centres[:-1], basis.spreads)):
+            products = [x for panel in self.panels for x in (row @ panel)[0]]
+            sums += [product - shift * sums[0] for product, shift in zip(products, self.shift)]
+        else:
+            sums += [x for z in self.shifted() for x in (row @ z.high)[0]]
         for slot, total in zip(layout.dense_slots, sums):
             result[slot] = total
         for block in self.blocks:

@@ -16,8 +16,8 @@ from purereg.execution.executors import Executor, Job, outcome, raised
 
 # Ctrl-C reaches the whole process group, and only the caller should answer it.
 _START = (
-    "import _signal as s; s.signal(s.SIGINT, s.SIG_IGN); import sys; sys.path[:] = sys.argv[1:]; "
-    "from purereg.execution.processes import serve; serve()"
+    "import _signal as s, gc, sys; s.signal(s.SIGINT, s.SIG_IGN); gc.set_threshold(100_000); "
+    "sys.path[:] = sys.argv[1:]; from purereg.execution.processes import serve; serve()"
 )
 
 

@@ -11,7 +11,7 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
-from purereg.design.batch import Batch, Known, prepare, seen_rows
+from purereg.design.batch import Batch, Known, outcomes, prepare, seen_rows
 from purereg.design.rows import scaled
 from purereg.design.tally import Tally
 from purereg.errors import PureregError
@@ -19,7 +19,6 @@ from purereg.execution.dataset import Dataset
 from purereg.execution.feed import Feed
 from purereg.results.predictor import Columns, Predictor
 from purereg.results.row_results import joined
-from purereg.solvers.likelihood import outcomes
 
 
 class _Errors(NamedTuple):

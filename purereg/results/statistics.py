@@ -121,7 +121,7 @@ def _terms(fit: Fit, predictor: Predictor, level: float) -> list[dict[str, Any]]
 
 def _gaussian(fit: Fit, predictor: Predictor, tally: Tally) -> dict[str, Any]:
     rows, rank, exponent = fit.rows, predictor.rank, fit.basis.exponents[-1]
-    total, slopes = fit.sums_of_squares[0], rank - fit.layout.design.intercept
+    total, slopes = fit.total_squares, rank - fit.layout.design.intercept
     measures: dict[str, Any] = dict.fromkeys(["log_likelihood", "aic"])
     if total:
         explained = fit.explained / total if slopes or not fit.converged else 0.0

@@ -68,7 +68,7 @@ def _fit_precisely(passes: Passes) -> Fit:
         exact = True
     if aliased and passes.design.weights:
         _check_weights_hide_nothing(passes, fit)
-    if not passes.design.binary and fit.sums_of_squares[0] and rows > len(fit.slots):
+    if not passes.design.binary and fit.total_squares and rows > len(fit.slots):
         if float(solution.rss) < 1e-28 * float(solution.magnitude):
             fit.notes.append(
                 "The fit is exact up to rounding, so its errors and tests mean little."
@@ -91,7 +91,7 @@ def _fit(
         fit.blur = 10 * summary.error * math.sqrt(float(solution.magnitude) * solution.inflation)
     # Summed directly, a small explained part keeps the digits that a difference would lose.
     explained = float(sum(solution.explained[passes.design.intercept :]))
-    fit.explained = fit.sums_of_squares[0] - fit.rss if gram.absorbed else explained
+    fit.explained = fit.total_squares - fit.rss if gram.absorbed else explained
     return fit
 
 

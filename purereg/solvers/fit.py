@@ -63,15 +63,16 @@ class Fit:
 
     def take_solution(self, solution: Solution) -> None:
         self.take_covariance(solution)
-        self.cancels |= float(solution.magnitude) > _CANCELLING_TERMS * self.sums_of_squares[1]
+        about_shift = float(self.summary.dense.diagonal()[-1])
+        self.cancels |= float(solution.magnitude) > _CANCELLING_TERMS * about_shift
 
     @cached_property
-    def sums_of_squares(self) -> tuple[float, float]:
-        """Of the response: the total that R² refers to, and the one about the shift."""
-        last, intercept = self.summary.dense.column(-1), self.layout.design.intercept
+    def total_squares(self) -> float:
+        """The response's sum of squares that R² refers to."""
+        last = self.summary.dense.column(-1)
         with many_digits():
             about_mean = last[-1] - last[0] * last[0] / self.summary.dense[0, 0]
-        return max(float(about_mean if intercept else last[-1]), 0.0), float(last[-1])
+        return max(float(about_mean if self.layout.design.intercept else last[-1]), 0.0)
 
     @property
     def dense_moments(self) -> dict[int, tuple[float, float]]:

@@ -6,7 +6,10 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
+from purereg.algebra.pure.systems import dot
 from purereg.design.gram import Gram
+
+_FEW_ENTRIES = 200  # which cost less to read out than a backend costs to call
 
 
 class Solution(NamedTuple):
@@ -47,11 +50,10 @@ class System:
 
     def solution(self, root: Matrix) -> Solution:
         """`root` is W with W Wᵀ = (XᵀX)⁻¹."""
-        last = self.matrix[:, -1]
-        projections = root.T @ last[:-1]
+        projections = root.T @ self.matrix[:-1, -1:]
         coefficients = root @ projections
         explained = [t * t for t in projections.column()]
-        rss = last.column()[-1] - sum(explained)
+        rss = self.matrix.diagonal()[-1] - sum(explained)
         variances, betas, squares = row_squares(root), coefficients.column(), self.squares[:-1]
         diagonal = None
         if self.absorbed:
@@ -84,6 +86,8 @@ class System:
 
 
 def row_squares(matrix: Matrix) -> list[Any]:
+    if matrix.shape[0] * matrix.shape[1] <= _FEW_ENTRIES:
+        return [dot(row, row) for row in matrix.tolist()]
     return row_sums(matrix * matrix).column()
 
 

@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.data.cells import number_label
-from purereg.data.chunk import Categories
-from purereg.data.convert import first_row
 from purereg.design.basis import Basis
-from purereg.design.batch import Batch, seen_rows
+from purereg.design.batch import Batch, outcomes, seen_rows
 from purereg.design.design import source_of
 from purereg.design.layout import Layout
 from purereg.design.levels import Levels
@@ -36,22 +34,6 @@ def choose_classes(passes: Passes, positive: Any) -> list[str]:
             f"--positive {quoted(label)} is not a class. They are {first} and {second}."
         )
     return [levels.labels[1 - position], levels.labels[position]]
-
-
-def outcomes(response: Categories, classes: Sequence[str]) -> Matrix:
-    """1 for the positive class and 0 for the other."""
-    backend, levels = response.codes.backend, Levels(classes)
-    found = [levels.position(label) for label in response.labels]
-    if found == [0, 1]:
-        return response.codes
-    by_code = Matrix.from_columns([[math.nan if p is None else float(p) for p in found]])
-    values = backend.take(by_code, response.codes)
-    if None in found and (row := first_row(1.0 - values.apply("equal", values))) is not None:
-        raise PureregError(
-            f"The response has the class {quoted(response.labels[int(response.codes[row, 0])])}, "
-            f"and the model knows {quoted(classes[0])} and {quoted(classes[1])}."
-        )
-    return values
 
 
 class Evaluation(NamedTuple):
@@ -118,7 +100,7 @@ def _newton(
 def _gradient(likelihood: Likelihood, coefficients: Double, batch: Batch) -> tuple[float, Matrix]:
     rows, loss, errors, _ = likelihood.at(batch, coefficients)
     pulls = errors if batch.weights is None else errors * batch.weights
-    return loss, -rows.transposed_times(likelihood.layout, pulls)
+    return loss, -rows.transposed_times(likelihood.layout, likelihood.basis, pulls)
 
 
 def _losses(likelihood: Likelihood, columns: Double, batch: Batch) -> tuple[float, ...] | None:

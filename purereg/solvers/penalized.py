@@ -56,7 +56,7 @@ def fit_penalized(passes: Passes, options: Options) -> Fit:
     fit = Fit(passes, summary, normalization.to_basis(beta))
     fit.aliased = constant_columns(normalization, moments)
     fit.rss = moments.squared_errors(fit.coefficients)[0]
-    fit.explained = fit.sums_of_squares[0] - fit.rss
+    fit.explained = fit.total_squares - fit.rss
     cross_validation.record_choice(fit, options, alpha, path)
     return fit
 

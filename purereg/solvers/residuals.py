@@ -8,12 +8,11 @@ from typing import NamedTuple
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.double import Double
 from purereg.design.basis import Basis
-from purereg.design.batch import Batch
+from purereg.design.batch import Batch, outcomes
 from purereg.design.layout import Layout
 from purereg.design.rows import Rows, scaled
 from purereg.solvers.fit import Fit, in_doubles
 from purereg.solvers.least_squares import row_sums
-from purereg.solvers.likelihood import outcomes
 
 # Rows times columns of a product with the covariance's root that are held at once.
 _SLAB = 1 << 21

@@ -7,6 +7,7 @@ from purereg import limits
 from purereg.data.text.stream import Stream
 
 _QUOTE = ord('"')
+_NEAR = 1 << 16
 
 
 class Block(NamedTuple):
@@ -45,6 +46,11 @@ def blocks(
     with stream.opened(start) as file:
         data = b""
         for size in sizes:
+            if stream.plain:  # a read that ends with a line is seldom cut, which saves two copies
+                here = file.seek(start + len(data))
+                file.seek(here + size)
+                size += len(file.readline(_NEAR))
+                file.seek(here)
             wanted = size if end is None else min(size, end - start - len(data))
             more = file.read(wanted)
             data += more
@@ -66,8 +72,8 @@ def blocks(
 
 def _last_record_end(data: bytes, delimiter: str) -> int:
     """Blank lines go with the next block, which knows whether rows follow them."""
-    end = len(data) - 1  # a final carriage return may be half a line end
-    while (end := max(data.rfind(b"\n", 0, end), data.rfind(b"\r", max(end - 65536, 0), end))) > 0:
+    end = len(data) - data.endswith(b"\r")  # a final carriage return may be half a line end
+    while (end := max(data.rfind(b"\n", 0, end), data.rfind(b"\r", max(end - _NEAR, 0), end))) > 0:
         opening = open_quote(data, end, delimiter)[0]
         if opening is None:
             if data[end - 1] in b"\r\n":
@@ -77,12 +83,15 @@ def _last_record_end(data: bytes, delimiter: str) -> int:
     return 0
 
 
-def cuts(stream: Stream, start: int, pieces: int, delimiter: str) -> list[int]:
-    """Offsets at which records are certain to start, found without reading the whole file."""
-    size, found = stream.size - start, [start]
+def cuts(stream: Stream, start: int, pieces: int, delimiter: str, lead: int) -> list[int]:
+    """Offsets at which records are certain to start, found without reading the whole file.
+
+    The first piece is longer than the others by `lead`.
+    """
+    size, found = stream.size - start - lead, [start]
     with stream.opened() as file:
         for piece in range(1, pieces):
-            target = start + size * piece // pieces
+            target = start + lead + size * piece // pieces
             first = max(target - limits.LINE_BYTES, found[-1])
             file.seek(first)
             window = file.read(target - first)

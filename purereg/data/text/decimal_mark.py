@@ -11,6 +11,8 @@ from purereg.errors import PureregError, quoted
 
 def decimal_mark(file: str, layout: Layout, used: Sequence[int]) -> str:
     """The mark that the used columns show. Others count only where those leave doubt."""
+    if layout.delimiter == "," and not any("," in "".join(row) for row in layout.sample):
+        return "."
     doubtful: dict[str, tuple[int, str]] = {}
     for positions in (used, range(len(layout.names))):
         votes: Counter[str] = Counter()

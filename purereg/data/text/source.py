@@ -17,12 +17,13 @@ from purereg.data.text.stream import Stream
 from purereg.plugins import get_reader
 
 # Lists of Python objects take ten times the space of their text, and should stay in the cache.
-PYTHON_BLOCK, VECTORIZED_BLOCK, FAST_BLOCK = 1 << 18, 1 << 20, 6 << 20
+PYTHON_BLOCK, VECTORIZED_BLOCK, FAST_BLOCK = 1 << 18, 1 << 20, 5 << 20
 PART_BYTES = 24 << 20
 # Below these sizes, starting a process or importing the fast reader costs more than it saves.
 PARALLEL_BYTES = 3 << 20
 FAST_READER_BYTES = 3 << 20
 _FEWEST_ROWS = 400
+_HEAD_START = 1 << 20  # what this process reads while the others start
 _PACKING = 20  # a generous guess at how far gzip shrinks a table
 
 
@@ -137,7 +138,8 @@ class TextSource(Source):
             stream, layout = file.stream, file.layout
             starts, share = [layout.start], round(pieces * stream.size / max(total, 1))
             if share > 1 and stream.plain and len(layout.names) > 1:
-                starts = cuts(stream, layout.start, share, layout.delimiter)
+                lead = 0 if fast else min(_HEAD_START, stream.size // 8)
+                starts = cuts(stream, layout.start, share, layout.delimiter, lead)
             sizes = [max(block, min(_FEWEST_ROWS * file.row_bytes, 16 * block))]
             ends = [*starts[1:], None]
             parts += [TextPart(file, start, end, sizes, fast) for start, end in zip(starts, ends)]

@@ -67,7 +67,7 @@ class Access(NamedTuple):
 @contextmanager
 def reading(
     predictor: Predictor, data: Any, access: Access, y: Any = None, labelled: bool = False,
-    weighted: bool = False, verbatim: Sequence[str] = (),
+    weighted: bool = False, verbatim: Sequence[str] = (), by_column: bool = False,
 ) -> Iterator[Dataset]:  # fmt: skip
     """New data, read as the model's own was. Labelled rows have their weights if the data does."""
     design = predictor.design
@@ -84,7 +84,7 @@ def reading(
                     f"{counted(len(design.inputs), 'input')}. Pass a list of rows, even for one "
                     "row."
                 )
-            source.whole = not labelled and design.reads_straight(source.input_names)
+            source.whole = not by_column and design.reads_straight(source.input_names)
         source.select([*names, *verbatim])
         request = design.reading(names)._replace(verbatim=tuple(verbatim))
         with Dataset(source, Recipe(design, request, access.backend)) as dataset:

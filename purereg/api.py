@@ -17,7 +17,6 @@ from purereg.model import Model
 from purereg.options import Options, markers
 from purereg.output import FilePath
 from purereg.plugins import get_backend
-from purereg.results.storage import read_model
 
 Family = Literal["gaussian", "binomial"]
 Solver = Literal["direct", "gd"]
@@ -152,6 +151,8 @@ def load(
     path: FilePath, *, backend: str | Backend | None = None, device: str | None = None
 ) -> Model:
     """Open a model saved by `Model.save` or `purereg fit -o`, with whichever backend."""
+    from purereg.results.storage import read_model
+
     saved = read_model(path)
     return Model(lambda: saved, get_backend(backend, device) if backend or device else None)
 

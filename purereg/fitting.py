@@ -11,8 +11,7 @@ from purereg.execution.feed import Dealing, Recipe
 from purereg.model import Model
 from purereg.options import DEFAULT_FOLDS, Options
 from purereg.results import statistics
-from purereg.results.predictor import Predictor
-from purereg.results.storage import Saved
+from purereg.results.predictor import Predictor, Saved
 from purereg.solvers.direct import fit_direct
 from purereg.solvers.fit import Fit
 from purereg.solvers.passes import Passes

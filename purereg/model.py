@@ -13,8 +13,8 @@ from purereg.options import check_value
 from purereg.output import FilePath, atomic_output, check_output
 from purereg.report.summary import summary_sections, summary_text
 from purereg.report.tables import as_html
+from purereg.results.predictor import Saved
 from purereg.results.row_results import RowJob
-from purereg.results.storage import Saved, from_json, to_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -76,7 +76,7 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. An existing file is replaced only by a whole new one."""
         check_output(path, self._inputs)
-        text = to_json(self._saved)
+        text = self._as_json()
         with atomic_output(path) as file:
             file.write(text.encode())
 
@@ -136,7 +136,9 @@ class Model:
         check_value("kind", kind)
         reach, sample = Access.of(access, self._backend), None
         if data is not None and kind not in ("cost", "path"):
-            with reading(self._saved.predictor, data, reach, y, labelled=True) as rows:
+            with reading(
+                self._saved.predictor, data, reach, y, labelled=True, by_column=True
+            ) as rows:
                 sample = sample_rows(self._saved.predictor, rows)
         return draw(self._saved, sample, kind, [inputs] if isinstance(inputs, str) else inputs)
 
@@ -147,7 +149,12 @@ class Model:
         return as_html(summary_sections(self._saved.report))
 
     def __reduce__(self) -> Any:
-        return _unpickled, (to_json(self._saved),)
+        return _unpickled, (self._as_json(),)
+
+    def _as_json(self) -> str:
+        from purereg.results.storage import to_json
+
+        return to_json(self._saved)
 
     def _by_term(self, key: str) -> dict[str, Any]:
         return {term["name"]: term[key] for term in self._saved.report["terms"]}
@@ -181,5 +188,7 @@ def _predict_part(
 
 
 def _unpickled(text: str) -> Model:
+    from purereg.results.storage import from_json
+
     saved = from_json(text, "The pickled model")
     return Model(lambda: saved)

@@ -218,3 +218,24 @@ def test_well_conditioned_data_takes_one_fast_pass():
     X, y, _ = numbers(5000, 8)
     purereg.fit_arrays(X + 1e6, y, backend=Counting())
     assert sum(calls) == 5000
+
+
+@pytest.mark.parametrize("gap", [0, 2.0**-30])
+def test_wide_data_with_a_few_dependent_columns(backend, gap):
+    generator = np.random.default_rng(0)
+    X = generator.integers(-999, 999, (400, 80)).astype(float)
+    beta, noise = generator.integers(-9, 9, 80), generator.integers(-99, 99, 400)
+    design = np.column_stack([np.ones(400), X])
+    expected = np.linalg.lstsq(design, noise)[0] * 2.0**-30
+    variance = np.sum((noise * 2.0**-30 - design @ expected) ** 2) / (400 - 81)
+    # Column 71 repeats two others, but for a gap that holds all that X has in its place.
+    mixed = np.column_stack([X[:, :70], X[:, 3] - X[:, 9] + gap * X[:, 70], X[:, 71:]])
+    beta[70] = 0
+    y = X @ beta + noise * 2.0**-30
+    model = purereg.fit_arrays(
+        mixed if gap else np.insert(X, 70, mixed[:, 70], 1), y, backend=backend
+    )
+    assert model.to_dict()["aliased"] == ([] if gap else ["x71"])
+    assert values(model)[71] * (gap or 1) == pytest.approx(expected[71], rel=1e-10, abs=0)
+    error = np.sqrt(variance * np.linalg.inv(design.T @ design)[71, 71])
+    assert errors(model)[71] * (gap or 1) == pytest.approx(error, rel=1e-10, abs=0)

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from purereg.cli.program import program
+from purereg.cli.program import COMMANDS
 from purereg.report.tables import display_width
 from support import as_csv, fit_json, houses, invoke
 
@@ -122,7 +122,7 @@ def test_backend_comes_from_the_environment(data):
     assert {"python", "numpy", "numba", "torch"} <= {b["name"] for b in listed if b["usable"]}
 
 
-@pytest.mark.parametrize("command", program.commands)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(command):
     assert f"  purereg {command}" in invoke(command, "--help").stdout.partition("Example")[2]
 

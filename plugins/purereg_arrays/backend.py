@@ -17,12 +17,14 @@ from purereg_arrays.blocks import shifted_blocks
 _COMPARISONS = {"equal": "__eq__", "less": "__lt__"}
 # A column of whole numbers within this range is tabulated instead of sorted.
 _TABULATED_RANGE = 1 << 16
+_SMALL_TRIANGLE = 64
 
 
 class ArrayBackend(PythonBackend):
     vectorized = True
     xp: Any
     device = "cpu"
+    summed_rows = 256  # the most rows that one product may add up, for wide data
     block_entries = 1 << 16  # a block of shifted rows stays in the second-level cache
 
     def _convert(self, data: Any) -> Any:
@@ -108,9 +110,19 @@ class ArrayBackend(PythonBackend):
             upper = self.xp.linalg.cholesky(self.array(gram)).T
             if not bool(self.xp.isfinite(upper.diagonal().sum())):
                 return None
-            return self.wrap(self.xp.linalg.inv(upper))
+            return self.wrap(self._triangular_inverse(upper))
         except self.xp.linalg.LinAlgError:
             return None
+
+    def _triangular_inverse(self, upper: Any) -> Any:
+        """By halves, as NumPy has only the general inverse, at eight times the work."""
+        if len(upper) <= _SMALL_TRIANGLE:
+            return self.xp.linalg.inv(upper)
+        half, inverse = len(upper) // 2, self.zeros(*upper.shape)
+        inverse[:half, :half] = self._triangular_inverse(upper[:half, :half])
+        inverse[half:, half:] = self._triangular_inverse(upper[half:, half:])
+        inverse[:half, half:] = -inverse[:half, :half] @ upper[:half, half:] @ inverse[half:, half:]
+        return inverse
 
     def column_stats(self, matrix: Matrix) -> Matrix:
         xp, least, most, totals = self.xp, [], [], []

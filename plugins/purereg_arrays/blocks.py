@@ -19,7 +19,7 @@ def shifted_blocks(
 ) -> Iterator[tuple[slice, Any]]:
     """Yield each block's rows and its transpose, in one buffer that the caller may overwrite."""
     height, size = len(panels[0]), len(shift) + 1
-    step = most_rows or max(backend.block_entries // size, _FEWEST_ROWS)
+    step = most_rows or max(backend.block_entries // size, _FEWEST_ROWS, min(4 * size, 2048))
     buffer = backend.zeros(size, min(step, height))
     centres = backend.vector([0.0, *shift])[:, None]
     sources, first = [], 1

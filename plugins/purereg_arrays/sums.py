@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from operator import iadd
 from typing import TYPE_CHECKING, Any
 
@@ -16,35 +16,36 @@ if TYPE_CHECKING:
 _SLICE_BITS = 21
 _SLICED_ROWS = 1 << 11
 # A run's products take size² entries to hold and to add, so wide data gets longer runs.
-_SHORT_RUN, _LONG_RUN, _WIDEST_BATCHED = 64, 256, 40
+_SHORT_RUN, _WIDEST_BATCHED = 64, 64
 
 
 def moments(backend: ArrayBackend, panels: Panels, shift: Shift, weights: Matrix | None) -> Any:
     roots = None if weights is None else backend.xp.sqrt(backend.array(weights)[:, 0])
+    run = backend.summed_rows if len(shift) >= _WIDEST_BATCHED else _SHORT_RUN
     total = lost = backend.zeros(len(shift) + 1, len(shift) + 1)
     for rows, block in shifted_blocks(backend, panels, shift):
         if roots is not None:
             block *= roots[rows]
         if rows.start == 0:
-            total = _products(block)
+            total = _products(block, block, run)
         else:  # Kahan's sum, so that the error does not grow with the rows
-            addend = _products(block) + lost
+            addend = _products(block, block, run) + lost
             total, before = total + addend, total
             lost = addend - (total - before)
     return total
 
 
-def _products(block: Any) -> Any:
-    """block blockᵀ, from short runs of rows: BLAS keeps one running sum, which drifts."""
-    size, length = block.shape
+def _products(a: Any, b: Any, run: int) -> Any:
+    """a bᵀ, from runs of so many rows: BLAS keeps one running sum, which drifts."""
+    size, length = a.shape
     if size > _WIDEST_BATCHED:
-        runs = (block[:, start : start + _LONG_RUN] for start in range(0, length, _LONG_RUN))
-        return reduce(iadd, (run @ run.T for run in runs))
-    whole = length - length % _SHORT_RUN
-    total = block[:, whole:] @ block[:, whole:].T
+        runs = (slice(start, start + run) for start in range(0, length, run))
+        return reduce(iadd, (a[:, rows] @ b[:, rows].T for rows in runs))
+    whole = length - length % run
+    total = a[:, whole:] @ b[:, whole:].T
     if whole:
-        stacked = block[:, :whole].reshape(size, -1, _SHORT_RUN).swapaxes(0, 1)
-        sums = stacked @ stacked.swapaxes(1, 2)
+        left, right = (x[:, :whole].reshape(size, -1, run).swapaxes(0, 1) for x in (a, b))
+        sums = left @ right.swapaxes(1, 2)
         while (count := len(sums)) > 4:
             sums[: count // 2] += sums[count - count // 2 :]
             sums = sums[: count - count // 2]
@@ -59,6 +60,8 @@ def precise_moments(
     offsets = -backend.vector([0.0, *shift])[:, None]
     factors = None if roots is None else backend.array(roots)[:, 0]
     lows = None if low is None else backend.array(low).T
+    # Products this small keep BLAS from starting threads beside those of the pass.
+    times = partial(_products, run=256 if size <= 32 else _SLICED_ROWS)
     high_sum, low_sum = backend.zeros(size, size), backend.zeros(size, size)
     for rows, block in shifted_blocks(backend, panels, [0.0] * len(shift), _SLICED_ROWS):
         block, tail = two_sum(block, offsets)
@@ -75,10 +78,10 @@ def precise_moments(
         third, rest = _sliced(rest, bound * 2.0 ** (-3 * _SLICE_BITS))
         rest += tail
         # Each product of slices is exact, and what is left over is 2⁻⁵³ of the whole.
-        inexact = first @ rest.T + (second + 0.5 * small) @ small.T
-        near, far = first @ second.T, first @ third.T
+        inexact = times(first, rest) + times(second + 0.5 * small, small)
+        near, far = times(first, second), times(first, third)
         errors = inexact + inexact.T
-        for exact in (first @ first.T, near + near.T, second @ second.T, far + far.T):
+        for exact in (times(first, first), near + near.T, times(second, second), far + far.T):
             high_sum, error = two_sum(high_sum, exact)
             errors += error
         high_sum, low_sum = two_sum(high_sum, low_sum + errors)

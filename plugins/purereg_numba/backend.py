@@ -12,9 +12,9 @@ from purereg_numba import logistic, moments, precise, rowwise, small
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NumpyBackend
 
-# BLAS overtakes the tiled kernel from about this many columns.
-_WIDEST_TILED = 96
-_WIDEST_FACTORED = 64  # likewise LAPACK, once its calls stop being the whole cost
+# Past this many columns BLAS and LAPACK take over. Below it they gain little, and their threads,
+# which spin on after a call, would take the cores from the next kernel.
+_WIDEST = 256
 # A thread pays for itself from about this many entries.
 _ENTRIES_PER_THREAD = 1 << 20
 
@@ -23,7 +23,7 @@ class NumbaBackend(NumpyBackend):
     name = "numba"
 
     def moments(self, panels: Panels, shift: Shift, weights: Matrix | None) -> Matrix:
-        if len(shift) > _WIDEST_TILED:
+        if len(shift) > _WIDEST:
             return super().moments(panels, shift, weights)
         roots = _NONE if weights is None else np.sqrt(self._flat(weights))
         sums = self._over_rows(moments.moments, panels, shift, roots)
@@ -38,8 +38,12 @@ class NumbaBackend(NumpyBackend):
         return [self.wrap(part) for pair in sums for part in pair]
 
     def linear(self, panels: Panels, shift: Shift, coefficients: Matrix) -> Matrix:
-        if coefficients.shape[1] != 1:
+        if coefficients.shape[1] > _WIDEST // 4:
             return super().linear(panels, shift, coefficients)
+        if coefficients.shape[1] != 1:
+            results = np.empty((coefficients.shape[1], len(panels[0])))
+            self._over_rows(rowwise.linear_many, panels, shift, self._rows(coefficients.T), results)
+            return self.wrap(results.T)
         result = np.empty(len(panels[0]))
         self._over_rows(rowwise.linear, panels, shift, self._flat(coefficients), result)
         return self.wrap(result)
@@ -65,10 +69,17 @@ class NumbaBackend(NumpyBackend):
                 losses *= self._flat(weights)
             return float(losses.sum()), self.wrap(errors), self.wrap(curvatures)
 
+    def matmul(self, a: Matrix, b: Matrix) -> Matrix:
+        if b.shape[1] != 1 or a.shape[1] > _WIDEST:
+            return super().matmul(a, b)
+        if len(a) > _WIDEST:
+            return self.linear([a], [0.0] * len(b), self.wrap(np.append(0.0, self._flat(b))))
+        return self.wrap(small.times(self._rows(a), self._flat(b)))
+
     def factor(self, gram: Matrix) -> Matrix | None:
-        if len(gram) > _WIDEST_FACTORED:
+        if len(gram) > _WIDEST:
             return super().factor(gram)
-        root, definite = small.factor(self._square(gram))
+        root, definite = small.factor(self._rows(gram))
         return self.wrap(root) if definite else None
 
     def descend(
@@ -77,7 +88,7 @@ class NumbaBackend(NumpyBackend):
     ) -> tuple[Matrix, list[float]]:  # fmt: skip
         c, shrinkage, origin = map(self._flat, (target, l1, anchor))
         beta, costs = small.descend(
-            self._square(gram), c, shrinkage, origin, float(rate), steps, float(tolerance)
+            self._rows(gram), c, shrinkage, origin, float(rate), steps, float(tolerance)
         )
         return self.wrap(beta), costs.tolist()
 
@@ -85,9 +96,7 @@ class NumbaBackend(NumpyBackend):
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float
     ) -> tuple[Matrix, bool]:
         c, shrinkage, first = map(self._flat, (target, l1, start))
-        beta, settled = small.sweep(
-            self._square(gram), c, shrinkage, first, sweeps, float(tolerance)
-        )
+        beta, settled = small.sweep(self._rows(gram), c, shrinkage, first, sweeps, float(tolerance))
         return self.wrap(beta), settled
 
     def _over_rows(
@@ -110,8 +119,8 @@ class NumbaBackend(NumpyBackend):
         array = self.array(column)[:, 0]
         return array if array.flags.carray else array.copy()
 
-    def _square(self, gram: Matrix) -> Any:
-        array = self.array(gram)
+    def _rows(self, matrix: Matrix) -> Any:
+        array = self.array(matrix)
         return array if array.flags.carray else array.copy()
 
 

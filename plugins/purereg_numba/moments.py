@@ -4,19 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from purereg_numba.compiler import exact, prefetch, two_sum
-from purereg_numba.lanes import WIDTH, add, multiply_add, read, splat, total, write
+from purereg_numba.compiler import exact, inlined, prefetch, two_sum
+from purereg_numba.lanes import WIDTH, add, multiply_add, read, splat, transposed, write
 from purereg_numba.table import load, new_tile
 
 _TILE = 128
 # Tiles are added plainly in runs of this many, and the runs without error.
 _RUN = 16
+# Of a wide tile, this many columns at a time stay in the first-level cache.
+_BAND = 20
 
 
 @exact
 def moments(table: Any, start: int, end: int, roots: Any) -> Any:
     size = len(table[1]) + 1
-    tile, run = new_tile(size + 3, _TILE), new_tile(size + 3, WIDTH * (size + 3))
+    tile, run = new_tile(size + 3, _TILE), np.zeros((size + 3, size + 3))
     high, low = np.zeros((size, size)), np.zeros((size, size))
     for first in range(start, end, _TILE):
         count = min(_TILE, end - first)
@@ -31,10 +33,9 @@ def moments(table: Any, start: int, end: int, roots: Any) -> Any:
         _add_products(tile, size, count, run, table[0], first + _TILE)
         if (first - start) // _TILE % _RUN == _RUN - 1 or first + count == end:
             for a in range(size):
-                for b in range(a, size):
-                    high[a, b], error = two_sum(high[a, b], total(read(run, a, WIDTH * b)))
+                for b in range(np.uint64(a), np.uint64(size)):
+                    high[a, b], error = two_sum(high[a, b], run[a, b])
                     low[a, b] += error
-                for b in range(run.shape[1]):
                     run[a, b] = 0.0
     for a in range(size):
         for b in range(a, size):
@@ -44,41 +45,47 @@ def moments(table: Any, start: int, end: int, roots: Any) -> Any:
 
 @exact
 def _add_products(tile: Any, size: int, count: int, sums: Any, panels: Any, upcoming: int) -> None:
-    """Add the tile's upper triangle of products, 3 × 4 at a time: that fills the registers.
+    """Add the tile's upper triangle of products.
 
     Meanwhile the first panel's next tile is fetched, so that memory and arithmetic overlap.
     """
     width, down, across = panels[1], panels[2], panels[3]
-    by_rows = abs(across) <= abs(down)
-    stripes, stripe_bytes = (1, _TILE * down) if by_rows else (width, _TILE * down)
+    stripes = 1 if abs(across) <= abs(down) else width
     stripe, ahead = panels[0] + upcoming * down, 0
-    for a in range(0, size, 3):
-        for b in range(a, size, 4):
-            s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat(0.0)
-            for i in range(0, count, WIDTH):
-                prefetch(stripe + ahead + 16 * i)
-                x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
-                s00, s10, s20 = _step(x0, x1, x2, read(tile, b, i), s00, s10, s20)
-                s01, s11, s21 = _step(x0, x1, x2, read(tile, b + 1, i), s01, s11, s21)
-                s02, s12, s22 = _step(x0, x1, x2, read(tile, b + 2, i), s02, s12, s22)
-                s03, s13, s23 = _step(x0, x1, x2, read(tile, b + 3, i), s03, s13, s23)
-            _accumulate(sums, a, b, s00, s10, s20)
-            _accumulate(sums, a, b + 1, s01, s11, s21)
-            _accumulate(sums, a, b + 2, s02, s12, s22)
-            _accumulate(sums, a, b + 3, s03, s13, s23)
-            if ahead + 16 * _TILE < stripe_bytes:
-                ahead += 16 * _TILE
-            elif stripes > 1:
-                stripes, stripe, ahead = stripes - 1, stripe + across, 0
+    band = size if size < 2 * _BAND else _BAND
+    for left in range(0, size, band):
+        right = min(left + band, size)
+        for a in range(0, right, 3):
+            for b in range(a if band == size else max(a & -4, left), right, 4):
+                _add_block(tile, count, a, b, sums, stripe + ahead)
+                if ahead + 16 * _TILE < _TILE * down:
+                    ahead += 16 * _TILE
+                elif stripes > 1:
+                    stripes, stripe, ahead = stripes - 1, stripe + across, 0
 
 
-@exact
+@inlined
+def _add_block(tile: Any, count: int, a: int, b: int, sums: Any, upcoming: int) -> None:
+    """Three columns from a by four from b: their sums and operands just fill the registers."""
+    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat(0.0)
+    for i in range(0, count, WIDTH):
+        prefetch(upcoming + 16 * i)
+        x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
+        s00, s10, s20 = _step(x0, x1, x2, read(tile, b, i), s00, s10, s20)
+        s01, s11, s21 = _step(x0, x1, x2, read(tile, b + 1, i), s01, s11, s21)
+        s02, s12, s22 = _step(x0, x1, x2, read(tile, b + 2, i), s02, s12, s22)
+        s03, s13, s23 = _step(x0, x1, x2, read(tile, b + 3, i), s03, s13, s23)
+    write(sums, a, b, add(read(sums, a, b), _totals(s00, s01, s02, s03)))
+    write(sums, a + 1, b, add(read(sums, a + 1, b), _totals(s10, s11, s12, s13)))
+    write(sums, a + 2, b, add(read(sums, a + 2, b), _totals(s20, s21, s22, s23)))
+
+
+@inlined
 def _step(x0: Any, x1: Any, x2: Any, z: Any, s0: Any, s1: Any, s2: Any) -> Any:
     return multiply_add(x0, z, s0), multiply_add(x1, z, s1), multiply_add(x2, z, s2)
 
 
-@exact
-def _accumulate(sums: Any, a: int, b: int, s0: Any, s1: Any, s2: Any) -> None:
-    write(sums, a, WIDTH * b, add(read(sums, a, WIDTH * b), s0))
-    write(sums, a + 1, WIDTH * b, add(read(sums, a + 1, WIDTH * b), s1))
-    write(sums, a + 2, WIDTH * b, add(read(sums, a + 2, WIDTH * b), s2))
+@inlined
+def _totals(a: Any, b: Any, c: Any, d: Any) -> Any:
+    a, b, c, d = transposed(a, b, c, d)
+    return add(add(a, b), add(c, d))

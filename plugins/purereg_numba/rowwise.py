@@ -10,8 +10,8 @@ from purereg_numba.compiler import (
     prefetch,
     two_sum,
 )
-from purereg_numba.lanes import WIDTH, fetch, multiply_add, read, splat, subtract, total
-from purereg_numba.table import FIELDS, blocked_columns, load, load_column
+from purereg_numba.lanes import WIDTH, fetch, multiply_add, read, splat, subtract, total, write
+from purereg_numba.table import FIELDS, blocked_columns, load, load_column, new_tile
 
 _TILE = 128
 _LINEAR_TILE = 1024
@@ -48,6 +48,35 @@ def linear(table: Any, start: int, end: int, coefficients: Any, result: Any) -> 
             j += width
         for i in range(count):
             result[np.uint64(first + i)] = tile[0, i] + coefficients[0]
+
+
+@exact
+def linear_many(table: Any, start: int, end: int, coefficients: Any, results: Any) -> None:
+    """Both have a row for each output. The zeros of a triangular matrix are skipped."""
+    count, size = coefficients.shape
+    tile, lengths = new_tile(size + 1, _TILE), np.full(count, size)
+    for output in range(1, count):
+        while lengths[output] > 1 and coefficients[output, lengths[output] - 1] == 0:
+            lengths[output] -= 1
+    for first in range(start, end, _TILE):
+        rows = min(_TILE, end - first)
+        load(table, first, rows, tile)
+        for output in range(count):
+            for i in range(0, rows, 4 * WIDTH):
+                s0 = s1 = s2 = s3 = splat(0.0)
+                for j in range(1, lengths[output]):
+                    slope = splat(coefficients[output, np.uint64(j)])
+                    s0 = multiply_add(slope, read(tile, j, i), s0)
+                    s1 = multiply_add(slope, read(tile, j, i + WIDTH), s1)
+                    s2 = multiply_add(slope, read(tile, j, i + 2 * WIDTH), s2)
+                    s3 = multiply_add(slope, read(tile, j, i + 3 * WIDTH), s3)
+                write(tile, size, i, s0)
+                write(tile, size, i + WIDTH, s1)
+                write(tile, size, i + 2 * WIDTH, s2)
+                write(tile, size, i + 3 * WIDTH, s3)
+            intercept = coefficients[output, 0]
+            for i in range(rows):
+                results[output, np.uint64(first + i)] = tile[size, i] + intercept
 
 
 @exact

@@ -11,6 +11,14 @@ from purereg_numba.compiler import exact, vectorized
 _shrink = exact(shrink)
 
 
+@vectorized
+def _dot(a: Any, i: int, b: Any, j: int, start: int, end: int) -> float:
+    total = 0.0
+    for m in range(np.uint64(start), np.uint64(end)):
+        total += a[i, m] * b[j, m]
+    return total
+
+
 @exact
 def factor(gram: Any) -> Any:
     """W = L⁻ᵀ for the Cholesky factor L, and whether G is positive definite."""
@@ -18,23 +26,25 @@ def factor(gram: Any) -> Any:
     lower, root = np.zeros((size, size)), np.zeros((size, size))
     for j in range(size):
         for i in range(j + 1):
-            rest = gram[j, i]
-            for m in range(i):
-                rest -= lower[j, m] * lower[i, m]
+            rest = gram[j, i] - _dot(lower, j, lower, i, 0, i)
             lower[j, i] = rest / lower[i, i] if i < j else np.sqrt(rest)
         if not 0 < lower[j, j] < math.inf:
             return root, False
         for i in range(j + 1):
-            rest = 1.0 if i == j else 0.0
-            for m in range(i, j):
-                rest -= root[i, m] * lower[j, m]
-            root[i, j] = rest / lower[j, j]
+            root[i, j] = ((i == j) - _dot(root, i, lower, j, i, j)) / lower[j, j]
     return root, True
+
+
+@exact
+def times(matrix: Any, vector: Any) -> Any:
+    product = np.zeros(len(matrix))
+    _gradient(matrix, product, vector, product)
+    return product
 
 
 @vectorized
 def _gradient(gram: Any, target: Any, beta: Any, gradient: Any) -> None:
-    for j in range(len(beta)):
+    for j in range(len(gram)):
         total = 0.0
         for i in range(len(beta)):
             total += gram[j, i] * beta[i]

@@ -14,6 +14,7 @@ _FLOAT = np.dtype("float64")
 class NumpyBackend(ArrayBackend):
     name = "numpy"
     xp = np
+    summed_rows = 2048  # OpenBLAS cuts its sums into runs of a few hundred by itself
 
     def _convert(self, data: Any) -> Any:
         if type(data) is np.ndarray:

@@ -4,11 +4,8 @@ import gc
 
 
 def main() -> None:
-    # Imports make no garbage, and looking for it among them costs a tenth of a small fit.
-    gc.disable()
+    # A run makes few cycles, and looking for them among its imports costs a tenth of a small fit.
+    gc.set_threshold(100_000)
     from purereg.cli.program import run
 
-    gc.freeze()
-    gc.set_threshold(100_000)
-    gc.enable()
     run()

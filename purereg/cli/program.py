@@ -4,21 +4,28 @@ import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from purereg.cli import apply, backends, fit
 from purereg.cli.terminal import say_error
 from purereg.errors import PureregError, UsageError
 from purereg.version import __version__
 
+# Each command with its module, which is imported only when it runs.
+COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
+COMMANDS |= {"plot": "apply", "backends": "backends", "conformance": "backends"}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
 
 class _Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        module = COMMANDS.get(cmd_name)
+        return module and getattr(import_module(f"purereg.cli.{module}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -55,13 +62,6 @@ def program() -> None:
       purereg fit houses.csv 'price ~ area + town' -o model.json
       purereg predict model.json new.csv --interval prediction
     """
-
-
-for _command in (
-    fit.fit, apply.predict, apply.score, fit.show, apply.diagnose, apply.plot,
-    backends.backends, backends.conformance,
-):  # fmt: skip
-    program.add_command(_command)
 
 
 def run() -> None:

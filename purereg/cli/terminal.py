@@ -1,6 +1,5 @@
 """What the command line says beside its results: notes, errors, progress and a hint."""
 
-import json
 import os
 import sys
 import time
@@ -28,6 +27,8 @@ def say_notes(notes: Iterable[str]) -> None:
 
 
 def print_json(value: Any) -> None:
+    import json
+
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 
 

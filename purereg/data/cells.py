@@ -4,6 +4,7 @@ import math
 import re
 from datetime import date, datetime, timezone
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 
 # Besides "." and ",", a table's decimal mark can be undecided when its first rows show none.
 EITHER = "either"
@@ -63,6 +64,7 @@ def is_number(text: str, decimal: str = ".") -> bool:
     return value is not None and (math.isfinite(value) or text[-1].isdigit())
 
 
+@lru_cache(maxsize=1 << 14)
 def exact_value(label: str) -> Decimal | None:
     """A label's value. Long identifiers stay distinct, as they would not in a float."""
     try:

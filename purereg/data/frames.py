@@ -147,6 +147,8 @@ def _raw(name: str, series: Any, vectorized: bool) -> RawColumn:
             "categories. Convert it, or leave it out of the formula."
         )
     if vectorized and dtype in (nw.String, nw.Boolean):
+        if series.implementation.is_pandas_like():  # whose lookups of text go through Python
+            series = series.cast(nw.Categorical)
         values = series.unique().drop_nulls().to_list()
         if set(map(type, values)) <= {str, bool}:
             return _coded(series, values, vectorized)

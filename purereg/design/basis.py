@@ -91,7 +91,7 @@ class Basis(NamedTuple):
     def exponent_of(self, layout: Layout, slot: int) -> int:
         """The power of two by which a column is divided."""
         powers = layout.design.effects[layout.columns[slot].effect].powers if slot else ()
-        return sum(self.exponents[variable] * power for variable, power in powers)
+        return sum([self.exponents[variable] * power for variable, power in powers])
 
     def shifts(self, layout: Layout) -> list[float]:
         """What is subtracted from each slot's column."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from functools import reduce
 from itertools import combinations
 from operator import add
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from purereg.algebra import PYTHON, Matrix
 from purereg.algebra.double import Double
@@ -15,6 +16,8 @@ from purereg.design.rows import Block, Rows, joint_codes
 
 K = TypeVar("K")
 Cell = tuple[int, tuple[str, ...]]  # an effect, and a label for each of its factors
+Cells = dict[Cell, list[Any]]
+Pairs = dict[tuple[Cell, Cell], list[Any]]
 
 _DECIMALS = Context(prec=76, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
 
@@ -26,24 +29,35 @@ def many_digits() -> AbstractContextManager[Any]:
     return localcontext(_DECIMALS)
 
 
-class Summary(NamedTuple):
-    """Entries are floats after a fast pass, and decimals after the others."""
+class Summary:
+    """Entries are floats after a fast pass, and decimals after the others.
 
-    dense: Matrix  # Zᵀ W Z for Z = [1, dense columns, response]
-    cells: dict[Cell, list[Any]]  # a cell's column times each column of Z, and last times itself
-    pairs: dict[tuple[Cell, Cell], list[Any]]  # the product of two cells' columns
-    error: float
+    `dense` is Zᵀ W Z for Z = [1, dense columns, response]. `cells` has each cell's column times
+    each column of Z, and last times itself. `pairs` has the products of two cells' columns.
+    """
 
-    def __add__(self, other: Any) -> Summary:
+    def __init__(self, sums: Matrix | Double, cells: Cells, pairs: Pairs, error: float) -> None:
+        self._sums, self.cells, self.pairs, self.error = sums, cells, pairs, error
+
+    @property
+    def dense(self) -> Matrix:
+        if isinstance(self._sums, Double):  # kept so while chunks merge, as decimals are slow
+            self._sums = _in_decimals([part for part in self._sums[:2] if part is not None])
+        return self._sums
+
+    def __add__(self, other: Summary) -> Summary:
         with many_digits():
             cells = _merged([*self.cells.items(), *other.cells.items()])
             pairs = _merged([*self.pairs.items(), *other.pairs.items()])
+            if isinstance(self._sums, Double) and isinstance(other._sums, Double):
+                return Summary(self._sums.plus(other._sums), cells, pairs, self.error)
             return Summary(self.dense + other.dense, cells, pairs, self.error)
 
 
 def summarize(rows: Rows, weights: Matrix | None) -> Summary:
     """The last dense column of `rows` is the response."""
     backend, weight = rows.backend, None if weights is None else Double(weights, None, False)
+    dense: Matrix | Double
     if not rows.precise:
         dense, error = backend.moments(rows.panels, rows.shift, weights), FAST
     else:
@@ -56,8 +70,13 @@ def summarize(rows: Rows, weights: Matrix | None) -> Summary:
                 [p * 0.0 if x is None else x for p, x in zip(rows.panels, rows.lows)]
             )
         parts = backend.precise_moments(rows.panels, rows.shift, roots, low)
-        dense = _in_decimals(parts)
-        error = EXACT if backend is PYTHON and not rows.blocks else PRECISE
+        if backend is PYTHON and not rows.blocks:
+            dense, error = _in_decimals(parts), EXACT
+        else:
+            dense, error = (
+                reduce(Double.plus, (Double(part, None, True) for part in parts)),
+                PRECISE,
+            )
     return Summary(
         dense, *cell_sums(rows, weight, rows.blocks, combinations(rows.blocks, 2)), error
     )
@@ -65,7 +84,7 @@ def summarize(rows: Rows, weights: Matrix | None) -> Summary:
 
 def cell_sums(
     rows: Rows, weight: Double | None, blocks: Sequence[Block], pairs: Iterable[tuple[Block, Block]]
-) -> tuple[dict[Cell, list[Any]], dict[tuple[Cell, Cell], list[Any]]]:
+) -> tuple[Cells, Pairs]:
     """`Summary.cells` for the blocks, and `Summary.pairs` for the pairs."""
     if not blocks:
         return {}, {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 from purereg.data.chunk import Source
 from purereg.data.convert import convert
@@ -15,6 +15,8 @@ from purereg.execution.executors import Executor, Job
 from purereg.execution.feed import Feed, Merger, Recipe, Reduction, Spool
 from purereg.progress import tracked
 from purereg.threads import available_threads
+
+T = TypeVar("T")
 
 
 class Unchecked(Exception):
@@ -84,6 +86,12 @@ class Dataset:
         """Call on a sum that is not finite. Returns only if the input is known to be."""
         if self.source.recheck():
             raise Unchecked
+
+    def checked(self, work: Callable[[Dataset], T]) -> T:
+        """Redo some work on arrays that were taken on trust, now looking at each value."""
+        self.source.recheck()
+        with Dataset(self.source, self.recipe) as data:
+            return work(data)
 
     def _start(self) -> Executor:
         source, backend = self.source, self.backend

@@ -8,7 +8,7 @@ from purereg.errors import PureregError
 from purereg.plots.inputs import Input, describe_inputs, factor_columns
 from purereg.plots.sample import Sample
 from purereg.plugins import require
-from purereg.results.storage import Saved
+from purereg.results.predictor import Saved
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,8 +12,7 @@ from purereg.design.batch import Batch, outcomes
 from purereg.plots.canvas import COLOURS, GREY, label, legend, literal, new_figure, points
 from purereg.plots.inputs import Input, held
 from purereg.plots.sample import Sample, Values, evaluate
-from purereg.results.predictor import Columns
-from purereg.results.storage import Saved
+from purereg.results.predictor import Columns, Saved
 
 _CURVE_POINTS, _SURFACE_POINTS, _MOST_LEVELS = 200, 30, 40
 

@@ -10,8 +10,8 @@ from purereg.algebra import Matrix
 from purereg.errors import PureregError
 from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure, points
 from purereg.plots.sample import Sample, evaluate
+from purereg.results.predictor import Saved
 from purereg.results.scores import area_under_curve, class_rows, ranked
-from purereg.results.storage import Saved
 
 
 def residual_plot(saved: Saved, sample: Sample) -> Figure:
@@ -54,7 +54,10 @@ def roc_plot(saved: Saved, sample: Sample) -> Figure:
     ]
     figure = new_figure(saved.report["formula"], remarks, (6.2, 6))
     axes = figure.add_subplot(aspect="equal")
-    rates = [np.cumsum([0, *weights[::-1]]) / sum(weights) for weights in (negatives, positives)]
+    rates = [
+        np.cumsum([0, *weights.column()[::-1]]) / weights.sum()
+        for weights in (negatives, positives)
+    ]
     chance = axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)[0]
     curve = axes.plot(*rates, color=COLOURS[0], linewidth=2)[0]
     label(axes, "False positive rate", "True positive rate")

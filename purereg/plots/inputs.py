@@ -13,7 +13,7 @@ from purereg.errors import PureregError, listed, quoted
 from purereg.formula.nodes import Node
 from purereg.plots.sample import Sample
 from purereg.report.numbers import readable
-from purereg.results.storage import Saved
+from purereg.results.predictor import Saved
 
 # Evenly spread values reach this many standard deviations from their mean.
 _REACH = math.sqrt(3)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure
-from purereg.results.storage import Saved
+from purereg.results.predictor import Saved
 
 
 def cost_plot(saved: Saved) -> Figure:

@@ -149,5 +149,14 @@ class Predictor(NamedTuple):
         return list(labels)
 
 
+class Saved(NamedTuple):
+    """All that a model is, and that its file holds."""
+
+    predictor: Predictor
+    report: dict[str, Any]
+    typical: dict[str, list[float]]
+    cost_history: list[float]
+
+
 def _probability(logits: Matrix) -> Matrix:
     return 1.0 / (1.0 + (-logits).apply("exp"))

@@ -44,10 +44,9 @@ class RowJob(NamedTuple):
     def collected(self, data: Dataset) -> Columns:
         pieces = [columns for columns, _ in data.each(self)] or [self.empty(data)]
         columns = joined(pieces, data.backend)
-        trusted = data.source.whole
-        if trusted and not math.isfinite(columns["prediction"].sum()) and data.source.recheck():
-            with Dataset(data.source, data.recipe) as checked:
-                return self.collected(checked)
+        telling = columns.get("residual", columns.get("prediction"))
+        if data.source.whole and telling is not None and not math.isfinite(telling.sum()):
+            return data.checked(self.collected)
         return columns
 
     def empty(self, data: Dataset) -> Columns:

@@ -7,10 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
-from operator import mul
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.pure.systems import dot
 from purereg.design.batch import Batch, Known, outcomes, prepare, seen_rows
 from purereg.design.rows import scaled
 from purereg.design.tally import Tally
@@ -70,6 +70,9 @@ def score(predictor: Predictor, data: Dataset, role: int | None = None) -> dict[
     predictor = predictor.on(data.backend)
     if role is None:
         totals, tally = data.merged(partial(_of_new_rows, predictor))
+        loss = totals and (totals[0] if predictor.design.binary else totals[0].squared)
+        if data.source.whole and not math.isfinite(loss or 0):
+            return data.checked(partial(score, predictor))
     else:
         totals, unseen = data.reduce(partial(_of_batch, predictor), role) or (None, Tally())
         tally = data.tallies[role] + unseen
@@ -139,29 +142,29 @@ def class_rows(predictor: Predictor, batch: Batch) -> tuple[float, Columns]:
     return batch.backend.logistic(logits, actual, weights)[0], rows
 
 
-def ranked(rows: Columns) -> tuple[list[float], list[float], list[float]]:
+def ranked(rows: Columns) -> tuple[Matrix, Matrix, Matrix]:
     """The distinct logits in rising order, and the weight of each class at each."""
     backend = rows["logit"].backend
     logits, codes = backend.unique(rows["logit"])
     sums = backend.group_sums([rows["negative"], rows["positive"]], codes, len(logits), False)[0]
-    return logits.column(), sums.column(1), sums.column(2)
+    return logits, sums[:, 1], sums[:, 2]
 
 
-def area_under_curve(negatives: list[float], positives: list[float]) -> float | None:
+def area_under_curve(negatives: Matrix, positives: Matrix) -> float | None:
     """The chance that a positive row outranks a negative one, with ties counted half."""
-    pairs = sum(negatives) * sum(positives)
-    wins = sum(map(mul, positives, accumulate(negatives))) - sum(map(mul, positives, negatives)) / 2
-    return wins / pairs if pairs else None
+    pairs, ties = negatives.sum() * positives.sum(), (positives * negatives).sum()
+    wins = dot(positives.column(), accumulate(negatives.column())) - ties / 2
+    return float(wins / pairs) if pairs else None
 
 
 def _class_measures(loss: float, pieces: list[Columns], backend: Backend) -> dict[str, Any]:
     logits, negatives, positives = ranked(joined(pieces, backend))
-    cut = bisect_right(logits, 0.0)
+    cut = bisect_right(logits, [0.0])
     cells = {
-        "true_negative": sum(negatives[:cut]),
-        "false_positive": sum(negatives[cut:]),
-        "false_negative": sum(positives[:cut]),
-        "true_positive": sum(positives[cut:]),
+        "true_negative": negatives[:cut].sum(),
+        "false_positive": negatives[cut:].sum(),
+        "false_negative": positives[:cut].sum(),
+        "true_positive": positives[cut:].sum(),
     }
     weight = sum(cells.values())
     return {

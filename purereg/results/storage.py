@@ -4,7 +4,7 @@ import json
 import math
 import os
 import zlib
-from typing import Any, NamedTuple
+from typing import Any
 
 from purereg import limits
 from purereg.algebra import Matrix
@@ -20,19 +20,12 @@ from purereg.formula.parser import parse_expression
 from purereg.formula.terms import Terms, resolved
 from purereg.output import FilePath
 from purereg.report.summary import summary_text
-from purereg.results.predictor import Predictor
+from purereg.results.predictor import Predictor, Saved
 from purereg.solvers.residuals import Evaluator
 from purereg.version import __version__
 
 FORMAT, FORMAT_VERSION = "purereg model", 1
 _CONTENT = ("report", "design", "basis", "predictor", "typical", "cost_history")
-
-
-class Saved(NamedTuple):
-    predictor: Predictor
-    report: dict[str, Any]
-    typical: dict[str, list[float]]
-    cost_history: list[float]
 
 
 def to_json(saved: Saved) -> str:

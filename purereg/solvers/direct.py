@@ -14,6 +14,7 @@ from purereg.solvers.fit import Fit
 from purereg.solvers.least_squares import Solution, System
 from purereg.solvers.passes import Passes, summarize_batch
 from purereg.solvers.rank import Relation, solve_with_rank
+from purereg.solvers.wide import FEWEST_COLUMNS
 
 # Estimated relative errors that are accepted. The promise is 1e-10, and the estimate is typical,
 # not a bound. On little data more precision is nearly free, so more is asked.
@@ -45,22 +46,21 @@ def fit_direct(passes: Passes) -> Fit:
 
 def _fit_precisely(passes: Passes) -> Fit:
     rows, layout, exact = _checked_rows(passes), passes.layout, False
-    cheap = rows * layout.size**2 < 2 * _CHEAP_EXACT_PRODUCTS and layout.size <= _WIDEST_EXACT
+    cheap = rows * layout.size**2 < 2 * _CHEAP_EXACT_PRODUCTS and layout.size < FEWEST_COLUMNS
     while True:
         summary = passes.exact_summary() if exact else passes.summary(precise=True)
         gram = Gram.of(summary, layout)
-        solution, aliased = solve_with_rank(
-            gram, layout, passes.basis, _unused(gram, passes.design)
-        )
+        unused, helper = _unused(gram, passes.design), None if exact else passes.data.backend
+        solution, aliased = solve_with_rank(gram, layout, passes.basis, unused, helper)
         if leaning := _centred_on(passes, {*aliased, *gram.empty}):
             passes.uncentre(leaning)
             continue
-        if solution:
-            fit = _fit(passes, summary, gram, solution, aliased)
-            tolerance = _TIGHTEST / 100 if cheap else _TOLERANCE
-            if summary.error == EXACT or _is_accurate(fit, solution, tolerance, with_errors=cheap):
-                break
-        if exact or layout.size > _WIDEST_EXACT:
+        fit = _fit(passes, summary, gram, solution, aliased)
+        tolerance = _TIGHTEST / 100 if cheap else _TOLERANCE
+        settled = exact or (summary.error == EXACT and layout.size < FEWEST_COLUMNS)
+        if settled or _is_accurate(fit, solution, tolerance, with_errors=cheap):
+            break
+        if layout.size > _WIDEST_EXACT:
             raise PureregError(
                 "Some terms are so nearly dependent that their coefficients cannot be found to 10 "
                 "digits. Remove the terms that repeat others, or add a penalty with --alpha."
@@ -85,10 +85,12 @@ def _fit(
     fit = Fit(passes, summary, solution.coefficients)
     fit.aliased = {**{slot: {slot: 1} for slot in gram.empty}, **aliased}
     fit.take_solution(solution)
-    floor = summary.error * float(solution.magnitude)
+    # The shortcut for wide problems keeps fewer digits than exact sums have.
+    error = summary.error if passes.layout.size < FEWEST_COLUMNS else max(summary.error, 1e-40)
+    floor = error * float(solution.magnitude)
     fit.rss = float(solution.rss) if solution.rss > floor else 0.0
     if summary.error != FAST:
-        fit.blur = 10 * summary.error * math.sqrt(float(solution.magnitude) * solution.inflation)
+        fit.blur = 10 * error * math.sqrt(float(solution.magnitude) * solution.inflation)
     # Summed directly, a small explained part keeps the digits that a difference would lose.
     explained = float(sum(solution.explained[passes.design.intercept :]))
     fit.explained = fit.total_squares - fit.rss if gram.absorbed else explained
@@ -140,7 +142,8 @@ def _check_weights_hide_nothing(passes: Passes, fit: Fit) -> None:
     """Positive weights cannot make columns dependent, but extreme ones can make them look so."""
     summary = passes.data.reduce(partial(_unweighted_summary, passes.design, fit.basis))
     gram = Gram.of(summary, fit.layout)
-    aliased = solve_with_rank(gram, fit.layout, fit.basis, _unused(gram, passes.design))[1]
+    unused = _unused(gram, passes.design)
+    aliased = solve_with_rank(gram, fit.layout, fit.basis, unused, passes.data.backend)[1]
     if len(aliased) + len(gram.empty) < len(fit.aliased):
         hidden = [fit.layout.names[slot] for slot in fit.aliased if slot not in aliased]
         raise PureregError(

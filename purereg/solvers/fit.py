@@ -131,12 +131,7 @@ class Fit:
 
     def in_data_units(self, slot: int, value: Any) -> float | None:
         """A coefficient or its standard error. None if no float can hold it."""
-        basis = self.basis
-        exponent = (
-            basis.exponents[-1] - basis.exponent_of(self.layout, slot)
-            if any(basis.exponents)
-            else 0
-        )
+        exponent = self.basis.exponents[-1] - self.basis.exponent_of(self.layout, slot)
         return rescaled(value, exponent)
 
 

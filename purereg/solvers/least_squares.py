@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from operator import mul
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.pure.systems import dot
 from purereg.design.gram import Gram
 
+_REFINEMENTS = 3  # each adds the digits that the first solution had
 _FEW_ENTRIES = 200  # which cost less to read out than a backend costs to call
 
 
@@ -48,34 +50,40 @@ class System:
         root = self.matrix.backend.factor(self.matrix[:-1, :-1])
         return None if root is None else self.solution(root)
 
-    def solution(self, root: Matrix) -> Solution:
-        """`root` is W with W Wᵀ = (XᵀX)⁻¹."""
-        projections = root.T @ self.matrix[:-1, -1:]
+    def solution(self, root: Matrix, refine: bool = False) -> Solution:
+        """`root` is W with W Wᵀ = (XᵀX)⁻¹. With `refine`, it need not be as precise as the sums."""
+        target = self.matrix[:-1, -1:]  # Xᵀy
+        projections = root.T @ target
         coefficients = root @ projections
         explained = [t * t for t in projections.column()]
         rss = self.matrix.diagonal()[-1] - sum(explained)
+        if refine:
+            rows, columns = root.tolist(), root.columns()
+
+            def solve(right: list[Any]) -> list[Any]:
+                halfway = [dot(column, right) for column in columns]
+                return [dot(row, halfway) for row in rows]
+
+            beta = refined(self.matrix[:-1, :-1].columns(), target.column(), solve)
+            coefficients = Matrix.from_columns([beta])
+            rss = self.matrix.diagonal()[-1] - dot(beta, target.column())
         variances, betas, squares = row_squares(root), coefficients.column(), self.squares[:-1]
         diagonal = None
         if self.absorbed:
             level_betas = self.means[:, -1] - self.means[:, :-1] @ coefficients
             level_root = -(self.means[:, :-1] @ root)
+            inverses = {slot: 1 / weight for slot, weight in zip(self.absorbed, self.weights)}
             explained += [w * m * m for w, m in zip(self.weights, self.means.column(-1))]
-            inverses = [1 / weight for weight in self.weights]
-            variances += [a + b for a, b in zip(row_squares(level_root), inverses)]
+            variances += [a + b for a, b in zip(row_squares(level_root), inverses.values())]
             betas, squares = betas + level_betas.column(), squares + self.weights
-            coefficients, root = (
-                self._by_slot(coefficients, level_betas),
-                self._by_slot(root, level_root),
-            )
-            by_level = dict(zip(self.absorbed, inverses))
-            diagonal = [by_level.get(slot, rss * 0) for slot in range(self._size)]
+            coefficients = self._by_slot(coefficients, level_betas)
+            root = self._by_slot(root, level_root)
+            diagonal = [inverses.get(slot, rss * 0) for slot in range(self._size)]
         elif len(self.slots) < self._size:
             coefficients, root = self._by_slot(coefficients), self._by_slot(root)
-        inflation = max(
-            [variance * square for variance, square in zip(variances, squares)], default=1
-        )
+        inflation = float(max(map(mul, variances, squares), default=1))
         magnitude = sum([b * b * square for b, square in zip(betas, squares)], self.squares[-1])
-        return Solution(coefficients, root, diagonal, rss, explained, float(inflation), magnitude)
+        return Solution(coefficients, root, diagonal, rss, explained, inflation, magnitude)
 
     def _by_slot(self, *parts: Matrix) -> Matrix:
         """The parts' rows in the order of their slots, with zeros for dropped ones."""
@@ -83,6 +91,17 @@ class System:
         stacked = self.matrix.backend.stack([*(part.T for part in parts), zeros])
         rows = {slot: row for row, slot in enumerate([*self.slots, *self.absorbed])}
         return stacked[:, [rows.get(slot, len(rows)) for slot in range(self._size)]].T
+
+
+def refined(
+    gram: list[list[Any]], target: list[Any], solve: Callable[[list[Any]], list[Any]]
+) -> list[Any]:
+    """The solution of G x = target, by a `solve` that is right only to some digits."""
+    solution = solve(target)
+    for _ in range(_REFINEMENTS):
+        residual = [value - dot(row, solution) for value, row in zip(target, gram)]
+        solution = [x + step for x, step in zip(solution, solve(residual))]
+    return solution
 
 
 def row_squares(matrix: Matrix) -> list[Any]:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection
 from decimal import Decimal
 
-from purereg.algebra import Matrix
+from purereg.algebra import Backend
 from purereg.algebra.pure.systems import Factorization
 from purereg.design.basis import Basis
 from purereg.design.gram import Gram
 from purereg.design.layout import Layout
 from purereg.solvers.least_squares import Solution, System
+from purereg.solvers.wide import Split
 
 Relation = dict[int, Decimal]  # multiples of columns, by slot, that add up to zero
 
@@ -21,9 +22,12 @@ _NEGLIGIBLE = Decimal("1e-9")
 
 
 def solve_with_rank(
-    gram: Gram, layout: Layout, basis: Basis, dropped: Collection[int]
-) -> tuple[Solution | None, dict[int, Relation]]:
-    """The solution without dependent columns, and for each of those what it depends on."""
+    gram: Gram, layout: Layout, basis: Basis, dropped: Collection[int], backend: Backend | None
+) -> tuple[Solution, dict[int, Relation]]:
+    """The solution without dependent columns, and for each of those what it depends on.
+
+    With a backend, wide problems take a shortcut that keeps about 40 digits.
+    """
     system = System(gram, dropped)
     squares = dict(zip([*system.slots, *system.absorbed], [*system.squares[:-1], *system.weights]))
     lengths = {slot: square.sqrt() for slot, square in squares.items()}
@@ -33,27 +37,32 @@ def solve_with_rank(
         Decimal(_noise(layout, basis, slot, float(lengths[slot]), abs(shifts[slot]) * constant))
         for slot in system.slots
     ]
+    split = Split.of(system.matrix[:-1, :-1], backend)
     factorization, kept, relations = Factorization(), list[int](), []
-    for j, products in enumerate(system.matrix.columns()[:-1]):
+    for j, products in enumerate(split.remainder):
         candidate = factorization.project([products[i] for i in (*kept, j)])
-        blur = noise[j] + sum(abs(b) * noise[i] for i, b in zip(kept, candidate.coefficients))
+        left = {i: -b for i, b in zip(kept, candidate.coefficients)} | {j: Decimal(1)}
+        multiples = split.combination(left)
+        blur = sum(abs(multiple) * noise[i] for i, multiple in multiples.items())
         if candidate.pivot > blur * blur:
             factorization.accept(candidate)
             kept.append(j)
             continue
-        multiples = {i: -b for i, b in zip(kept, candidate.coefficients)} | {j: Decimal(1)}
         relation = {system.slots[i]: multiple for i, multiple in multiples.items()}
         for slot, means in zip(system.absorbed, system.means if system.absorbed else ()):
             relation[slot] = -sum((means[i] * m for i, m in multiples.items()), Decimal(0))
-        floor = 10 * abs(candidate.pivot).sqrt()
-        relations.append(_cleaned(relation, lengths, floor) | {system.slots[j]: Decimal(1)})
+        own = {system.slots[split.doubtful[j]]: Decimal(1)}
+        relations.append(_cleaned(relation, lengths, 10 * abs(candidate.pivot).sqrt()) | own)
     aliased = _by_last_slot(relations, lengths)
-    if not aliased:
-        return system.solution(Matrix.from_columns(factorization.inverse_root())), {}
-    reduced = System(gram, {*dropped, *aliased})
-    if reduced.slots != [system.slots[i] for i in kept]:  # absorbing changed the order
-        return reduced.solve(), aliased
-    return reduced.solution(Matrix.from_columns(factorization.inverse_root())), aliased
+    reduced = System(gram, {*dropped, *aliased}) if aliased else system
+    solved = sorted([*split.sound, *(split.doubtful[i] for i in kept)])
+    if reduced.slots != [
+        system.slots[i] for i in solved
+    ]:  # it was not solved in the formula's order
+        solution, more = solve_with_rank(gram, layout, basis, {*dropped, *aliased}, backend)
+        return solution, aliased | more
+    root = split.whole_root(kept, factorization.inverse_root())
+    return reduced.solution(root, refine=bool(split.sound)), aliased
 
 
 def _noise(layout: Layout, basis: Basis, slot: int, length: float, shift_length: float) -> float:

@@ -15,7 +15,7 @@ from purereg.solvers.fit import Fit, in_doubles
 from purereg.solvers.least_squares import row_sums
 
 # Rows times columns of a product with the covariance's root that are held at once.
-_SLAB = 1 << 21
+_SLAB, _FEWEST_ROWS = 1 << 18, 1 << 10
 
 
 class Evaluator(NamedTuple):
@@ -64,7 +64,7 @@ class Evaluator(NamedTuple):
     def variances(self, batch: Batch, middle: Matrix | None = None) -> Matrix:
         """xᵀ (XᵀWX)⁻¹ x for each row, or with `middle` xᵀ root middle rootᵀ x."""
         assert self.root is not None
-        step = max(_SLAB // max(self.root.high.shape[1], 1), 1)
+        step = max(_SLAB // max(self.root.high.shape[1], 1), _FEWEST_ROWS)
         if batch.size > step:
             slabs = (batch.sliced(start, start + step) for start in range(0, batch.size, step))
             return batch.backend.stack([self.variances(slab, middle).T for slab in slabs]).T

@@ -1,0 +1,49 @@
+"""The manual's examples run, and print what the manual says that they print."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, invoke
+
+# The guide to writing a backend has tests of its own.
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = [
+    page
+    for page in PAGES
+    if re.search("```(sh|python)", page.read_text("utf-8")) and page.stem != "writing-a-backend"
+]
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names, printed = {}, ""
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8")):
+        if language == "python":
+            exec(block, names)
+        elif language == "text":
+            assert block.strip() in printed
+        elif language == "sh":
+            printed = ""
+            for line in block.splitlines():
+                result = invoke(*shlex.split(line, comments=True)[1:])
+                assert result.exit_code == line.endswith("# fails"), result.stderr
+                printed += result.output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#:]+)[^):]*\)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_textbook_loop_gives_the_solvers_answer():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples" / "textbook_descent.py"], text=True)
+    by_hand, solved = (list(map(float, line.split(":")[1].split())) for line in printed.splitlines())
+    assert solved == pytest.approx(by_hand, rel=1e-10)

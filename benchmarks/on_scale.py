@@ -75,7 +75,7 @@ def layouts_agree(folder):
         ]
         row(name, *cells, f"{max(sent):,}" if sent else "")
 
-    for jobs in (1, 2):
+    for jobs in (1, 2, 4):
         report(f"--jobs {jobs}", jobs=jobs)
     for workers, threads in ((2, 1), (1, 2)):
         options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}

@@ -11,7 +11,7 @@ from purereg.data.text.layout import Format
 from purereg.errors import ShapeError, UsageError, counted
 from purereg.execution.dataset import Dataset
 from purereg.execution.feed import Recipe
-from purereg.options import check_value, text_format
+from purereg.options import check_value, markers, text_format
 from purereg.plugins import get_backend
 from purereg.results.predictor import Predictor
 from purereg.threads import thread_limit
@@ -29,6 +29,8 @@ class AccessOptions(TypedDict, total=False):
     encoding: str | None
     skip: int | None
     header: bool | None
+    na: Any
+    date_format: str | None
 
 
 class Access(NamedTuple):
@@ -36,6 +38,8 @@ class Access(NamedTuple):
     format: Format = Format()
     jobs: int | None = None
     scheduler: Any = None
+    na: tuple[str, ...] | None = None
+    date_format: str | None = None
 
     @classmethod
     def of(cls, given: AccessOptions, default: Backend | None = None) -> "Access":
@@ -46,7 +50,8 @@ class Access(NamedTuple):
         if backend is None and default is not None:
             backend = default if device is None else default.name
         text = text_format(*map(given.get, Format._fields))  # type: ignore[arg-type]
-        return cls(get_backend(backend, device), text, jobs, given.get("scheduler"))
+        cells = markers(given.get("na")), given.get("date_format")
+        return cls(get_backend(backend, device), text, jobs, given.get("scheduler"), *cells)
 
     @contextmanager
     def opened(self, data: Any, expected: Sequence[str]) -> Iterator[Source]:
@@ -87,5 +92,8 @@ def reading(
             source.whole = not by_column and design.reads_straight(source.input_names)
         source.select([*names, *verbatim])
         request = design.reading(names)._replace(verbatim=tuple(verbatim))
+        if access.na is not None:
+            request, source.whole = request._replace(na=(*(request.na or ()), *access.na)), False
+        request = request._replace(date_format=access.date_format or request.date_format)
         with Dataset(source, Recipe(design, request, access.backend)) as dataset:
             yield dataset

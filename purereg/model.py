@@ -25,8 +25,8 @@ class Model:
     """Made by `fit`, `fit_arrays` and `load`.
 
     Methods that read data also take the keywords backend, device, jobs, scheduler, delimiter,
-    decimal, encoding, skip and header, as `fit` does. Their results line up with the input's rows,
-    and come as its own kind: a list for a file, a series for a frame, an array for an array.
+    decimal, encoding, skip, header, na and date_format, as `fit` does. Their results line up with
+    the input's rows and come as its own kind: a list for a file, a series for a frame, and so on.
     """
 
     def __init__(

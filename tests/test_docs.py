@@ -44,6 +44,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_textbook_loop_gives_the_solvers_answer():
-    printed = subprocess.check_output([sys.executable, ROOT / "examples" / "textbook_descent.py"], text=True)
-    by_hand, solved = (list(map(float, line.split(":")[1].split())) for line in printed.splitlines())
+    printed = subprocess.check_output(
+        [sys.executable, ROOT / "examples" / "textbook_descent.py"], text=True
+    )
+    by_hand, solved = (
+        list(map(float, line.split(":")[1].split())) for line in printed.splitlines()
+    )
     assert solved == pytest.approx(by_hand, rel=1e-10)

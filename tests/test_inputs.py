@@ -158,3 +158,39 @@ def test_every_option_of_the_command_line_is_a_visible_keyword():
 
     options = {parameter.name for parameter in fit.params} - {"output", "as_json", "no_standardize"}
     assert options | {"standardize"} == set(inspect.signature(purereg.fit).parameters)
+
+
+@pytest.mark.parametrize(
+    "form", [dict, pd.DataFrame, pl.DataFrame, lambda d: {n: np.array(v) for n, v in d.items()}]
+)
+def test_identifiers_too_long_for_a_float_stay_apart(backend, form):
+    data = form({"g": [2**60, 2**60 + 1] * 2, "y": [1.0, 5.0, 3.0, 7.0]})
+    model = purereg.fit(data, "y ~ factor(g)", backend=backend)
+    assert model.coefficients == pytest.approx({"(Intercept)": 2, f"factor(g)[{2**60 + 1}]": 4})
+
+
+def test_boolean_and_text_responses_of_arrays(backend):
+    passed = Y > 7
+    expected = np.linalg.lstsq(np.column_stack([np.ones(300), X]), passed)[0]
+    assert values(purereg.fit_arrays(X, passed, backend=backend)) == pytest.approx(expected)
+    classifier = purereg.fit_arrays(X, passed, family="binomial", backend=backend)
+    assert classifier.to_dict()["positive"] == "True"
+    with pytest.raises(PureregError, match="--family binomial"):
+        purereg.fit_arrays(X, np.where(passed, "yes", "no"), backend=backend)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("role", [1, 2])
+def test_nan_in_held_out_rows_of_arrays_is_found(family, role):
+    from purereg.data.folds import deal
+
+    bad = X.copy()
+    bad[deal([60, 20, 20], "0 split", 0, 300).rindex(role), 0] = np.nan
+    model = purereg.fit_arrays(
+        bad, Y > 7, family=family, split="60/20/20", alpha="cv", backend="numpy"
+    )
+    assert [part["n_used"] for part in model.to_dict()["scores"].values()] == [
+        180,
+        60 - (role == 1),
+        60 - (role == 2),
+    ]

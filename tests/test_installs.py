@@ -43,7 +43,7 @@ def sources(tmp_path_factory):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Add all"]):
             run("git", *command, folder=tree)
-        found["git"] = f"git+{tree.as_uri()}"
+        found["git"] = f"git+file://localhost{tree.as_uri().removeprefix('file://')}"
     return found
 
 

@@ -169,3 +169,8 @@ def test_dealing_depends_on_position_alone_and_is_even(start, count, more, folds
     sizes = np.bincount(list(whole), minlength=folds)
     assert len(whole) == count + more
     assert np.ptp(sizes) <= 2
+
+
+def test_a_class_that_falls_into_one_fold():
+    model = purereg.fit_arrays(X[:30, :2], [1] + [0] * 29, family="binomial", alpha="cv")
+    assert model.predict(X[:30, :2]).tolist() == [0] * 30

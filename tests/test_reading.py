@@ -275,3 +275,14 @@ def test_any_bytes_give_a_result_or_a_clear_error(data, use):
         assert not re.search("[\0-\x08\x0b-\x1f]", str(error))
     else:
         assert str(result)
+
+
+def test_new_data_may_have_markers_and_dates_of_its_own():
+    model = purereg.fit({"day": ["1970-01-02", "1970-01-03", "1970-01-05"], "y": [2, 4, 8]})
+    found = model.predict({"day": ["11.01.1970", "none"]}, na="none", date_format="%d.%m.%Y")
+    assert found == pytest.approx([20, float("nan")], nan_ok=True)
+
+
+def test_names_find_a_header_below_notes_that_look_like_data(write):
+    text = "Edition,2024\nkind,y\na,1\nb,5\na,3\nb,7\n"
+    assert values(purereg.fit(write(text), "y ~ kind")) == pytest.approx([2, 4])

@@ -70,6 +70,9 @@ class NumbaBackend(NumpyBackend):
             return float(losses.sum()), self.wrap(errors), self.wrap(curvatures)
 
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
+        if len(a) == 1 and b.shape[1] <= _WIDEST < len(b):
+            shares = self._over_rows(rowwise.row_times, [b], [0.0] * b.shape[1], self._flat(a.T))
+            return reduce(add, map(self.wrap, shares)).T
         if b.shape[1] != 1 or a.shape[1] > _WIDEST:
             return super().matmul(a, b)
         if len(a) > _WIDEST:

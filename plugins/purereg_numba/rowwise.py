@@ -9,6 +9,7 @@ from purereg_numba.compiler import (
     exact,
     prefetch,
     two_sum,
+    vectorized,
 )
 from purereg_numba.lanes import WIDTH, fetch, multiply_add, read, splat, subtract, total, write
 from purereg_numba.table import FIELDS, blocked_columns, load, load_column, new_tile
@@ -77,6 +78,21 @@ def linear_many(table: Any, start: int, end: int, coefficients: Any, results: An
             intercept = coefficients[output, 0]
             for i in range(rows):
                 results[output, np.uint64(first + i)] = tile[size, i] + intercept
+
+
+@vectorized
+def row_times(table: Any, start: int, end: int, row: Any) -> Any:
+    width = len(table[1])
+    tile, products = new_tile(width + 1, _TILE), np.zeros(width)
+    for first in range(start, end, _TILE):
+        count = min(_TILE, end - first)
+        load(table, first, count, tile)
+        for j in range(width):
+            product = 0.0
+            for i in range(count):
+                product += row[np.uint64(first + i)] * tile[j + 1, i]
+            products[j] += product
+    return products
 
 
 @exact

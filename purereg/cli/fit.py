@@ -8,12 +8,12 @@ from purereg import api
 from purereg.cli.shared import (
     PATH,
     access_options,
-    checked_inputs,
     choice,
     json_option,
-    limit_library_threads,
+    model_argument,
+    working,
 )
-from purereg.cli.terminal import print_json, say_notes, watched
+from purereg.cli.terminal import print_json, say_notes
 from purereg.model import Model
 from purereg.report.summary import side_notes, summary_text
 
@@ -66,14 +66,10 @@ def _alpha(_context: Any, _parameter: Any, text: str | None) -> float | str | No
     "--split", metavar="80/20", help="Hold rows out and score them. 60/20/20 adds validation."
 )
 @click.option("--seed", type=int, default=0, show_default=True, help="For --split and --alpha cv.")
-@click.option("--na", multiple=True, metavar="TEXT", help="A marker of missing values. Repeatable.")
-@click.option(
-    "--date-format", metavar="FORMAT", help="For dates that are not ISO, such as %d/%m/%Y."
-)
 @access_options
 def fit(
     data: str, formula: str | None, output: str | None, as_json: bool, no_standardize: bool,
-    na: tuple[str, ...], **options: Any,
+    **options: Any,
 ) -> None:  # fmt: skip
     """Fit a model, print its summary, and save it.
 
@@ -88,17 +84,15 @@ def fit(
     """
     if output == "-":
         raise click.UsageError("-o takes a file's name. To print the results as JSON, use --json.")
-    files = checked_inputs(output, [data, options["test"]])
-    limit_library_threads(options["jobs"])
-    with watched(files, options["backend"]):
-        model = api.fit(data, formula, standardize=not no_standardize, na=na or None, **options)
+    with working(None, [data, options["test"]], output, options):
+        model = api.fit(data, formula, standardize=not no_standardize, **options)
     if output:
         model.save(output)
     _print(model, as_json)
 
 
 @click.command()
-@click.argument("model", type=PATH)
+@model_argument
 @json_option
 def show(model: str, as_json: bool) -> None:
     """Print a saved model's summary.

@@ -1,10 +1,12 @@
 """Arguments and options that several commands take."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from purereg.cli.terminal import watched
 from purereg.data.sources import file_names
 from purereg.options import CHOICES
 from purereg.output import check_output
@@ -40,6 +42,7 @@ def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
     return [name for name in backend_names() if name.startswith(typed)]
 
 
+model_argument = click.argument("model", type=PATH)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with floats in full."
 )
@@ -61,25 +64,30 @@ access_options = combined(
     click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
+    click.option(
+        "--na",
+        multiple=True,
+        metavar="TEXT",
+        callback=lambda _context, _parameter, given: given or None,
+        help="A marker of missing values. Repeatable.",
+    ),
+    click.option(
+        "--date-format", metavar="FORMAT", help="For dates that are not ISO, such as %d/%m/%Y."
+    ),
     backend_options,
     click.option("--jobs", type=int, metavar="N", help="Cores to use.  [default: all]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
 )
 
 
-def checked_inputs(
-    output: str | None, data: list[str | None], model: str | None = None
-) -> list[str]:
-    """The files that the data arguments stand for, none of which may be the output."""
+def working(
+    model: str | None, data: list[str | None], output: str | None, options: dict[str, Any]
+) -> Any:
+    """Check that the output is none of the inputs, and give the context in which to do the work."""
     files = [name for pattern in data if pattern for name in file_names(pattern)]
-    if output not in (None, "-"):
-        check_output(output or "", [0 if name == "-" else name for name in (*files, model or "")])
-    return files
-
-
-def limit_library_threads(jobs: int | None) -> None:
-    """BLAS and polars size their own pools when they are imported, from the environment."""
-    from os import environ
-
-    for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS") if jobs and jobs > 0 else ():
-        environ.setdefault(name, str(jobs))
+    if output and output != "-":
+        check_output(output, [0 if name == "-" else name for name in (*files, model or "")])
+    # BLAS and polars size their own pools when they are imported, from the environment.
+    for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS") if (options["jobs"] or 0) > 0 else ():
+        os.environ.setdefault(name, str(options["jobs"]))
+    return watched(files, options["backend"])

@@ -32,6 +32,7 @@ class Request(NamedTuple):
     na: tuple[str, ...] | None = None
     date_format: str | None = None
     verbatim: tuple[str, ...] = ()
+    response: str | None = None  # which has advice of its own if it holds text
 
 
 class Categories(NamedTuple):
@@ -111,9 +112,9 @@ class Source:
     def parts(self, backend: Backend, jobs: int) -> Sequence[Part]:
         raise NotImplementedError
 
-    def thinned(self, stride: int) -> Source | None:
-        """Every so many rows, if they can be had without reading the others."""
-        return None
+    def thinned(self, stride: int, backend: Backend) -> Source:
+        """Every so many rows of a source in memory."""
+        raise NotImplementedError
 
     def recheck(self) -> bool:
         """Deliver checked columns from now on. False if it does so already."""

@@ -180,7 +180,8 @@ class _Column:
 
     @property
     def _as_factor(self) -> str:
-        return f"If the column holds categories, fit it as factor({as_typed(self._name)})."
+        family = " with --family binomial" * (self._name == self._request.response)
+        return f"If the column holds categories, fit it as factor({as_typed(self._name)}){family}."
 
     def _fail(self, row: int, problem: str) -> NoReturn:
         raise PureregError(f"{self._chunk.locate(row)}, column {quoted(self._name)}: {problem}")

@@ -123,18 +123,20 @@ class ParquetFiles(Source):
 
 
 def frame_chunk(series: Any, size: int, request: Request, backend: Backend, locate: Any) -> Chunk:
-    columns = {name: _raw(name, series(name), backend.vectorized) for name in request.kinds}
+    columns = {
+        name: _raw(name, series(name), kind.numeric, backend.vectorized)
+        for name, kind in request.kinds.items()
+    }
     chunk = Chunk(size, columns, locate)
     chunk.verbatim = {n: list(map(cell_text, series(n).to_list())) for n in request.verbatim}
     return chunk
 
 
-def _raw(name: str, series: Any, vectorized: bool) -> RawColumn:
+def _raw(name: str, series: Any, numeric: bool, vectorized: bool) -> RawColumn:
     nw, dtype = narwhals(), series.dtype
     if dtype.is_numeric() and dtype != nw.Decimal:
-        # As floats, identifiers past 2⁵³ would merge.
-        if dtype.is_integer() and not vectorized and not series.null_count():
-            return raw_column(series.to_list())
+        if dtype.is_integer() and not numeric and (series.cast(nw.Float64).abs() >= 2**53).any():
+            return raw_column(series.to_list(), numeric)
         return _numbers(series, vectorized)
     if dtype in (nw.Date, nw.Datetime):
         return Dates(_numbers(series.dt.timestamp("us"), vectorized) / _MICROSECONDS_A_DAY)
@@ -152,7 +154,7 @@ def _raw(name: str, series: Any, vectorized: bool) -> RawColumn:
         values = series.unique().drop_nulls().to_list()
         if set(map(type, values)) <= {str, bool}:
             return _coded(series, values, vectorized)
-    return raw_column(series.to_list())
+    return raw_column(series.to_list(), False)
 
 
 def _declared_levels(series: Any) -> list[Any]:

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 from purereg.algebra import Backend, Matrix
-from purereg.data.chunk import HEAD_ROWS, Chunk, Part, RawColumn, Request, Source
+from purereg.data.chunk import HEAD_ROWS, Categories, Chunk, Part, RawColumn, Request, Source
 from purereg.data.names import Header
 from purereg.errors import PureregError, ShapeError, quoted
 
@@ -58,13 +58,12 @@ class RowSource(Source, Part):
         self.large = self.size * self.width >= least
         if not self.large or jobs == 1:
             return [self]
+        jobs = min(jobs, 2 * self.size * self.width // (least or 1))
         pieces = -(-self.size // (32 * self._chunk_rows(backend) * jobs)) * jobs
         step = -(-self.size // pieces)
         return [self._range(start, start + step) for start in range(0, self.size, step)]
 
-    def thinned(self, stride: int) -> Source | None:
-        if not self.in_memory:
-            return None
+    def thinned(self, stride: int, backend: Backend) -> Source:
         thin = self.rows(slice(0, self.size, stride))
         thin.size = len(range(0, self.size, stride))
         return thin
@@ -121,7 +120,10 @@ class ColumnSource(RowSource):
         return part
 
     def read(self, request: Request, backend: Backend) -> Chunk:
-        columns = {n: raw_column(self._columns[self.header.position(n)]) for n in request.kinds}
+        columns = {
+            name: raw_column(self._columns[self.header.position(name)], kind.numeric)
+            for name, kind in request.kinds.items()
+        }
         return Chunk(self.size, columns, self.locate)
 
 
@@ -148,11 +150,16 @@ class ArraySource(RowSource):
         part._extras = {name: values[picked] for name, values in self._extras.items()}
         return part
 
+    def thinned(self, stride: int, backend: Backend) -> Source:
+        thin: Any = super().thinned(stride, backend)
+        thin._inputs = thin._inputs.on(backend) + 0.0  # a copy: scattered rows are slow to read
+        return cast(Source, thin)
+
     def read(self, request: Request, backend: Backend) -> Chunk:
         chunk = Chunk(self.size, {}, self.locate)
         for name in self._extras:
             if name in request.kinds:
-                chunk.columns[name] = raw_column(self._extras[name])
+                chunk.columns[name] = raw_column(self._extras[name], request.kinds[name].numeric)
         if self.whole:
             chunk.panel = Matrix(self._inputs, backend)
             if not backend.vectorized or type(self._inputs.data) is list:
@@ -183,21 +190,33 @@ def as_matrix(values: Any) -> Matrix:
     return Matrix(values)
 
 
-def raw_column(values: Any) -> RawColumn:
-    """Numbers stay numbers. Anything else becomes the text that a file would hold."""
+def raw_column(values: Any, numeric: bool) -> RawColumn:
+    """Numbers stay numbers. Anything else becomes the text that a file would hold.
+
+    Where labels are wanted, so do whole numbers too long for a float, which would merge.
+    """
     if isinstance(values, Matrix):
         return values
     if hasattr(values, "dtype"):
-        if _holds_numbers(values, "iuf"):
+        if "bool" in str(values.dtype):
+            return Matrix(values) if numeric else Categories(Matrix(values), ["False", "True"])
+        if _holds_numbers(values, "iuf") and (
+            numeric or "int" not in str(values.dtype) or _short(values)
+        ):
             return Matrix(values)
         values = values.astype(str) if getattr(values.dtype, "kind", "") == "M" else values
         values = values.tolist()
-    if set(map(type, values)) <= {float, int}:
+    types = set(map(type, values))
+    if types <= {float} or (numeric and types <= {float, int, bool}):
         try:
             return Matrix.from_columns([list(map(float, values))])
         except OverflowError:
             pass
     return list(map(cell_text, values))
+
+
+def _short(integers: Any) -> bool:
+    return not len(integers) or -(2**53) <= int(integers.min()) <= int(integers.max()) <= 2**53
 
 
 def cell_text(value: Any) -> str:
@@ -212,11 +231,7 @@ def _row_place(place: str, first: int, row: int) -> str:
 
 def _holds_numbers(array: Any, kinds: str) -> bool:
     kind = getattr(array.dtype, "kind", None)
-    if kind is None:  # a tensor
-        return "complex" not in str(array.dtype) and (
-            "b" in kinds or "bool" not in str(array.dtype)
-        )
-    return kind in kinds
+    return "complex" not in str(array.dtype) if kind is None else kind in kinds  # None: a tensor
 
 
 def _sliceable(name: str, values: Any) -> Any:

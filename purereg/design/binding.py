@@ -70,7 +70,9 @@ def bind(
     design = Design(terms, request._replace(kinds=inferred.kinds), binary, weights, cluster)
     notes = list(source.notes)
     if dotted:
-        notes += _notes_on_dot([name for name in dotted if name in inferred.kinds], inferred)
+        named = set(formula.right.columns())
+        design.dotted = {name for name in dotted if name in inferred.kinds and name not in named}
+        notes += _notes_on_dot([name for name in dotted if name in design.dotted], inferred)
         if "" in header.names:
             notes.append(f"Column {header.names.index('') + 1} has no name and is left out.")
     return Bound(design, inferred.orders, notes)

@@ -1,7 +1,7 @@
 """A formula bound to the kinds of its columns: which numbers and categories make each term."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from purereg import limits
@@ -31,7 +31,9 @@ class Design:
         self, terms: Terms, request: Request, binary: bool,
         weights: str | None = None, cluster: str | None = None,
     ) -> None:  # fmt: skip
-        self.terms, self.request, self.intercept = terms, request, terms.intercept
+        self.terms, self.intercept = terms, terms.intercept
+        self.request = request._replace(response=terms.response.text)
+        self.dotted: Collection[str] = ()  # the columns that only a dot brought in
         self.binary, self.weights, self.cluster = binary, weights, cluster
         self._variables: dict[Node, int] = {}
         self._factors: dict[Node, int] = {}
@@ -64,7 +66,11 @@ class Design:
         return straight and self.plain and not self.factors and self.request.na is None
 
     def reading(self, names: Sequence[str]) -> Request:
-        return self.request._replace(kinds={name: self.request.kinds[name] for name in names})
+        """For new data, in which a number among text is just one more unseen label."""
+        kinds = {name: self.request.kinds[name] for name in names}
+        return self.request._replace(
+            kinds={n: Kind.LABEL if k is Kind.TEXT else k for n, k in kinds.items()}
+        )
 
     def _effects(self, terms: Sequence[Term]) -> list[Effect]:
         effects = []

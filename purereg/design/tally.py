@@ -74,18 +74,17 @@ class Tally:
             )
         for factor, found in zip(design.factors, self.levels):
             if is_plain_text(factor, design.request):
-                self._check_text(factor.text, found)
+                self._check_text(factor.text, found, factor.text in design.dotted)
 
-    def _check_text(self, name: str, found: Counter[str]) -> None:
+    def _check_text(self, name: str, found: Counter[str], dotted: bool) -> None:
         keep = f"fit it as factor({as_typed(name)})"
         singles = sum(rows == 1 for rows in found.values())
-        if singles == self.used >= 4 or (
-            singles > self.used / 2 and self.used >= _FEWEST_ROWS_TO_JUDGE
-        ):
+        mostly_single = singles > self.used / 2 and self.used >= _FEWEST_ROWS_TO_JUDGE
+        if dotted and (singles == self.used >= 4 or mostly_single):
             raise PureregError(
                 f"Column {quoted(name)} has {len(found):,} different values in {self.used:,} rows, "
                 f"so it looks like an identifier or free text.\n{leave_out(name)}\n"
-                f"To give each value a coefficient, {keep}."
+                f"To give each value a coefficient, name the column in the formula."
             )
         spellings: dict[str, str] = {}
         for label in sorted(found):

@@ -70,15 +70,18 @@ def score(predictor: Predictor, data: Dataset, role: int | None = None) -> dict[
     predictor = predictor.on(data.backend)
     if role is None:
         totals, tally = data.merged(partial(_of_new_rows, predictor))
-        loss = totals and (totals[0] if predictor.design.binary else totals[0].squared)
-        if data.source.whole and not math.isfinite(loss or 0):
-            return data.checked(partial(score, predictor))
     else:
         totals, unseen = data.reduce(partial(_of_batch, predictor), role) or (None, Tally())
         tally = data.tallies[role] + unseen
     if totals is None:
         why = " ".join(tally.left_out()) or "The data has too few."
         raise PureregError(f"There are no {'held-out ' * bool(role)}rows to score. {why}")
+    if data.source.whole and not math.isfinite(
+        totals[0] if predictor.design.binary else totals[0].squared
+    ):
+        if role is not None:
+            data.suspect()
+        return data.checked(partial(score, predictor))
     counts = {"n_rows": tally.rows, "n_used": tally.used - tally.unseen_rows * (role is not None)}
     notes = tally.left_out()
     if predictor.design.binary:

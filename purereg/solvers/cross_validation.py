@@ -7,6 +7,7 @@ from purereg.errors import PureregError
 from purereg.options import Options
 from purereg.solvers.fit import Fit, Path
 from purereg.solvers.normalization import Quadratic
+from purereg.solvers.passes import Passes
 
 _LASSO_SPAN, _RIDGE_TOP, _RIDGE_BOTTOM = 1e-4, 1e3, 1e-5
 
@@ -42,8 +43,11 @@ def scored_path(
     return Path(alphas, errors, spreads)
 
 
-def best_alpha(path: Path) -> float:
+def best_alpha(passes: Passes, path: Path) -> float:
     """The largest penalty whose error is the least, up to rounding."""
+    if not math.isfinite(sum(path.errors)):
+        passes.data.suspect()
+        raise PureregError("The error on the held-out rows is too large for a float.")
     least = min(path.errors)
     return next(a for a, error in zip(path.alphas, path.errors) if error <= least * (1 + 1e-12))
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from contextlib import ExitStack
 from decimal import Decimal
+from functools import partial
 
 from purereg.algebra import Matrix
 from purereg.design.gram import Gram
 from purereg.design.summary import many_digits
 from purereg.errors import PureregError, Separation, listed
-from purereg.execution.dataset import Dataset, Unchecked
 from purereg.options import Options
 from purereg.solvers.direct import fit_direct
 from purereg.solvers.fit import Fit
@@ -21,28 +22,34 @@ from purereg.solvers.likelihood import (
     null_model,
 )
 from purereg.solvers.passes import Passes
+from purereg.solvers.sample import Sample
 
 MOST_STEPS, _MOST_HALVINGS = 200, 60
 # The last step may move no term's share of the logit by more than this.
-_STEP_TOLERANCE, _ROUGH_TOLERANCE = 3e-10, 1e-2
+_STEP_TOLERANCE, _ROUGH_TOLERANCE = 3e-10, 0.1
 _MOST_FAST_INFLATION, _MOST_PRECISE_INFLATION = 1e5, 1e20
 # Towards an optimum the predicted gain falls ever faster. Along a separating direction it falls by
 # e a step, for ever. A fall like that down to this gain, in rows' worth of weight, is separation.
 _SEPARATED_GAIN, _STEADY_STEPS = 1e-15, 3
-_SAMPLE_STRIDE, _FEWEST_ROWS_PER_TERM = 31, 100
+_CURVED_STEPS = 0.3  # a longer step is past where a second-order correction holds
 
 
 def fit_logistic(passes: Passes, options: Options, rough: bool = False) -> Fit:
-    fit = None if rough or options.solver == "gd" else _start_from_sample(passes, options)
-    start = None if fit is None else fit.coefficients
-    if fit is None:
-        fit = fit_direct(passes)  # settles the basis and which terms are dependent
-        fit.classes, fit.blur = choose_classes(passes, options.positive), 0.0
-    totals = class_weights(passes, fit.classes)
-    null_coefficients, null_deviance = null_model(passes, totals)
-    with many_digits():
-        start = null_coefficients if start is None else start
-        _newton(passes, fit, start, sum(totals), _ROUGH_TOLERANCE if rough else _STEP_TOLERANCE)
+    with ExitStack() as open_samples:
+        sample = None if rough or options.solver == "gd" else Sample.of(passes, open_samples)
+        fit = sample and sample.fitted(partial(fit_logistic, options=options, rough=True))
+        start = fit and fit.coefficients
+        if fit is None:
+            fit, sample = (
+                fit_direct(passes),
+                None,
+            )  # settles the basis and which terms are dependent
+            fit.classes, fit.blur = choose_classes(passes, options.positive), 0.0
+        totals = class_weights(passes, fit.classes)
+        null_coefficients, null_deviance = null_model(passes, totals)
+        tolerance = _ROUGH_TOLERANCE if rough else _STEP_TOLERANCE
+        with many_digits():
+            _newton(passes, fit, start or null_coefficients, sum(totals), tolerance, sample)
     fit.explained = null_deviance - fit.rss
     return fit
 
@@ -65,7 +72,9 @@ def not_converged() -> PureregError:
     )
 
 
-def _newton(passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: float) -> None:
+def _newton(
+    passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: float, sample: Sample | None
+) -> None:
     layout, units = fit.layout, _units(fit)
     dropped = {*fit.aliased} if layout.design.intercept else {0, *fit.aliased}
     likelihood = Likelihood(layout, fit.basis, fit.classes, fit.inflation > _MOST_FAST_INFLATION)
@@ -94,6 +103,8 @@ def _newton(passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: f
             fit.rss = 2 * current.loss - gains[-1] * row_weight
             fit.take_covariance(solution)
             return
+        if sample and moved < _CURVED_STEPS and not likelihood.precise:
+            step = _decimals(sample.curved(likelihood, coefficients, solution))
 
         def evaluate(size: float) -> Evaluation:
             return likelihood.newton(passes, coefficients + step * _decimals(Matrix([size])))  # noqa: B023
@@ -127,28 +138,6 @@ def _separation(fit: Fit, direction: Matrix, units: list[float]) -> PureregError
         "so the coefficients grow without bound.\n"
         "Add a penalty, as in --alpha 0.01 or --alpha cv, or remove those terms."
     )
-
-
-def _start_from_sample(passes: Passes, options: Options) -> Fit | None:
-    """A fit to rows from across the data, if it has every level and no dependent term."""
-    data = passes.data
-    if data.recipe.dealing.shares or not data.source.in_memory:
-        return None
-    layout, rows = passes.layout, data.tallies[0].used
-    thin = data.source.thinned(_SAMPLE_STRIDE)
-    if thin is None or rows < _SAMPLE_STRIDE * _FEWEST_ROWS_PER_TERM * layout.size:
-        return None
-    try:
-        with Dataset(thin, data.recipe, several_passes=True) as sample:
-            fit = fit_logistic(Passes(sample, passes.orders, passes.raw), options, rough=True)
-    except Unchecked:
-        data.suspect()
-        return None
-    except PureregError:  # all rows will tell whether the problem is real
-        return None
-    same_levels = [a.labels for a in fit.layout.levels] == [b.labels for b in layout.levels]
-    fit.rows = rows
-    return fit if same_levels and not fit.aliased else None
 
 
 def _decimals(column: Matrix) -> Matrix:

@@ -14,11 +14,13 @@ from purereg.design.gram import Gram
 from purereg.design.layout import Layout
 from purereg.design.rows import Rows
 from purereg.design.summary import Summary
+from purereg.errors import PureregError
 from purereg.solvers.fit import in_floats
 from purereg.solvers.passes import Passes
 
 # A variance this small beside the column's mean square is rounding: the column is constant.
 _CONSTANT = 1e-13
+_LARGEST_RESPONSE_EXPONENT = 505
 
 
 class Moments(NamedTuple):
@@ -75,6 +77,11 @@ class Normalization(NamedTuple):
         dropped: Collection[int] = (), ranges: list[float] | None = None,
     ) -> Normalization:  # fmt: skip
         """`centred` is for a penalty on unscaled columns. The others are the user's choices."""
+        if abs(basis.exponents[-1]) > _LARGEST_RESPONSE_EXPONENT:
+            raise PureregError(
+                "No float can hold the square of this response, which the cost is. Rescale it, or "
+                "use --solver direct without a penalty."
+            )
         intercept, deviations = layout.design.intercept, moments.deviations()
         spreads = ranges if method == "mean" else deviations if method == "zscore" else None
         centres = moments.means[:-1] if intercept else [0.0] * layout.size

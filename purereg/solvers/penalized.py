@@ -51,7 +51,7 @@ def fit_penalized(passes: Passes, options: Options) -> Fit:
             raise cross_validation.too_few_rows(folds)
         held_out = [full_gram(part, layout, backend) for part in summaries]
         path = _path(passes, options, alphas, held_out, None if folds else moments.gram)
-    alpha = cross_validation.best_alpha(path) if path else float(options.alpha or 0)
+    alpha = cross_validation.best_alpha(passes, path) if path else float(options.alpha or 0)
     beta = minimize(cost, penalty_for(alpha, options, layout))
     fit = Fit(passes, summary, normalization.to_basis(beta))
     fit.aliased = constant_columns(normalization, moments)

@@ -19,6 +19,7 @@ from purereg.solvers.penalized import constant_columns, penalty_for, standardiza
 from purereg.solvers.penalty import Penalty, minimize, minimize_roughly
 
 _CANDIDATES = 30
+_LEAST_LOSS = 1e-6  # where a fold holds all of one class, the loss of the rest has no floor
 # Twice the fall in the mean loss that a step predicts, below which it is the last.
 _GAIN_TOLERANCE, _ROUGH_GAIN_TOLERANCE = 1e-17, 1e-4
 
@@ -36,7 +37,7 @@ def fit_penalized_logistic(passes: Passes, options: Options) -> Fit:
             raise cross_validation.too_few_rows(folds)
         grams = [full_gram(part, layout, backend) for part in summaries]
         path = _path(passes, options, problem, grams if folds else [], start)
-    alpha = cross_validation.best_alpha(path) if path else float(options.alpha or 0)
+    alpha = cross_validation.best_alpha(passes, path) if path else float(options.alpha or 0)
     fit = Fit(passes, summary, problem.solve(alpha, rough=False))
     fit.classes, fit.iterations = classes, problem.steps
     fit.aliased = constant_columns(problem.normalization, moments)
@@ -76,7 +77,7 @@ class _Problem:
             gain = (step.T @ (model.gram @ step))[0, 0] + 2 * Penalty(
                 [0.0] * len(step), penalty.l2
             ).at(step)
-            scale = self.current.loss / self._weight
+            scale = max(self.current.loss / self._weight, _LEAST_LOSS)
             self.steps += 1
             if rough and gain < _ROUGH_GAIN_TOLERANCE * scale:
                 return self.normalization.to_basis(goal)

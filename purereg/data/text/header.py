@@ -1,5 +1,6 @@
 """Finding the header among a file's first records."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -55,10 +56,14 @@ def split_header(
     exact = [i for i in wide[:2] if table[i].fits(shape.width) and shape.numeric]
     # A header in a comment is how some programs write it.
     commented = [i for i in above[-2:-1] if table[i].is_comment and table[i].fits(shape.width)]
-    commented = [i for i in commented if table[i].fields[0] != "#" or table[i].fields[1:]]
-    named = [i for i in (*wide, *commented, first_data) if table[i].names_all(wanted)]
-    if any(name[0] == "x" and name[1:].isdigit() for name in wanted if name) and not named:
+    top = sorted(range(len(table))[: first_data + 30], key=lambda i: table[i].is_comment)
+    named = [
+        i for i in top if len(table[i].fields) >= shape.width - 1 and table[i].names_all(wanted)
+    ]
+    if wanted and not named and all(re.fullmatch(r"x\d+", name) for name in wanted):
         commented = []
+        if not (shape.numeric or has_header):
+            return None, table[first:]
     at = next(iter(named or set_off or exact or wide or commented or candidates[-1:]), None)
     if at is None and not has_header:
         return None, table[first:]

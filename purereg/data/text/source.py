@@ -130,6 +130,7 @@ class TextSource(Source):
         self.threadable = fast
         self.local = any(file.stream.spool for file in self._files)
         self.large = total >= PARALLEL_BYTES * (4 if backend.vectorized and not fast else 1)
+        jobs = max(min(jobs, 2 * total // (PARALLEL_BYTES or 1)), 1)
         # Equally many parts for each job, so that all finish together.
         pieces = -(-total // (PART_BYTES * jobs)) * jobs if self.large else 1
         block = FAST_BLOCK if fast else VECTORIZED_BLOCK if backend.vectorized else PYTHON_BLOCK

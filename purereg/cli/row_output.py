@@ -1,0 +1,52 @@
+"""Streaming one row of results for each input row, to a file or standard output."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from purereg.design.tally import Tally
+from purereg.errors import UsageError
+from purereg.execution.dataset import Dataset
+from purereg.output import atomic_output
+from purereg.report.csv_rows import CsvRows
+from purereg.results.row_results import RowJob
+
+
+def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
+    with _opened(output) as (file, for_terminal):
+        lines, total = CsvRows(job.predictor.evaluator.classes, for_terminal), Tally()
+        kept, results = list(dict.fromkeys(rows.recipe.request.verbatim)), list(job.empty(rows))
+        # An error in the first rows should leave nothing on standard output.
+        header = lines.header(
+            [*(f"{name}_input" if name in results else name for name in kept), *results]
+        )
+        for text, tally in rows.each(job._replace(finish=lines)):
+            file.writelines([header, text])
+            header, total = b"", total + tally
+        file.write(header)
+    return total
+
+
+@contextmanager
+def _opened(output: str | None) -> Iterator[tuple[IO[bytes], bool]]:
+    """The output, and whether it may end up on a terminal."""
+    if output is None or output == "-":
+        try:
+            is_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+        except OSError:
+            is_file = False
+        yield sys.stdout.buffer, not is_file
+        return
+    if output.lower().endswith((".xlsx", ".parquet")):
+        raise UsageError("Results are written as CSV: let the name end in .csv or .csv.gz.")
+    with atomic_output(output) as file:
+        if output.lower().endswith(".gz"):
+            import gzip
+
+            with gzip.GzipFile("", "wb", 6, file) as packed:
+                yield packed, False  # type: ignore[misc]
+        else:
+            yield file, file.isatty()

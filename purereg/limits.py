@@ -8,7 +8,7 @@ TERMS = 5_000
 LEVELS = 10_000
 COEFFICIENTS = 20_000
 # The largest category of a direct, unpenalized fit is solved apart and does not count here.
-DENSE_COEFFICIENTS = 5_001
+DENSE_COEFFICIENTS = 5_000
 LINE_BYTES = 4 << 20
 ITERATIONS = 10_000_000
 FOLDS = 100

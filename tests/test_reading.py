@@ -70,6 +70,10 @@ SAME = {
     "trailing separator in header": CLEAN.replace("y\n", "y,\n", 1),
     "comments": '# made by "someone, 2020\n# a,b,c,d\n' + with_line(4, "# checked"),
     "header in a comment": "# " + CLEAN,
+    "spaces and a comment as header": "# " + CLEAN.replace(",", " "),
+    "row names without a heading": CLEAN.partition("\n")[0].replace(",", " ")
+    + "".join(f'\n"{i}" {" ".join(row)}' for i, row in enumerate(ROWS, 1)),
+    "title with a year": "Prices, by town, in, 2024\n" + CLEAN,
     "title": "Prices, by town\n\n" + CLEAN,
     "padded title": "Prices,,,\nExported:,2024-01-01,,\n,,,\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -118,6 +122,12 @@ REFUSED = {
     "currency": (re.sub(r"(?m)([\d.]+)$", r"$\1", CLEAN), "currency"),
     "row of units": (with_line(2, "m²,,,EUR"), "line 2.*units"),
     "total": (CLEAN + "24,,Total,52.25\n", "line 8.*'Total'"),
+    "total above a note": (CLEAN + "24,,Total,52.25\n# exported\n", "line 8.*'Total'"),
+    "total by its sums": (CLEAN + "24,Oslo,All,52.25\n", "line 8.*total"),
+    "total without a label": (CLEAN + "24,,,52.25\n", "line 8.*total"),
+    "row of years": (with_line(2, "2020,,,2021"), "line 2.*second header"),
+    "split decimals": ("größe,town,y\n1,a,2,1\n2,b,3,9\n3,a,6,2\n", "3 names.*4 fields"),
+    "months": (re.sub(r"(?m)^(\d)[\d.]*", r"2024-0\1", CLEAN), "--date-format '%Y-%m'"),
     "other dates": (re.sub(r"(?m)^(\d)[\d.]*", r"0\1/02/2024", CLEAN), "--date-format"),
     "latin-1": (CLEAN.encode("latin-1"), "line 1.*--encoding"),
     "utf-16": (CLEAN.encode("utf-16"), "--encoding"),
@@ -286,3 +296,14 @@ def test_new_data_may_have_markers_and_dates_of_its_own():
 def test_names_find_a_header_below_notes_that_look_like_data(write):
     text = "Edition,2024\nkind,y\na,1\nb,5\na,3\nb,7\n"
     assert values(purereg.fit(write(text), "y ~ kind")) == pytest.approx([2, 4])
+
+
+def test_one_column_cannot_show_what_a_comma_before_three_digits_is(write):
+    with pytest.raises(PureregError, match="thousands"):
+        _MODEL.predict(write("x\n1,500\n2,500\n"))
+
+
+def test_a_total_below_many_rows(write):
+    rows = "".join(f"s{i % 9},{i % 7 + 1},{i % 5 + 1}\n" for i in range(50_000))
+    with pytest.raises(PureregError, match=r"line 50002.*total"):
+        purereg.fit(write(f"shop,x,y\n{rows}All,199997,150000\n"), "y ~ x")

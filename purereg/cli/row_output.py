@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from purereg.cli.terminal import say_notes
 from purereg.design.tally import Tally
-from purereg.errors import UsageError
+from purereg.errors import UsageError, counted
 from purereg.execution.dataset import Dataset
 from purereg.output import atomic_output
 from purereg.report.csv_rows import CsvRows
@@ -27,6 +28,10 @@ def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
             file.writelines([header, text])
             header, total = b"", total + tally
         file.write(header)
+    if total.bare_rows:
+        say_notes(
+            [f"Skipped {counted(total.bare_rows, 'line')} of separators alone, with no output."]
+        )
     return total
 
 

@@ -20,6 +20,8 @@ _OTHER_DATE = (
     r"(?i)(?:[a-z]+,? )?(?:\d{1,4}([-/.])\d\d?\1(?:\d\d?|\d{4})"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/ ,]*\d{{2,4}}"
     rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{2,4}})(?:[T ,]+\d\d?:\d\d.*)?"
+    rf"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d\d?/(?:19|20)\d\d|{_MONTH}[- /]\d\d(?:\d\d)?"
+    r"|\d\d?:[0-5]\d(?::[0-5]\d)?"
 )
 _DIGITS = r"(?:\d(?:[\d.,'’ \xa0\u202f\u2009]*\d)?|[.,]\d+)"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺¢]|(?:USD|EUR|GBP|CHF|JPY|kr\.?|Rs\.?))"
@@ -33,6 +35,7 @@ _SPELLINGS = [
     for mark in "/.- "
     for time in ("", " %H:%M", " %H:%M:%S")
 ] + ["%b %d, %Y", "%B %d, %Y", "%d %B %Y", "%d/%m/%y", "%m/%d/%y"]
+_SPELLINGS += ["%d-%b-%y", "%Y-%m", "%m/%Y", "%b-%y", "%b %Y", "%B %Y", "%H:%M", "%H:%M:%S"]
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
@@ -122,7 +125,7 @@ def advice(text: str, decimal: str) -> str:
     if looks_like_date(text):
         fitting = [spelling for spelling in _SPELLINGS if to_days(text, spelling) is not None]
         options = " or ".join(f"--date-format '{s}'" for s in fitting[:2] or _SPELLINGS[:1])
-        return f"It looks like a date: give its spelling, as in {options}."
+        return f"It looks like a date or time: give its spelling, as in {options}."
     dress = dressing(text)
     if dress == "unit":
         return "It has a unit or a currency sign: save the column as plain numbers."

@@ -20,7 +20,7 @@ def typed_chunks(part: Part, request: Request, backend: Backend) -> Iterator[Chu
 def convert(chunk: Chunk, request: Request, backend: Backend) -> Chunk:
     """Make each column a Matrix with NaN for missing values, or Categories with tidy labels."""
     typed = Chunk(chunk.size, {}, chunk.locate)
-    typed.verbatim, typed.panel = chunk.verbatim, chunk.panel
+    typed.verbatim, typed.panel, typed.bare_rows = chunk.verbatim, chunk.panel, chunk.bare_rows
     for name, raw in chunk.columns.items():
         column = _Column(name, chunk, request, backend)
         if not request.kinds[name].numeric:
@@ -174,14 +174,15 @@ class _Column:
         advice = cells.advice(text, self._chunk.decimal)
         if text.casefold() == self._name.casefold():
             advice = "The header seems to be repeated here: remove the line."
+        elif row == 0 and text.isalpha() and self._name == self._request.response:
+            advice = "For a response of two classes, pass --family binomial."
         elif row == 0 and not any(map(str.isdigit, text)):
             advice += " If the line is a row of units or a second header, remove it."
         self._fail(row, f"{quoted(text)} is not a number.\n{advice}\n{self._as_factor}")
 
     @property
     def _as_factor(self) -> str:
-        family = " with --family binomial" * (self._name == self._request.response)
-        return f"If the column holds categories, fit it as factor({as_typed(self._name)}){family}."
+        return f"If the column holds categories, fit it as factor({as_typed(self._name)})."
 
     def _fail(self, row: int, problem: str) -> NoReturn:
         raise PureregError(f"{self._chunk.locate(row)}, column {quoted(self._name)}: {problem}")

@@ -134,7 +134,7 @@ class _Rows:
         self.chunk, self._design, self._backend = chunk, design, backend
         self._kept: Matrix | None = None
         self.tally = Tally()
-        self.tally.rows = chunk.size
+        self.tally.rows, self.tally.bare_rows = chunk.size, chunk.bare_rows
 
     def drop_incomplete(self) -> None:
         if not self.chunk.gaps:

@@ -9,7 +9,7 @@ from purereg import limits
 from purereg.data.chunk import Kind, Request, Source
 from purereg.data.kinds import Inferred, infer_kinds
 from purereg.design.design import Design, source_of
-from purereg.errors import PureregError, quoted
+from purereg.errors import PureregError, listed, quoted
 from purereg.formula.nodes import Node, as_typed
 from purereg.formula.parser import Formula
 from purereg.formula.terms import Terms, expand, resolved
@@ -69,6 +69,9 @@ def bind(
     inferred = _infer(terms, names, source, request, binary, weights, cluster)
     design = Design(terms, request._replace(kinds=inferred.kinds), binary, weights, cluster)
     notes = list(source.notes)
+    dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
+    if request.date_format:  # a format of digits alone may fit a column of numbers too
+        notes.append(f"Read as dates: {listed(dates) or 'no column'}.")
     if dotted:
         named = set(formula.right.columns())
         design.dotted = {name for name in dotted if name in inferred.kinds and name not in named}

@@ -32,7 +32,7 @@ class Gram(NamedTuple):
         found = set(located.values()).union(layout.dense_slots)
         absorbed = [slot for slot in _largest_category(layout) if slot in found] if absorb else []
         slots = sorted(set(range(layout.size)).difference(absorbed))
-        if len(slots) > limits.DENSE_COEFFICIENTS:
+        if len(slots) - 1 > limits.DENSE_COEFFICIENTS:
             raise too_many_coefficients(len(slots), limits.DENSE_COEFFICIENTS)
         at = {slot: position for position, slot in enumerate([*slots, layout.size])}
         zero = summary.dense[0, 0] * 0

@@ -24,7 +24,7 @@ class Tally:
     unseen: Counter[str] = Counter()  # noqa: RUF012 - rows with a level that the model lacks
     classes: Counter[str] = Counter()  # noqa: RUF012
     levels: Sequence[Counter[str]] = ()
-    rows = used = incomplete = marked_rows = unseen_rows = weightless = 0
+    rows = used = incomplete = marked_rows = unseen_rows = weightless = bare_rows = 0
     log_weights = 0.0
 
     def __add__(self, other: Tally) -> Tally:

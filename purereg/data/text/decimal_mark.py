@@ -26,7 +26,7 @@ def decimal_mark(file: str, layout: Layout, used: Sequence[int]) -> str:
                 sure = sum(not cells.is_grouped(text, mark) for text in marked)
                 votes[mark] += sure
                 # Beside a plain 987, or where its own mark is not the custom, 1,234 may be whole.
-                custom = mark == "." or layout.delimiter == ";"
+                custom = mark == "." or (layout.delimiter == ";" and len(layout.names) > 1)
                 plain = len(marked) < len(numbers) and (mark == "," or layout.delimiter == ";")
                 if marked and not sure and positions is used:
                     if plain or not custom:

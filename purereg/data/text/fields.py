@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
 from purereg import limits
+from purereg.data.text.totals import TAIL_ROWS, total_row
 from purereg.errors import PureregError, counted, quoted
 
 # Aligned columns: any run of spaces separates, or only longer runs where values hold spaces.
 SPACES, WIDE_SPACES = " ", "  "
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t"}
-
-_TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal|totalt|合計|合计)\W*(\(.*\))?"
-_AVERAGE = r"(?i)(average|mean|avg)\W*"
+_TAIL_CHARACTERS = 1 << 17
 
 
 def unaligned(text: str, delimiter: str) -> tuple[str, str]:
@@ -48,6 +47,7 @@ class Table:
     def __init__(self, text: str, delimiter: str, width: int, place: Callable[[int], str]) -> None:
         self._text, self._delimiter = unaligned(text, delimiter)
         self._width, self._place = width, place
+        self.bare_rows = 0  # of separators alone, which were skipped
 
     def columns(self, positions: Sequence[int]) -> tuple[int, list[list[str]]]:
         """The number of rows, and the fields of the columns at the given positions."""
@@ -78,18 +78,23 @@ class Table:
     def locate(self, row: int) -> str:
         return self._place([line for line, _ in self._rows()][row])
 
-    def check_last_row(self) -> None:
-        last = self._text.rstrip(f' \t\n"{self._delimiter}').rpartition("\n")[2]
-        labels = [label for field in last.split(self._delimiter) if (label := field.strip(' "'))]
-        others = self._text.count("\n") - 1
-        for position, label in enumerate(labels):
-            average = position == 0 and others >= 10 and re.fullmatch(_AVERAGE, label)
-            total = others >= 2 and re.fullmatch(_TOTAL, label)
-            if (average or total) and self._text.count(label) == 1:
-                raise PureregError(
-                    f"{self.locate(-1)}: the last row is labelled {quoted(label)}, so it looks "
-                    "like a total and not an observation. Remove the row, or change its label."
-                )
+    def check_totals(self, whole: bool) -> None:
+        """`whole` says that the block is the whole table. Of a long one, only the end is read."""
+        tail = self._text[-_TAIL_CHARACTERS:]
+        lines = tail.rstrip("\n").split("\n")
+        whole = whole and len(tail) == len(self._text)
+        end = "\n".join(lines if whole else lines[1:][-TAIL_ROWS:])
+        try:
+            rows = [row for _, row in records(end, self._delimiter) if "".join(row).strip()]
+        except csv.Error:  # the tail starts inside quotes
+            return
+        rows = [(row + [""] * self._width)[: self._width] for row in rows if row[0][:1] != "#"]
+        if found := total_row(rows, whole):
+            label = f"is labelled {quoted(found[1])} and " if found[1] else ""
+            raise PureregError(
+                f"{self.locate(found[0])}: this last row {label}looks like a total, not an "
+                "observation. Remove the row, or if it is one, move it up."
+            )
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The careful way, which skips empty rows and comments and knows each row's line."""
@@ -99,6 +104,7 @@ class Table:
                 if not "".join(fields).strip():
                     if width == 1:
                         yield line, [""]
+                    self.bare_rows += len(fields) == width > 1
                     continue
                 if '"' in self._text and any("\n" in field for field in fields):
                     self._check_quoting(line, fields)

@@ -9,7 +9,8 @@ from purereg.data.chunk import MISSING
 from purereg.data.names import folded, tidy
 from purereg.errors import PureregError, counted, quoted
 
-_TYPED_ROWS = 20
+_YEAR = r"(19|20)\d\d"
+_TYPED_ROWS, _TYPED_COLUMNS = 20, 200
 
 
 class Record(NamedTuple):
@@ -54,8 +55,10 @@ def split_header(
     set_off = [i for i in set_off if shape.numeric and not any(map(is_value, table[i].fields))]
     wide = [i for i in candidates if len(table[i].fields) >= shape.width - 1]
     exact = [i for i in wide[:2] if table[i].fits(shape.width) and shape.numeric]
+    wordy = [i for i in exact if not any(map(is_value, table[i].fields))]
     # A header in a comment is how some programs write it.
     commented = [i for i in above[-2:-1] if table[i].is_comment and table[i].fits(shape.width)]
+    commented = [i for i in commented if not any(map(is_value, table[i].fields))]
     top = sorted(range(len(table))[: first_data + 30], key=lambda i: table[i].is_comment)
     named = [
         i for i in top if len(table[i].fields) >= shape.width - 1 and table[i].names_all(wanted)
@@ -64,13 +67,15 @@ def split_header(
         commented = []
         if not (shape.numeric or has_header):
             return None, table[first:]
-    at = next(iter(named or set_off or exact or wide or commented or candidates[-1:]), None)
+    at = next(
+        iter(named or set_off or wordy or exact or wide or commented or candidates[-1:]), None
+    )
     if at is None and not has_header:
         return None, table[first:]
     header, rows = table[first if at is None else at], table[(first if at is None else at) + 1 :]
-    if header.is_comment and header.fields[0].startswith("# "):
-        fields = [header.fields[0][2:].strip(), *header.fields[1:]]
-        header = header if folded(header.fields[0]) in wanted else Record(header.line, fields)
+    if header.is_comment and folded(header.fields[0]) not in wanted:
+        name = header.fields[0].lstrip("# ") or header.fields[0]
+        header = Record(header.line, [name, *header.fields[1:]])
     if len(rows) > 1 and (label := shape.label_among_numbers(rows[0])):
         raise PureregError(
             f"{file}, line {rows[0].line + 1}: {quoted(label)} stands where numbers should, so "
@@ -80,8 +85,13 @@ def split_header(
     return header, rows
 
 
-def column_names(file: str, header: Record | None, rows: list[Record]) -> list[str]:
-    """Trailing separators make no columns, and row names have an empty name."""
+def column_names(
+    file: str, header: Record | None, rows: list[Record], delimited: bool
+) -> list[str]:
+    """Trailing separators make no columns, and row names have an empty name.
+
+    `delimited` says that a row's first field cannot be part of a number that a comma has split.
+    """
     rows = [row for row in rows if not row.is_comment] or rows
     used = max(
         (len("".join("x" if f else " " for f in row.fields).rstrip()) for row in rows), default=0
@@ -93,9 +103,15 @@ def column_names(file: str, header: Record | None, rows: list[Record]) -> list[s
         names.pop()
     if used > len(names) and all(len(row.fields) > len(names) and row.fields[-1] for row in rows):
         first = [row.fields[0] for row in rows]
-        counts_up = first == [str(i + 1) for i in range(len(rows))]
+        counts_up = delimited and any(
+            first == list(map(str, range(i, i + len(rows)))) for i in (0, 1)
+        )
         distinct_text = len(set(first)) == len(first) and not any(map(is_value, first))
-        if used == len(names) + 1 and len(rows) > 2 and (counts_up or distinct_text):
+        if (
+            used == len(names) + 1
+            and len(rows) > 1
+            and (counts_up or (delimited and distinct_text))
+        ):
             return ["", *names]  # R's write.table leaves the row names without a heading
         raise PureregError(
             f"{file}, line {header.line + 1}: the header has {counted(len(names), 'name')}, and "
@@ -115,9 +131,10 @@ class _Shape:
         if widths[1] > 2 * widths[self.width] + 20:
             self.width = 1
         full = [row.fields for row in body if len(row.fields) == self.width]
+        self._rows = full
         self.numeric = [
             j
-            for j, column in enumerate(zip(*(full[1:][-_TYPED_ROWS:] or full)))
+            for j, column in zip(range(_TYPED_COLUMNS), zip(*(full[1:][-_TYPED_ROWS:] or full)))
             if (present := [text for text in column if text not in MISSING])
             and 2 * sum(map(is_value, present)) >= len(present)
         ]
@@ -129,12 +146,14 @@ class _Shape:
         return lone and not (is_value(row.fields[0]) and len(row.fields) > 1)
 
     def is_data(self, row: Record) -> bool:
-        return not self.is_title(row) and len(row.fields) >= self.width and self._values_only(row)
+        valued = len(row.fields) >= self.width and self._values_only(row)
+        return valued and not self.is_title(row) and not self._names_years(row)
 
     def label_among_numbers(self, row: Record) -> str | None:
         """Text without digits in every column of numbers is no typing slip."""
-        texts = self._numeric_cells(row)
-        labels = [text for text in texts if text not in MISSING]
+        labels = [text for text in self._numeric_cells(row) if text not in MISSING]
+        if self._names_years(row):
+            return labels[0]
         if (
             row.is_comment
             or not labels
@@ -142,6 +161,14 @@ class _Shape:
         ):
             return None
         return labels[0] if len(set(labels)) > 1 or labels[0][0] in "([" else None
+
+    def _names_years(self, row: Record) -> bool:
+        """Whether it has years in all its columns of numbers, and no other row has."""
+        texts = self._numeric_cells(row)
+        if len(texts) < 2 or not all(re.fullmatch(_YEAR, text) for text in texts):
+            return False
+        others = [other[j] for other in self._rows if other is not row.fields for j in self.numeric]
+        return len(others) > 4 and not any(re.fullmatch(r"\d{4}", text) for text in others)
 
     def _numeric_cells(self, row: Record) -> list[str]:
         return [row.fields[j] for j in self.numeric if j < len(row.fields)]

@@ -81,13 +81,16 @@ class TextPart(Part):
         sizes = chain(self._sizes, repeat(self._sizes[-1]))
         for block in blocks(file.stream, self._start, self._end, file.layout.delimiter, sizes):
             if block.ends_file:
-                self._table(block if block.data.strip() else previous or block).check_last_row()
+                last = block if block.data.strip() else previous or block
+                self._table(last).check_totals(last.offset == file.layout.start)
             previous = block
             read = reader.read_block(block.data, *shape, markers, *groups) if reader else None
-            size, columns = read or self._table(block).columns(list(chain(*groups)))
+            table = None if read else self._table(block)
+            size, columns = table.columns(list(chain(*groups))) if table else read or (0, [])
             if size:
                 named = dict(zip(numbers + texts, columns))
                 chunk = Chunk(size, named, partial(self._locate, block), file.decimal)
+                chunk.bare_rows = table.bare_rows if table else 0
                 for name, cells in zip(request.verbatim, columns[len(named) :]):
                     chunk.verbatim[name] = [cell.strip(" ") for cell in cells]  # type: ignore[union-attr]
                 yield chunk

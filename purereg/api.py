@@ -158,6 +158,4 @@ def load(
 
 
 def _options(arguments: dict[str, Any], clustered: bool) -> Options:
-    options = Options._make(map(arguments.__getitem__, Options._fields))
-    options.check(clustered)
-    return options
+    return Options._make(map(arguments.__getitem__, Options._fields)).checked(clustered)

@@ -64,10 +64,14 @@ class Options(NamedTuple):
             )
         return whole
 
-    def check(self, clustered: bool) -> None:
+    def checked(self, clustered: bool) -> "Options":
+        """With plain floats and ints in place of NumPy's, which JSON and decimals refuse."""
+        plain: dict[str, Any] = {}
         for name, value, default in zip(self._fields, self, _DEFAULTS):
             if value is not default:
                 check_value(name, value)
+                if name in _RANGES and isinstance(value, Real):
+                    plain[name] = float(value) if _RANGES[name][0] is Real else int(value)  # type: ignore[call-overload]
         if self.solver != "gd":
             for name in ("learning_rate", "iterations", "tolerance", "normalize"):
                 _only_with(name, getattr(self, name), "--solver gd")
@@ -81,6 +85,7 @@ class Options(NamedTuple):
             raise UsageError("A penalized fit has no standard errors: drop --errors and --cluster.")
         if clustered and self.errors == "hc3":
             raise UsageError("--cluster has its own standard errors: drop --errors hc3.")
+        return self._replace(**plain) if plain else self
 
 
 _DEFAULTS = Options()

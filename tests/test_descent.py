@@ -151,3 +151,19 @@ def test_normalize(backend):
     assert (means, ranges) == ([3, 0.1], [5, 0])
     with pytest.raises(PureregError, match="Column 2 has a missing"):
         purereg.normalize([[1, 2], [3, float("nan")]], backend=backend)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options"),
+    [
+        (X + 1e3, {"intercept": False}),
+        (X * [1e-6, 1, 1e6, 1], {"alpha": 0.01, "l1_ratio": 0.5, "standardize": False}),
+        (X[:, [0, 1, 0]], {"alpha": 0.1, "l1_ratio": 1}),
+    ],
+)
+def test_automatic_descent_on_awkward_columns(inputs, options):
+    model = purereg.fit_arrays(inputs, Y, solver="gd", **options)
+    assert model.to_dict()["converged"]
+    assert model.predict(inputs) == pytest.approx(
+        purereg.fit_arrays(inputs, Y, **options).predict(inputs)
+    )

@@ -124,3 +124,17 @@ def test_many_levels(backend):
     expected = peer(np.column_stack([X, level[:, None] == np.arange(1, 45)]), y)
     assert values(model) == pytest.approx(expected.params, rel=1e-8)
     assert errors(model) == pytest.approx(expected.bse, rel=1e-8)
+
+
+@pytest.mark.parametrize(("rows", "base"), [([0, 5, 6, 7], 0.0), ([1, 5, 6, 7], -7.0)])
+def test_a_rare_flag_that_misleads_the_sample_or_the_first_step(backend, rows, base):
+    generator = np.random.default_rng(0)
+    x, flag = generator.normal(size=12_000), np.zeros(12_000)
+    y = (generator.logistic(size=12_000) < base + 1.5 * x) * 1.0
+    flag[rows], y[rows], x[rows] = 1, [1, 0, 1, 1], 0
+    X = np.column_stack([x, flag])
+    model = purereg.fit_arrays(X, y, family="binomial", backend=backend)
+    start = [base, 1.5, 1 - base]
+    expected = sm.Logit(y, sm.add_constant(X)).fit(start, disp=0, tol=1e-13)
+    assert values(model) == pytest.approx(expected.params, rel=1e-9)
+    assert errors(model) == pytest.approx(expected.bse, rel=1e-8)

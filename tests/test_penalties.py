@@ -174,3 +174,20 @@ def test_dealing_depends_on_position_alone_and_is_even(start, count, more, folds
 def test_a_class_that_falls_into_one_fold():
     model = purereg.fit_arrays(X[:30, :2], [1] + [0] * 29, family="binomial", alpha="cv")
     assert model.predict(X[:30, :2]).tolist() == [0] * 30
+
+
+@pytest.mark.parametrize("ratio", [0.0, 0.5, 1.0])
+def test_unstandardized_path_reaches_the_smallest_column(ratio):
+    options = {"alpha": "cv", "l1_ratio": ratio, "standardize": False}
+    model = purereg.fit_arrays(X * [1, 1, 1e6, 1, 1, 1], Y, **options)
+    unexplained = np.linalg.lstsq(np.column_stack([np.ones(150), X]), Y)[1][0] / (150 * Y.var())
+    assert model.to_dict()["r_squared"] == pytest.approx(1 - unexplained, abs=0.01)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_a_split_may_empty_a_fold_and_options_may_be_numpy_scalars(family, tmp_path):
+    options = {"alpha": "cv", "folds": np.int64(10), "l1_ratio": np.float32(0.5), "family": family}
+    for seed in np.arange(4):
+        model = purereg.fit_arrays(X[:20, :1], CLASSES[:20], split="80/20", seed=seed, **options)
+        model.save(tmp_path / "model.json")
+        assert model.to_dict()["n_used"] == 16

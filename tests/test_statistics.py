@@ -227,3 +227,10 @@ def test_t_distribution(t, df, level):
 def test_f_and_chi_squared_distributions(ratio, df1, df2):
     assert distributions.f_tail(ratio, df1, df2) == near(stats.f.sf(ratio, df1, df2))
     assert distributions.chi_squared_tail(ratio * df1, df1) == near(stats.chi2.sf(ratio * df1, df1))
+
+
+@pytest.mark.parametrize("weight", [1e-170, 1e155])
+@pytest.mark.parametrize("kind", ["hc1", "hc3"])
+def test_robust_errors_do_not_depend_on_the_scale_of_the_weights(kind, weight):
+    model = purereg.fit(FRAME.assign(w=FRAME.w * weight), LINEAR, weights="w", errors=kind)
+    assert errors(model) == near(peer_linear("w", cov_type=kind).bse)

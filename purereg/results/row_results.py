@@ -34,7 +34,9 @@ class RowJob(NamedTuple):
             check_value(name, value)
         predictor.check_interval(interval)
         return cls(
-            predictor, partial(predictor.all_predictions, interval, level), unknown == "error"
+            predictor,
+            partial(predictor.all_predictions, interval, float(level)),
+            unknown == "error",
         )
 
     @classmethod

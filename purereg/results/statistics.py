@@ -77,6 +77,15 @@ def describe(
         "iterations": fit.iterations,
         "notes": notes,
     }  # fmt: skip
+    if (
+        fit.middle is not None
+        and fit.rss
+        and report["df_model"]
+        and not (fit.classes or report["f_statistic"])
+    ):
+        notes.append(
+            "There is no robust F test: the coefficients' covariance is too near singular."
+        )
     strict: dict[str, Any] = _finite(report)
     return strict
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from purereg.errors import PureregError
 from purereg.options import Options
@@ -19,10 +20,9 @@ def candidate_alphas(cost: Quadratic, l1_ratio: float, count: int) -> list[float
     pull = max(map(abs, cost.target.column()[1:]), default=0.0)
     if l1_ratio and pull:
         top = pull / l1_ratio
-        bottom = _LASSO_SPAN * min(pull, top)
+        bottom = _LASSO_SPAN * pull * math.sqrt(min(curvatures) / max(curvatures))
         if l1_ratio < 1:  # the squared part must vanish too, whatever the response's units
             bottom = min(bottom, 10 * _RIDGE_BOTTOM * min(curvatures) / (1 - l1_ratio))
-    bottom = max(bottom, 1e-9 * max(curvatures) * (l1_ratio == 0))
     return [top * (bottom / top) ** (i / (count - 1)) for i in range(count)]
 
 
@@ -58,6 +58,14 @@ def record_choice(fit: Fit, options: Options, alpha: float, path: Path | None) -
         fit.notes.append("The smallest penalty tried did best, so the data may need none.")
     elif path and alpha == path.alphas[0] and options.l1_ratio:
         fit.notes.append("The largest penalty tried did best: no term helps on unseen rows.")
+
+
+def filled_folds(summaries: Sequence[Any], rows: int) -> list[int]:
+    """Rows that are held out or left out can empty a fold of little data."""
+    filled = [fold for fold, summary in enumerate(summaries) if summary]
+    if len(filled) < 2 or rows < len(summaries):
+        raise too_few_rows(len(summaries))
+    return filled
 
 
 def too_few_rows(folds: int) -> PureregError:

@@ -13,6 +13,7 @@ from purereg.errors import PureregError, counted
 from purereg.options import DEFAULT_ITERATIONS, Options
 from purereg.progress import tracked
 from purereg.solvers.fit import Fit
+from purereg.solvers.least_squares import row_squares
 from purereg.solvers.likelihood import Likelihood
 from purereg.solvers.normalization import (
     Moments,
@@ -30,6 +31,7 @@ _CONVERGED, _AIM = 1e-6, 1e-9
 # A coefficient this small beside its natural size is measured against that instead.
 _SMALL = 1e-3
 _ROUNDING = 1e-12
+_ILL_CONDITIONED, _DEPENDENT = 1e3, 1e12
 
 
 def descend(passes: Passes, fit: Fit, options: Options) -> None:
@@ -70,9 +72,14 @@ class _Problem:
             method, moments, fit.layout, fit.basis, fit.aliased, ranges
         )
         penalized = standardization(moments, passes, options).scales
-        units = [a / b if b else 0.0 for a, b in zip(self.normalization.scales, penalized)]
-        self.penalty = Penalty.of(fit.alpha or 0.0, options.l1_ratio, units)
-        self._ridge = Penalty([0.0] * len(units), self.penalty.l2)
+        self.penalty = self._penalty(options, penalized)
+        if options.learning_rate is None:  # a ridge in the data's units would unbalance the columns
+            scales = [
+                s / math.sqrt(1 + l2) for s, l2 in zip(self.normalization.scales, self.penalty.l2)
+            ]
+            self.normalization = self.normalization._replace(scales=scales)
+            self.penalty = self._penalty(options, penalized)
+        self._ridge = Penalty([0.0] * len(penalized), self.penalty.l2)
         gram, self.target = self.normalization.quadratic(moments)
         # For two classes this bounds the curvature, as p (1 − p) ≤ 1/4.
         self.hessian = plus_diagonal(gram * 0.25 if fit.classes else gram, self.penalty.l2)
@@ -83,6 +90,8 @@ class _Problem:
         self._slope = self.hessian @ self.optimum - self.target
         self._goal = list(map(float, fit.formula_coefficients()))
         self._sizes = self._coefficient_sizes()
+        self.root = self.hessian.backend.factor(self.hessian)
+        self.inflation = math.inf if self.root is None else max(row_squares(self.root))
 
     @property
     def binary(self) -> bool:
@@ -115,6 +124,14 @@ class _Problem:
         return math.hypot(*gradient.column())
 
     def distance(self, beta: Matrix) -> float:
+        if any(self.penalty.l1) and self.inflation > _DEPENDENT:
+            # The lasso may share an effect among dependent terms in many equally good ways.
+            fits = [
+                math.hypot(*(self.hessian @ b).column())
+                for b in (beta - self.optimum, self.optimum)
+            ]
+            spent = abs(self.penalty.at(beta) - self.penalty.at(self.optimum))
+            return max(fits[0] / (fits[1] or 1.0), spent / (self.least_cost or 1.0))
         reached = self._fit.formula_coefficients(self.normalization.to_basis(beta))
         gaps = [
             abs(reached[slot] - self._goal[slot]) / self._sizes[slot] for slot in self._fit.slots
@@ -129,6 +146,10 @@ class _Problem:
             vector = self.hessian @ (vector / largest)
             largest = math.hypot(*vector.column()) or 1.0
         return 1 / largest
+
+    def _penalty(self, options: Options, penalized_scales: list[float]) -> Penalty:
+        units = [a / b if b else 0.0 for a, b in zip(self.normalization.scales, penalized_scales)]
+        return Penalty.of(self._fit.alpha or 0.0, options.l1_ratio, units)
 
     def _coefficient_sizes(self) -> list[float]:
         deviations, means = self.moments.deviations(), self.moments.means
@@ -183,11 +204,10 @@ def _accelerated(problem: _Problem, steps: int, tolerance: float) -> tuple[Matri
 
 
 def _automatic_step(problem: _Problem) -> tuple[float, Callable[[Matrix], Matrix]]:
-    """For two classes each gradient costs a pass, so inverting the curvature's bound pays."""
-    if problem.binary and not any(problem.penalty.l1):
-        root = problem.hessian.backend.factor(problem.hessian)
-        if root is not None:
-            return 1.0, lambda gradient: root @ (root.T @ gradient)
+    """Inverting the curvature pays where it is ill conditioned, or a gradient costs a pass."""
+    root, pays = problem.root, problem.binary or problem.inflation > _ILL_CONDITIONED
+    if root is not None and pays and not any(problem.penalty.l1):
+        return 1.0, lambda gradient: root @ (root.T @ gradient)
     return 0.95 * problem.safe_rate(), lambda gradient: gradient
 
 

@@ -51,6 +51,7 @@ class Likelihood(NamedTuple):
     role: int = 0
     fold: int | None = None
     inside: bool = False
+    guarded: bool = False  # no row may pull its logit much further than back to zero
 
     def newton(self, passes: Passes, coefficients: Matrix) -> Evaluation:
         """With the summary whose least-squares solution is Newton's step."""
@@ -80,10 +81,12 @@ class Likelihood(NamedTuple):
 
     def at(self, batch: Batch, coefficients: Double) -> tuple[Rows, float, Matrix, Matrix]:
         rows = Rows.of(batch, self.layout.design, self.basis, self.precise)
+        actual = outcomes(batch.response, self.classes)
         logits = rows.times(self.layout, coefficients).rounded()
-        return rows, *batch.backend.logistic(
-            logits, outcomes(batch.response, self.classes), batch.weights
-        )
+        loss, errors, curvatures = batch.backend.logistic(logits, actual, batch.weights)
+        if self.guarded:
+            curvatures += abs(errors) / (abs(logits) + 4.0)
+        return rows, loss, errors, curvatures
 
 
 def _newton(

@@ -13,7 +13,7 @@ from purereg.errors import PureregError, Separation, listed
 from purereg.options import Options
 from purereg.solvers.direct import fit_direct
 from purereg.solvers.fit import Fit
-from purereg.solvers.least_squares import System
+from purereg.solvers.least_squares import Solution, System
 from purereg.solvers.likelihood import (
     Evaluation,
     Likelihood,
@@ -24,6 +24,7 @@ from purereg.solvers.likelihood import (
 from purereg.solvers.passes import Passes
 from purereg.solvers.sample import Sample
 
+_ROUNDING = 1 + 1e-12
 MOST_STEPS, _MOST_HALVINGS = 200, 60
 # The last step may move no term's share of the logit by more than this.
 _STEP_TOLERANCE, _ROUGH_TOLERANCE = 3e-10, 0.1
@@ -40,10 +41,8 @@ def fit_logistic(passes: Passes, options: Options, rough: bool = False) -> Fit:
         fit = sample and sample.fitted(partial(fit_logistic, options=options, rough=True))
         start = fit and fit.coefficients
         if fit is None:
-            fit, sample = (
-                fit_direct(passes),
-                None,
-            )  # settles the basis and which terms are dependent
+            # Least squares settles the basis, and which terms are dependent.
+            fit, sample = fit_direct(passes), None
             fit.classes, fit.blur = choose_classes(passes, options.positive), 0.0
         totals = class_weights(passes, fit.classes)
         null_coefficients, null_deviance = null_model(passes, totals)
@@ -60,7 +59,7 @@ def halved_until_lower(
     """The first of the step sizes 1, 1/2, 1/4, ... that does not raise the loss beyond rounding."""
     for halvings in range(_MOST_HALVINGS):
         evaluation = evaluate(0.5**halvings)
-        if evaluation.loss <= loss * (1 + 1e-12):
+        if evaluation.loss <= loss * _ROUNDING:
             return 0.5**halvings, evaluation
     raise not_converged()
 
@@ -76,20 +75,21 @@ def _newton(
     passes: Passes, fit: Fit, start: Matrix, weight: float, tolerance: float, sample: Sample | None
 ) -> None:
     layout, units = fit.layout, _units(fit)
-    dropped = {*fit.aliased} if layout.design.intercept else {0, *fit.aliased}
     likelihood = Likelihood(layout, fit.basis, fit.classes, fit.inflation > _MOST_FAST_INFLATION)
     coefficients = step = _decimals(start)
     row_weight = weight / fit.rows
     current, gains, steady = likelihood.newton(passes, coefficients), [math.inf], 0
     for iteration in range(1, MOST_STEPS + 1):
-        gram = Gram.of(current.derivatives, layout)
-        solution = System(gram, dropped).solve() if all(gram.diagonal) else None
+        solution = _solved(fit, current)
         most = _MOST_PRECISE_INFLATION if likelihood.precise else _MOST_FAST_INFLATION
         if solution is None or solution.inflation > most:
-            if likelihood.precise:
-                raise _separation(fit, step, units) if steady else not_converged()
-            likelihood = likelihood._replace(precise=True)
-            current = likelihood.newton(passes, coefficients)
+            if not likelihood.precise:
+                likelihood = likelihood._replace(precise=True)
+                current = likelihood.newton(passes, coefficients)
+            elif steady:
+                raise _separation(fit, step, units)
+            else:
+                coefficients, current = _guarded_step(passes, fit, likelihood, coefficients)
             continue
         step = _decimals(solution.coefficients)
         gains.append(float(sum(solution.explained)) / row_weight)  # gᵀH⁻¹g
@@ -105,26 +105,47 @@ def _newton(
             return
         if sample and moved < _CURVED_STEPS and not likelihood.precise:
             step = _decimals(sample.curved(likelihood, coefficients, solution))
-
-        def evaluate(size: float) -> Evaluation:
-            return likelihood.newton(passes, coefficients + step * _decimals(Matrix([size])))  # noqa: B023
-
-        size, current = halved_until_lower(evaluate, current.loss)
-        coefficients += step * _decimals(Matrix([size]))
+        trial = likelihood.newton(passes, coefficients + step)
+        if trial.loss <= current.loss * _ROUNDING:
+            coefficients, current = coefficients + step, trial
+        else:
+            coefficients, current = _guarded_step(passes, fit, likelihood, coefficients)
         # Every row on the wrong side costs at least log 2, so here there is none.
         if not layout.design.weights and current.loss < math.log(2):
             raise _separation(fit, coefficients, units)
     raise not_converged()
 
 
+def _guarded_step(
+    passes: Passes, fit: Fit, likelihood: Likelihood, start: Matrix
+) -> tuple[Matrix, Evaluation]:
+    """Rows far on the wrong side have no curvature, and send Newton's step beyond any halving."""
+    guarded = likelihood._replace(guarded=True).newton(passes, start)
+    solution = _solved(fit, guarded)
+    if solution is None:
+        raise not_converged()
+
+    def moved(size: float) -> Matrix:
+        return start + _decimals(solution.coefficients) * _decimals(Matrix([size]))
+
+    size, reached = halved_until_lower(lambda s: likelihood.newton(passes, moved(s)), guarded.loss)
+    return moved(size), reached
+
+
+def _solved(fit: Fit, evaluation: Evaluation) -> Solution | None:
+    gram = Gram.of(evaluation.derivatives, fit.layout)
+    dropped = {*fit.aliased} if fit.layout.design.intercept else {0, *fit.aliased}
+    return System(gram, dropped).solve() if all(gram.diagonal) else None
+
+
 def _units(fit: Fit) -> list[float]:
-    """The root mean square of each slot's column, over the rows in which it can be other than 0."""
-    layout, units = fit.layout, [1.0] * fit.layout.size
-    for slot, (_, square) in fit.dense_moments.items():
-        units[slot] = math.sqrt(square)
-    for slot in set(range(layout.size)).difference(layout.dense_slots):
-        powers = layout.design.effects[layout.columns[slot].effect].powers
-        units[slot] = math.prod(fit.basis.spreads[variable] ** power for variable, power in powers)
+    """How large each slot's column is, in the rows where it is not near 0."""
+    layout, squares = fit.layout, fit.dense_moments
+    units = [1.0]
+    for slot, column in enumerate(layout.columns[1:], 1):
+        powers = layout.design.effects[column.effect].powers
+        spread = math.prod(fit.basis.spreads[variable] ** power for variable, power in powers)
+        units.append(max(spread, math.sqrt(squares[slot][1]) if slot in squares else 0.0))
     return units
 
 

@@ -18,6 +18,7 @@ from purereg.solvers.penalty import Penalty, minimize, minimize_roughly
 from purereg.solvers.ridge_path import ridge_path
 
 _CANDIDATES = 60
+_LANCZOS_SPAN = 1e6  # columns more unlike in size than this would be lost in its rounding
 
 
 def standardization(moments: Moments, passes: Passes, options: Options) -> Normalization:
@@ -45,10 +46,13 @@ def fit_penalized(passes: Passes, options: Options) -> Fit:
     cost, path = normalization.quadratic(moments), None
     if isinstance(options.alpha, str):
         alphas = cross_validation.candidate_alphas(cost, options.l1_ratio, _CANDIDATES)
-        if not folds:
+        if folds:
+            filled = cross_validation.filled_folds(summaries, passes.data.tallies[0].used)
+            summaries = [summaries[fold] for fold in filled]
+        else:
             summaries = [passes.data.reduce(partial(_held_out_summary, layout, passes.basis), 1)]
         if not all(summaries):
-            raise cross_validation.too_few_rows(folds)
+            raise cross_validation.too_few_rows(0)
         held_out = [full_gram(part, layout, backend) for part in summaries]
         path = _path(passes, options, alphas, held_out, None if folds else moments.gram)
     alpha = cross_validation.best_alpha(passes, path) if path else float(options.alpha or 0)
@@ -82,13 +86,14 @@ def _coefficients(
 ) -> Matrix:
     normalization = standardization(moments, passes, options)
     cost = normalization.quadratic(moments)
-    if not options.l1_ratio:
+    curvatures = cost.gram.diagonal()
+    if not options.l1_ratio and max(curvatures) < _LANCZOS_SPAN * min(curvatures):
         return normalization.to_basis(ridge_path(cost, alphas))
     betas = [Matrix.zeros(len(cost.gram)).on(cost.gram.backend)]
     squared_unit = normalization.response_unit**2 / moments.weight
     remaining = variance = moments.deviations()[-1] ** 2 * moments.weight * squared_unit
     for i, alpha in enumerate(alphas):
-        # The lasso's path is straight between its kinks, and the alphas fall by a constant ratio.
+        # A lasso's path is straight between its kinks, and the alphas fall by a constant ratio.
         start = (
             betas[-1] + (betas[-1] - betas[-2]) * (alphas[1] / alphas[0]) if i > 1 else betas[-1]
         )

@@ -33,10 +33,11 @@ def fit_penalized_logistic(passes: Passes, options: Options) -> Fit:
     moments = Moments.of(full_gram(summary, layout, backend))
     problem, path = _Problem(passes, options, likelihood, moments, start), None
     if isinstance(options.alpha, str):
-        if not all(summaries):
-            raise cross_validation.too_few_rows(folds)
-        grams = [full_gram(part, layout, backend) for part in summaries]
-        path = _path(passes, options, problem, grams if folds else [], start)
+        filled = (
+            cross_validation.filled_folds(summaries, passes.data.tallies[0].used) if folds else []
+        )
+        grams = {fold: full_gram(summaries[fold], layout, backend) for fold in filled}
+        path = _path(passes, options, problem, grams, start)
     alpha = cross_validation.best_alpha(passes, path) if path else float(options.alpha or 0)
     fit = Fit(passes, summary, problem.solve(alpha, rough=False))
     fit.classes, fit.iterations = classes, problem.steps
@@ -112,19 +113,16 @@ class _Problem:
 
 
 def _path(
-    passes: Passes, options: Options, whole: _Problem, grams: list[Matrix], start: Matrix
+    passes: Passes, options: Options, whole: _Problem, grams: dict[int, Matrix], start: Matrix
 ) -> Path:
     """With a gram for each fold this cross-validates, and with none it uses the validation rows."""
     alphas = cross_validation.candidate_alphas(whole.quadratic(), options.l1_ratio, _CANDIDATES)
     losses, weights = [], []
-    for fold in tracked(range(len(grams) or 1), "Cross-validating", len(grams)):
-        training, moments, held_out = (
-            whole.likelihood,
-            whole.moments,
-            whole.likelihood._replace(role=1),
-        )
+    for fold in tracked(grams or [0], "Cross-validating", len(grams)):
+        training, moments = whole.likelihood, whole.moments
+        held_out = training._replace(role=1)
         if grams:
-            others = grams[:fold] + grams[fold + 1 :]
+            others = [gram for other, gram in grams.items() if other != fold]
             training, moments = training._replace(fold=fold), Moments.of(sum(others[1:], others[0]))
             held_out = training._replace(inside=True)
         problem = _Problem(passes, options, training, moments, start)

@@ -43,10 +43,12 @@ def make_robust(passes: Passes, fit: Fit, errors: str) -> None:
             None,
         )
     whiten = Evaluator.of(fit).on(backend).root if fit.inflation > _MOST_INFLATION else None
-    summary = passes.data.reduce(partial(_scores, leverage, whiten, errors))
+    # Scores are squared, which under extreme weights would leave the range of floats.
+    unit = math.sqrt(fit.rss / rows) or 1.0
+    summary = passes.data.reduce(partial(_scores, leverage, whiten, errors, unit))
     # Whitened rows stand after the constant, and need no root of their own.
     root = Matrix.identity(count + 1)[:, 1:] if whiten else in_floats(fit.root)
-    root = root.on(backend)
+    root = root.on(backend) * unit
     if errors == "cluster":
         middle, fit.clusters = _cluster_middle(summary, None if whiten else layout, root)
         if fit.clusters < 2:
@@ -54,6 +56,11 @@ def make_robust(passes: Passes, fit: Fit, errors: str) -> None:
                 f"--cluster needs two clusters or more in {quoted(layout.design.cluster or '')}."
             )
         fit.middle = middle * (fit.clusters / (fit.clusters - 1) * (rows - 1) / (rows - count))
+        if sum(middle.diagonal()) < 1e-20 * fit.rss / rows:
+            fit.notes.append(
+                "The terms fit every cluster's mean exactly, so the clustered errors are only "
+                "rounding, and their tests mean nothing."
+            )
         return
     meat = (summary.dense if whiten else full_gram(summary, layout, backend))[:-1, :-1]
     if not math.isfinite(meat.sum()):
@@ -64,10 +71,12 @@ def make_robust(passes: Passes, fit: Fit, errors: str) -> None:
     fit.middle = root.T @ (meat @ root) * (rows / (rows - count) if errors == "hc1" else 1.0)
 
 
-def _scores(evaluator: Evaluator, whiten: Double | None, errors: str, batch: Batch) -> Summary:
+def _scores(
+    evaluator: Evaluator, whiten: Double | None, errors: str, unit: float, batch: Batch
+) -> Summary:
     rows = evaluator.rows(batch)
     residuals, curvatures = evaluator.residuals(batch, evaluator.fitted(rows))
-    scores = residuals if batch.weights is None else residuals * batch.weights
+    scores = residuals / unit if batch.weights is None else residuals / unit * batch.weights
     if errors == "hc3":
         room = 1.0 - evaluator.leverages(batch, curvatures)
         scores /= room * (1.0 - room.apply("less", 1e-10))

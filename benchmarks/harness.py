@@ -44,7 +44,7 @@ def compare(workload, ours, peers, target=2.0, tolerance=1e-6):
         ratio = timed[peer][0] / timed[name][0]
         verdict = f"{wanted:g}×{'' if ratio >= wanted else ', missed'}" if wanted else ""
         times = [f"{who} {duration(timed[who][0])}" for who in (name, peer)]
-        row(workload, *times, f"{ratio:.1f}×", verdict)
+        row(workload, *times, f"{ratio:.{2 if ratio < 10 else 0}f}×", verdict)
     if os.environ.get("BENCHMARK_DETAIL"):
         print("  ", {name: duration(seconds) for name, (seconds, _) in timed.items()})
 

@@ -16,6 +16,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import limits  # noqa: E402
 import on_arrays  # noqa: E402
+import on_backends  # noqa: E402
 import on_features  # noqa: E402
 import on_files  # noqa: E402
 import on_scale  # noqa: E402
@@ -28,6 +29,7 @@ RATIOS = [
     *(on_features.many_levels, on_features.applying),
 ]
 OTHERS = [
+    on_backends.every_backend,
     on_scale.growth,
     on_scale.cores,
     on_scale.layouts_agree,

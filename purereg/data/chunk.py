@@ -60,6 +60,7 @@ class Chunk:
         self.size, self.columns = size, columns
         self.locate = locate  # names a row's place for a message; it may be slow
         self.decimal = decimal
+        self.underscores = True  # whether a cell may hold one: Python alone reads 1_000
         self.bare_rows = 0  # of separators alone, which are not among the rows
         self.verbatim: dict[str, list[str]] = {}
         # The columns that may have missing values, each with its labels that mean "missing".

@@ -100,7 +100,12 @@ class _Column:
         return values, False
 
     def _parsed(self, texts: list[str]) -> list[float]:
-        decimal, joined, plain = self._chunk.decimal, "\0".join(texts), texts
+        decimal, plain = self._chunk.decimal, texts
+        joined = (
+            "\0".join(texts)
+            if self._chunk.underscores or decimal not in (".", cells.EITHER)
+            else ""
+        )
         if decimal == "," and "." not in joined and joined.count("\0") == len(texts) - 1:
             plain = joined.replace(",", ".").split("\0")
         elif decimal not in (".", cells.EITHER) and "." in joined:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
 from purereg import limits
+from purereg.data.cells import is_number
 from purereg.data.text.totals import TAIL_ROWS, total_row
 from purereg.errors import PureregError, counted, quoted
 
@@ -83,6 +84,8 @@ class Table:
         tail = self._text[-_TAIL_CHARACTERS:]
         lines = tail.rstrip("\n").split("\n")
         whole = whole and len(tail) == len(self._text)
+        if all(is_number(cell) for line in lines[-8:] for cell in line.split(self._delimiter)):
+            return  # a total has a label, or a gap in place of one
         end = "\n".join(lines if whole else lines[1:][-TAIL_ROWS:])
         try:
             rows = [row for _, row in records(end, self._delimiter) if "".join(row).strip()]

@@ -90,6 +90,7 @@ class TextPart(Part):
             if size:
                 named = dict(zip(numbers + texts, columns))
                 chunk = Chunk(size, named, partial(self._locate, block), file.decimal)
+                chunk.underscores = bool(table) and b"_" in block.data
                 chunk.bare_rows = table.bare_rows if table else 0
                 for name, cells in zip(request.verbatim, columns[len(named) :]):
                     chunk.verbatim[name] = [cell.strip(" ") for cell in cells]  # type: ignore[union-attr]

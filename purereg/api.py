@@ -7,8 +7,8 @@ from purereg.access import Access
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.normalize import mean_normalize
 from purereg.data.chunk import Request
-from purereg.data.memory import as_matrix
 from purereg.data.sources import array_source
+from purereg.data.values import as_matrix
 from purereg.design.binding import Bound, bind, expected_names, straight_design
 from purereg.errors import UsageError
 from purereg.fitting import fit_source

@@ -9,8 +9,9 @@ from typing import Any
 
 from purereg.algebra import Backend, Matrix
 from purereg.data.chunk import Categories, Chunk, Dates, Part, RawColumn, Request, Source
-from purereg.data.memory import RowSource, cell_text, raw_column
+from purereg.data.memory import RowSource
 from purereg.data.names import Header
+from purereg.data.values import cell_text, raw_column
 from purereg.errors import PureregError, quoted
 from purereg.plugins import get_reader, require
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date
 from functools import lru_cache, partial
 from typing import Any, cast
 
 from purereg.algebra import Backend, Matrix
-from purereg.data.chunk import HEAD_ROWS, Categories, Chunk, Part, RawColumn, Request, Source
+from purereg.data.chunk import HEAD_ROWS, Chunk, Part, Request, Source
 from purereg.data.names import Header
+from purereg.data.values import array_like, as_matrix, raw_column, sliceable
 from purereg.errors import PureregError, ShapeError, quoted
 
 # Entries in a chunk: enough to hide the cost of a call, and few enough to stay in the cache.
@@ -95,7 +94,7 @@ class ColumnSource(RowSource):
         if all(isinstance(v, str) or not hasattr(v, "__iter__") for v in columns.values()):
             columns = {name: [value] for name, value in columns.items()}  # one row
         self.header = Header([str(name) for name in columns], "The data")
-        self._columns = [_sliceable(str(name), values) for name, values in columns.items()]
+        self._columns = [sliceable(str(name), values) for name, values in columns.items()]
         lengths = {len(column): name for name, column in zip(self.header.names, self._columns)}
         if len(lengths) > 1:
             sizes = " and ".join(f"{quoted(name)} has {size}" for size, name in lengths.items())
@@ -133,7 +132,7 @@ class ArraySource(RowSource):
     def __init__(self, inputs: Any, extras: Mapping[str, Any] | None = None) -> None:
         self._like, self._inputs = inputs, as_matrix(inputs)
         self.size, width = self._inputs.shape
-        self._extras = {name: _sliceable(name, values) for name, values in (extras or {}).items()}
+        self._extras = {name: sliceable(name, values) for name, values in (extras or {}).items()}
         for name, values in self._extras.items():
             if len(values) != self.size:
                 raise ShapeError(f"X is {self.size}×{width}, but {name} has {len(values)} values.")
@@ -174,97 +173,14 @@ class ArraySource(RowSource):
         like = self._like
         if not hasattr(like, "__dlpack__"):
             return super().shaped(columns, single)
-        arrays = {name: _array_like(like, column) for name, column in columns.items()}
+        arrays = {name: array_like(like, column) for name, column in columns.items()}
         return next(iter(arrays.values())) if single else arrays
-
-
-def as_matrix(values: Any) -> Matrix:
-    if hasattr(values, "toarray"):
-        raise PureregError("Sparse matrices are not read. Pass X.toarray().")
-    if hasattr(values, "filled"):  # a masked array's hidden values are missing ones
-        values = values.astype(float).filled(math.nan)
-    if hasattr(values, "to_numpy") or (hasattr(values, "getA") and hasattr(values, "ndim")):
-        values = values.to_numpy() if hasattr(values, "to_numpy") else values.getA()
-    if hasattr(values, "dtype") and not _holds_numbers(values, "biuf"):
-        values = values.tolist()
-    return Matrix(values)
-
-
-def raw_column(values: Any, numeric: bool) -> RawColumn:
-    """Numbers stay numbers. Anything else becomes the text that a file would hold.
-
-    Where labels are wanted, so do whole numbers too long for a float, which would merge.
-    """
-    if isinstance(values, Matrix):
-        return values
-    if hasattr(values, "dtype"):
-        if "bool" in str(values.dtype):
-            return Matrix(values) if numeric else Categories(Matrix(values), ["False", "True"])
-        if _holds_numbers(values, "iuf") and (
-            numeric or "int" not in str(values.dtype) or _short(values)
-        ):
-            return Matrix(values)
-        values = values.astype(str) if getattr(values.dtype, "kind", "") == "M" else values
-        values = values.tolist()
-    types = set(map(type, values))
-    if types <= {float} or (numeric and types <= {float, int, bool}):
-        try:
-            return Matrix.from_columns([list(map(float, values))])
-        except OverflowError:
-            pass
-    return list(map(cell_text, values))
-
-
-def _short(integers: Any) -> bool:
-    return not len(integers) or -(2**53) <= int(integers.min()) <= int(integers.max()) <= 2**53
-
-
-def cell_text(value: Any) -> str:
-    text = value.isoformat() if isinstance(value, date) else str(value)
-    absent = value is None or text in ("NaT", "<NA>") or (text == "nan" and value != text)
-    return "" if absent else text
 
 
 def _row_place(place: str, first: int, row: int) -> str:
     return f"{place}row {first + row + 1}"
 
 
-def _holds_numbers(array: Any, kinds: str) -> bool:
-    kind = getattr(array.dtype, "kind", None)
-    return "complex" not in str(array.dtype) if kind is None else kind in kinds  # None: a tensor
-
-
-def _sliceable(name: str, values: Any) -> Any:
-    if hasattr(values, "to_numpy"):
-        values = values.to_numpy()
-    if hasattr(values, "filled"):
-        values = values.tolist()
-    if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__iter__"):
-        raise PureregError(f"Column {quoted(name)} should be a list of values, one for each row.")
-    if not hasattr(values, "shape"):
-        values = values if isinstance(values, list) else list(values)
-        if not (values and isinstance(values[0], list | tuple)):
-            return values
-        values = Matrix(values)
-    if tuple(values.shape[1:]) not in ((), (1,)) or not values.shape:
-        raise ShapeError(f"{name} should be one column, not of shape {tuple(values.shape)}.")
-    return values if len(values.shape) == 1 else values[:, 0]
-
-
 @lru_cache(maxsize=16)
 def _array_header(width: int, extras: tuple[str, ...]) -> Header:
     return Header([*(f"x{j + 1}" for j in range(width)), *extras], "The array")
-
-
-def _array_like(like: Any, column: Matrix | list[Any]) -> Any:
-    """A NumPy array or a tensor, as the input was."""
-    if hasattr(like, "new_tensor"):
-        import torch
-
-        if not isinstance(column, Matrix):
-            return column
-        values = column.data[0] if type(column.data) is list else column.data[:, 0]
-        return torch.as_tensor(values, dtype=torch.float64, device=like.device)
-    import numpy
-
-    return numpy.asarray(column)[:, 0] if isinstance(column, Matrix) else numpy.array(column)

@@ -1,6 +1,8 @@
 """Dask frames and arrays as a source. Its parts are tasks, which run where the data is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from purereg.algebra import PYTHON, Backend
@@ -52,7 +54,7 @@ class CollectionSource(Source):
         import dask
 
         for part in self.parts(backend, 1):
-            task = dask.delayed(_first_chunks, traverse=False)(part, _Boxed(request))
+            task = dask.delayed(partial(_first_chunks, request))(part)
             yield from task.compute(scheduler=self.scheduler)
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
@@ -63,13 +65,6 @@ class CollectionSource(Source):
         if isinstance(meta, dict):
             raise PureregError("For several columns of results, pass a Dask frame, not an array.")
         return self._collection.map_blocks(function, drop_axis=1, meta=meta[:0])
-
-
-class _Boxed:
-    """Keeps Dask from taking a named tuple apart."""
-
-    def __init__(self, request: Request) -> None:
-        self.request = request
 
 
 def _as_array(collection: Any) -> Any:
@@ -85,5 +80,5 @@ def _part(piece: Any, extras: dict[str, Any], index: int) -> RowSource:
     return part
 
 
-def _first_chunks(part: RowSource, boxed: _Boxed) -> list[Chunk]:
-    return [chunk for chunk, _ in zip(part.head(boxed.request, PYTHON), range(1))]
+def _first_chunks(request: Request, part: RowSource) -> list[Chunk]:
+    return list(islice(part.head(request, PYTHON), 1))

@@ -4,7 +4,7 @@ Slot 0 is always the constant, whether or not the model has an intercept. The fo
 follow in R's order.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -33,6 +33,10 @@ class Layout:
         self.slots = {column: slot for slot, column in enumerate(self.columns)}
         self.dense_slots = [0, *(self.slots[Column(effect, ())] for effect in design.dense)]
         self.active = range(0 if design.intercept else 1, self.size)
+
+    def unused(self, dropped: Iterable[int]) -> set[int]:
+        """These slots, and the constant's if there is no intercept."""
+        return {*dropped} if self.design.intercept else {0, *dropped}
 
     def slot_of(self, effect: int, labels: tuple[str, ...]) -> int | None:
         """None for a baseline, which has no column."""

@@ -1,6 +1,7 @@
 """What gradient descent minimizes, and how far a point is from the direct solution."""
 
 import math
+from functools import cached_property
 
 from purereg.algebra import Matrix
 from purereg.algebra.pure.descent import shrink
@@ -54,8 +55,14 @@ class Problem:
         self._slope = self.hessian @ self.optimum - self.target
         self._goal = list(map(float, fit.formula_coefficients()))
         self._sizes = self._coefficient_sizes()
-        self.root = self.hessian.backend.factor(self.hessian)
-        self.inflation = math.inf if self.root is None else max(row_squares(self.root))
+
+    @cached_property
+    def root(self) -> Matrix | None:
+        return self.hessian.backend.factor(self.hessian)
+
+    @cached_property
+    def inflation(self) -> float:
+        return math.inf if self.root is None else float(max(row_squares(self.root)))
 
     @property
     def binary(self) -> bool:

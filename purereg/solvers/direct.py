@@ -32,7 +32,7 @@ def fit_direct(passes: Passes) -> Fit:
     if design.degree <= _HIGHEST_FAST_DEGREE:
         summary = passes.summary()
         gram, rows = Gram.of(summary, passes.layout), _checked_rows(passes)
-        solution = System(gram, _unused(gram, design)).solve()
+        solution = System(gram, passes.layout.unused(gram.empty)).solve()
         if solution and (passes.layout.size > _NARROW or solution.inflation < _MOST_INFLATION):
             fit = _fit(passes, summary, gram, solution, {})
             tolerance = min(max(rows * _TOLERANCE_PER_ROW, _TIGHTEST), _TOLERANCE)
@@ -50,7 +50,7 @@ def _fit_precisely(passes: Passes) -> Fit:
     while True:
         summary = passes.exact_summary() if exact else passes.summary(precise=True)
         gram = Gram.of(summary, layout)
-        unused, helper = _unused(gram, passes.design), None if exact else passes.data.backend
+        unused, helper = layout.unused(gram.empty), None if exact else passes.data.backend
         solution, aliased = solve_with_rank(gram, layout, passes.basis, unused, helper)
         if leaning := _centred_on(passes, {*aliased, *gram.empty}):
             passes.uncentre(leaning)
@@ -123,10 +123,6 @@ def _checked_rows(passes: Passes) -> int:
     return rows
 
 
-def _unused(gram: Gram, design: Design) -> set[int]:
-    return {*gram.empty} if design.intercept else {0, *gram.empty}
-
-
 def _centred_on(passes: Passes, dropped: set[int]) -> set[int]:
     """The effects whose centred columns hold a dropped column, and so must not be centred."""
     expansion = passes.basis.expansion(passes.layout, Decimal) if dropped else ()
@@ -142,7 +138,7 @@ def _check_weights_hide_nothing(passes: Passes, fit: Fit) -> None:
     """Positive weights cannot make columns dependent, but extreme ones can make them look so."""
     summary = passes.data.reduce(partial(_unweighted_summary, passes.design, fit.basis))
     gram = Gram.of(summary, fit.layout)
-    unused = _unused(gram, passes.design)
+    unused = fit.layout.unused(gram.empty)
     aliased = solve_with_rank(gram, fit.layout, fit.basis, unused, passes.data.backend)[1]
     if len(aliased) + len(gram.empty) < len(fit.aliased):
         hidden = [fit.layout.names[slot] for slot in fit.aliased if slot not in aliased]

@@ -134,8 +134,7 @@ def _guarded_step(
 
 def _solved(fit: Fit, evaluation: Evaluation) -> Solution | None:
     gram = Gram.of(evaluation.derivatives, fit.layout)
-    dropped = {*fit.aliased} if fit.layout.design.intercept else {0, *fit.aliased}
-    return System(gram, dropped).solve() if all(gram.diagonal) else None
+    return System(gram, fit.layout.unused(fit.aliased)).solve() if all(gram.diagonal) else None
 
 
 def _units(fit: Fit) -> list[float]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from operator import itemgetter
 
 from purereg import limits
@@ -101,7 +102,7 @@ class Table:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The careful way, which skips empty rows and comments and knows each row's line."""
-        width, line = self._width, 0
+        width, line, has_quotes = self._width, 0, '"' in self._text
         try:
             for line, fields in records(self._text.rstrip("\n"), self._delimiter):
                 if not "".join(fields).strip():
@@ -109,7 +110,7 @@ class Table:
                         yield line, [""]
                     self.bare_rows += len(fields) == width > 1
                     continue
-                if '"' in self._text and any("\n" in field for field in fields):
+                if has_quotes and any("\n" in field for field in fields):
                     self._check_quoting(line, fields)
                 if len(fields) >= width and not "".join(fields[width:]).strip():
                     yield line, fields
@@ -121,10 +122,12 @@ class Table:
                 f"({error}). Close the quote or remove it."
             ) from None
 
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
+
     def _check_quoting(self, line: int, fields: list[str]) -> None:
         """A stray quote swallows the rows up to the next one, which then stands in mid-field."""
-        if not hasattr(self, "_lines"):
-            self._lines = self._text.split("\n")
         record = "\n".join(self._lines[line : line + "".join(fields).count("\n") + 1])
         record = re.sub(rf'" +(?={re.escape(self._delimiter)}|$)', '"', record)
         next(records(record, self._delimiter, strict=True))

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypedDict
 
 from purereg.algebra import Backend
 from purereg.data.chunk import Source
+from purereg.data.format import Format
 from purereg.data.sources import array_source, open_source
-from purereg.data.text.layout import Format
 from purereg.errors import ShapeError, UsageError, counted
 from purereg.execution.dataset import Dataset
 from purereg.execution.feed import Recipe
-from purereg.options import check_value, markers, text_format
+from purereg.options import check_value, markers
 from purereg.plugins import get_backend
 from purereg.results.predictor import Predictor
 from purereg.threads import thread_limit
@@ -26,9 +26,12 @@ class AccessOptions(TypedDict, total=False):
     scheduler: Any
     delimiter: str | None
     decimal: str | None
+    thousands: str | None
     encoding: str | None
     skip: int | None
+    skip_lines: Any
     header: bool | None
+    sheet: str | None
     na: Any
     date_format: str | None
 
@@ -49,7 +52,7 @@ class Access(NamedTuple):
         check_value("jobs", jobs)
         if backend is None and default is not None:
             backend = default if device is None else default.name
-        text = text_format(*map(given.get, Format._fields))  # type: ignore[arg-type]
+        text = Format._make(map(given.get, Format._fields)).checked()
         cells = markers(given.get("na")), given.get("date_format")
         return cls(get_backend(backend, device), text, jobs, given.get("scheduler"), *cells)
 

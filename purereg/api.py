@@ -50,9 +50,12 @@ def fit(
     seed: int = 0,
     delimiter: str | None = None,
     decimal: str | None = None,
+    thousands: str | None = None,
     encoding: str | None = None,
     skip: int | None = None,
+    skip_lines: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
+    sheet: str | None = None,
     na: str | float | Sequence[str | float] | None = None,
     date_format: str | None = None,
     backend: str | Backend | None = None,
@@ -84,6 +87,7 @@ def fit(
         raise UsageError("Give --test or --split, not both.")
     given: Any = {"delimiter": delimiter, "decimal": decimal, "encoding": encoding, "skip": skip}
     given |= {"header": header, "jobs": jobs, "scheduler": scheduler}
+    given |= {"thousands": thousands, "skip_lines": skip_lines, "sheet": sheet}
     access = Access.of(given | {"backend": backend, "device": device})
     parsed = None if formula is None else parse_formula(formula)
     request = Request({}, markers(na), date_format)

@@ -7,8 +7,8 @@ from purereg.algebra.pure.backend import LEAST_CURVATURE
 from purereg.algebra.pure.descent import shrink, sweep
 from purereg.algebra.pure.elementwise import check as check_operation
 from purereg.data.chunk import Categories, RawColumn
-from purereg.data.text.source import FastReader
-from purereg.errors import PureregError
+from purereg.data.fast_reader import FastReader
+from purereg.errors import PureregError, option
 from purereg.plugins import require
 from purereg.threads import available_threads, map_in_threads
 
@@ -26,6 +26,7 @@ __all__ = [
     "available_threads",
     "check_operation",
     "map_in_threads",
+    "option",
     "require",
     "shrink",
     "sweep",

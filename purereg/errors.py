@@ -1,14 +1,26 @@
-"""The errors that purereg raises, and the quoting of users' text inside them."""
+"""The errors that purereg raises, and how options and users' text are written inside them."""
 
 import re
+from contextvars import ContextVar
 
 # C0 and C1 controls, lone surrogates, and the marks that reorder or break a line on screen.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _LONGEST_QUOTE = 60
+# An option in both its spellings. Users' text cannot pass for one, as quoting spells out NUL.
+_BOTH_SPELLINGS = "\0(--[^\0]*)\0([^\0]*)\0"
+
+on_command_line = ContextVar("on_command_line", default=False)
 
 
 class PureregError(Exception):
     """A problem with the data, the model or the request. The message gives cause and remedy."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(worded(message))
+        self.message = message  # not yet worded, as a worker does not know who called
+
+    def __str__(self) -> str:
+        return worded(self.message)
 
 
 class UsageError(PureregError, ValueError):
@@ -21,6 +33,24 @@ class ShapeError(PureregError, ValueError):
 
 class Separation(PureregError):
     """Some combination of the terms tells the classes apart perfectly, in some or all rows."""
+
+
+def option(name: str, value: object = None) -> str:
+    """An option inside a message or a note. `worded` makes it `--l1-ratio 1` or `l1_ratio=1`."""
+    flag = name.replace("_", "-")
+    if value is None:
+        return f"\0--{flag}\0{name}=\0"
+    if isinstance(value, bool):
+        return f"\0--{flag if value else 'no-' + flag}\0{name}={value}\0"
+    typed = f"{value:g}" if isinstance(value, float) else one_line(str(value))
+    in_shell = typed if re.fullmatch(r"[\w-][\w.,/-]*", typed) else f"'{typed}'"
+    in_python = repr(value) if isinstance(value, str) else typed
+    return f"\0--{flag} {in_shell}\0{name}={in_python}\0"
+
+
+def worded(text: str) -> str:
+    """The text with each option as the caller writes it: a flag in a shell, a keyword in Python."""
+    return re.sub(_BOTH_SPELLINGS, r"\1" if on_command_line.get() else r"\2", text)
 
 
 def printable(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access, AccessOptions, reading
 from purereg.algebra import Backend
-from purereg.errors import PureregError
+from purereg.errors import PureregError, worded
 from purereg.options import check_value
 from purereg.output import FilePath, atomic_output, check_output
 from purereg.report.summary import summary_sections, summary_text
@@ -114,7 +114,7 @@ class Model:
         predictor = self._saved.predictor
         with reading(predictor, data, Access.of(access, self._backend), y, labelled=True) as rows:
             scores = score(predictor, rows)
-            return scores | {"notes": [*rows.source.notes, *scores["notes"]]}
+            return scores | {"notes": [*map(worded, rows.source.notes), *scores["notes"]]}
 
     def diagnose(self, data: Any, y: Any = None, **access: Unpack[AccessOptions]) -> Any:
         """Each training row's residual, standardized residual, leverage and Cook's distance."""

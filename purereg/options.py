@@ -1,13 +1,11 @@
 """The options of a fit, with their defaults, checked once for the API and the command line."""
 
-import codecs
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from purereg import limits
-from purereg.data.text.layout import Format
 from purereg.errors import UsageError
 
 CHOICES = {
@@ -20,7 +18,6 @@ CHOICES = {
     "kind": ("fit", "surface", "residuals", "cost", "path", "roc"),
 }
 DEFAULT_ITERATIONS, DEFAULT_FOLDS = 10_000, 5
-_DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "whitespace": " "}
 
 
 class Options(NamedTuple):
@@ -107,7 +104,6 @@ _RANGES: dict[str, tuple[type, Any, str]] = {
     "level": (Real, lambda x: 0 < x < 1, "a number between 0 and 1, such as 0.95"),
     "seed": (Integral, lambda x: True, "a whole number"),
     "jobs": (Integral, lambda x: x >= 1, "a count from 1 up"),
-    "skip": (Integral, lambda x: x >= 0, "a count of lines"),
 }
 
 
@@ -120,23 +116,6 @@ def check_value(name: str, value: Any) -> None:
         kind, allowed, wanted = _RANGES[name]
         if not (isinstance(value, kind) and allowed(value)):
             raise UsageError(f"{_flag(name)} takes {wanted}, not {value!r}.")
-
-
-def text_format(
-    delimiter: str | None, decimal: str | None, encoding: str | None, skip: int | None,
-    header: bool | None,
-) -> Format:  # fmt: skip
-    check_value("skip", skip)
-    delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter)
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
-        raise UsageError(f"--delimiter takes one character, or tab or space, not {delimiter!r}.")
-    if decimal not in (None, ".", ","):
-        raise UsageError(f"--decimal is '.' or ',', not {decimal!r}.")
-    try:
-        "".encode(codecs.lookup(encoding or "utf-8").name)
-    except (LookupError, ValueError):
-        raise UsageError(f"There is no text encoding named {encoding!r}.") from None
-    return Format(delimiter, decimal, encoding, skip, header)
 
 
 def markers(na: Any) -> tuple[str, ...] | None:

@@ -18,8 +18,8 @@ from purereg import PureregError, get_backend
 from purereg.data import memory
 from purereg.data.chunk import Kind, Request
 from purereg.data.convert import typed_chunks
+from purereg.data.format import Format
 from purereg.data.text import source as text
-from purereg.data.text.layout import Format
 from purereg.data.text.stream import Stream
 from support import as_csv, column, houses, invoke, numbers, values
 

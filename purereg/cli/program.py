@@ -4,13 +4,14 @@ import gc
 import os
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
 from purereg.cli.terminal import say_error
-from purereg.errors import PureregError, UsageError
+from purereg.errors import PureregError, UsageError, on_command_line
 from purereg.version import __version__
 
 # Each command with its module, which is imported only when it runs.
@@ -28,6 +29,7 @@ class _Program(click.Group):
         return module and getattr(import_module(f"purereg.cli.{module}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        ctx.call_on_close(partial(on_command_line.reset, on_command_line.set(True)))
         try:
             super().invoke(ctx)
             sys.stdout.flush()

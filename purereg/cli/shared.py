@@ -59,8 +59,11 @@ backend_options = combined(
 access_options = combined(
     click.option("--delimiter", metavar="CHAR", help="The separator, or tab or space."),
     click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
+    click.option("--thousands", metavar="CHAR", help="The thousands separator."),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),
     click.option("--skip", type=int, metavar="N", help="Lines to skip at the top."),
+    click.option("--skip-lines", metavar="2,5-9,-1", help="Lines to leave out. -1 is the last."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the first with cells]"),
     click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from purereg import progress
-from purereg.errors import one_line, printable
+from purereg.errors import one_line, printable, worded
 
 _PATIENCE_SECONDS, _REDRAW_SECONDS, _SLOW_SECONDS = 0.5, 0.1, 4.0
 _LARGE_BYTES = 30 << 20
@@ -23,7 +23,7 @@ def say_error(message: str) -> None:
 
 def say_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        click.echo(f"{_styled('Note:', 'yellow')} {one_line(note)}", err=True)
+        click.echo(f"{_styled('Note:', 'yellow')} {one_line(worded(note))}", err=True)
 
 
 def print_json(value: Any) -> None:

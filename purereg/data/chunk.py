@@ -36,11 +36,12 @@ class Request(NamedTuple):
 
 
 class Categories(NamedTuple):
-    """Each row's position in `labels`. `declared` marks a frame's own order of levels."""
+    """Each row's position in `labels`."""
 
     codes: Matrix
     labels: list[str]
-    declared: bool = False
+    declared: bool = False  # the table's own type says that these are categories
+    order: Sequence[str] = ()  # of the levels, where the table has one for all its rows
 
 
 class Dates(NamedTuple):

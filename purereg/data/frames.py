@@ -143,7 +143,9 @@ def _raw(name: str, series: Any, numeric: bool, vectorized: bool) -> RawColumn:
         return Dates(_numbers(series.dt.timestamp("us"), vectorized) / _MICROSECONDS_A_DAY)
     if dtype in (nw.Categorical, nw.Enum):
         levels = _declared_levels(series)
-        return _coded(series, levels, vectorized)._replace(declared=True)
+        return _coded(series, levels, vectorized)._replace(
+            declared=True, order=list(map(cell_text, levels))
+        )
     if dtype.is_nested() or dtype in (nw.Duration, nw.Time, nw.Binary):
         raise PureregError(
             f"Column {quoted(name)} has the type {dtype}, which is neither numbers, dates nor "

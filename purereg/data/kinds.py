@@ -46,7 +46,7 @@ def _kind(name: str, chunk: Chunk, labelled: bool, request: Request, seen: Infer
         return Kind.CODE if labelled else Kind.NUMBER
     if isinstance(raw, Categories):
         if raw.declared:
-            seen.orders[name] = list(map(tidy, raw.labels))
+            seen.orders[name] = list(map(tidy, raw.order))
             return Kind.LABEL
         raw = [raw.labels[int(code)] for code in raw.codes.column()]
     markers = number_markers(request.na, chunk.decimal)[0]

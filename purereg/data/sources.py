@@ -7,8 +7,8 @@ from typing import Any
 
 from purereg.algebra import Matrix
 from purereg.data.chunk import Source
+from purereg.data.format import Format
 from purereg.data.memory import ArraySource, ColumnSource
-from purereg.data.text.layout import Format
 from purereg.data.text.source import TextFile, TextSource
 from purereg.data.text.stream import Stream, spooled, utf8_or
 from purereg.errors import PureregError, one_line

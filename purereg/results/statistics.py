@@ -8,7 +8,7 @@ from purereg.algebra import Matrix
 from purereg.algebra.pure.systems import square_root
 from purereg.design.summary import many_digits
 from purereg.design.tally import Tally
-from purereg.errors import listed
+from purereg.errors import listed, worded
 from purereg.options import DEFAULT_FOLDS, Options
 from purereg.report.numbers import linear_expression
 from purereg.results.predictor import Predictor
@@ -29,7 +29,7 @@ def describe(
     design, names = fit.layout.design, fit.layout.names
     terms = _terms(fit, predictor, options.level)
     dependencies = [_dependency(fit, slot) for slot in sorted(fit.aliased)]
-    notes = [*notes, *tally.left_out(), *dependencies, *fit.notes]
+    notes = [*map(worded, notes), *tally.left_out(), *dependencies, *fit.notes]
     if huge := [term["name"] for term in terms if term["coefficient"] is None]:
         notes.append(
             f"No float can hold the coefficient of {listed(huge)}. Predictions are not affected."

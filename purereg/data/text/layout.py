@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from purereg import limits
 from purereg.data.cells import is_number
+from purereg.data.format import Format
 from purereg.data.names import folded
 from purereg.data.text.fields import SPACES, WIDE_SPACES, records, unaligned
 from purereg.data.text.header import Record, column_names, is_value, split_header
@@ -26,16 +27,6 @@ _NOT_TEXT = {
     b"\x1f\x8b": "compressed. Unpack it, as zcat does, or give a file the ending .gz",
     b"PAR1\x15": "a Parquet file. Give it the ending .parquet",
 }
-
-
-class Format(NamedTuple):
-    """What the user has said about a text file. None leaves it to be recognized."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    skip: int | None = None
-    header: bool | None = None
 
 
 class Layout(NamedTuple):

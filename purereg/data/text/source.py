@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
-from typing import IO, Any, Protocol
 
-from purereg.algebra import Backend, Matrix
-from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, RawColumn, Request, Source
+from purereg.algebra import Backend
+from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, Request, Source
 from purereg.data.convert import number_markers
+from purereg.data.fast_reader import FastReader
+from purereg.data.format import Format
 from purereg.data.names import Header
 from purereg.data.text.blocks import Block, blocks, cuts
 from purereg.data.text.decimal_mark import decimal_mark
 from purereg.data.text.fields import Table
-from purereg.data.text.layout import Format, recognize
+from purereg.data.text.layout import recognize
 from purereg.data.text.stream import Stream
 from purereg.plugins import get_reader
 
@@ -25,25 +26,6 @@ FAST_READER_BYTES = 3 << 20
 _FEWEST_ROWS = 400
 _HEAD_START = 1 << 20  # what this process reads while the others start
 _PACKING = 20  # a generous guess at how far gzip shrinks a table
-
-
-class FastReader(Protocol):
-    """What a `purereg.readers` plugin gives. It may decline any block, and must if in doubt."""
-
-    def read_block(
-        self, data: bytes, delimiter: str, decimal: str, width: int, markers: frozenset[str],
-        numbers: Sequence[int], texts: Sequence[int], verbatim: Sequence[int],
-    ) -> tuple[int, list[RawColumn]] | None:  # fmt: skip
-        """The row count and the columns at the three lists of positions, one after another."""
-
-    def write_block(self, columns: Sequence[Matrix | list[str]]) -> bytes:
-        """CSV lines of numbers, with NaN left empty, and of text that is already quoted."""
-
-    def open_parquet(self, path: str) -> Any:
-        """An object with `names`, `size`, and `rows(names, start, end)`, which gives a frame."""
-
-    def open_workbook(self, path: str) -> IO[bytes]:
-        """The first sheet as CSV."""
 
 
 class TextFile:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from purereg.algebra import PYTHON, Backend, PythonBackend
+from purereg.algebra.protocol import KERNELS
 from purereg.errors import PureregError, UsageError, one_line, quoted
 
 if TYPE_CHECKING:
@@ -154,7 +155,7 @@ def _guarded(name: str, load: Callable[[], Any]) -> Any:
 
 
 def _checked(backend: Any, name: str) -> Backend:
-    needed = ["name", "vectorized", *(m for m in vars(Backend) if not m.startswith("_"))]
+    needed = ["name", "vectorized", *KERNELS]
     missing = [member for member in needed if not hasattr(backend, member)]
     if missing or isinstance(backend, type):
         lack = f"it lacks {', '.join(missing)}" if missing else "it is a class, not an instance"

@@ -65,3 +65,20 @@ def test_what_is_no_matrix(values):
 def test_repr():
     assert repr(Matrix([[1, 2.5], [-30, 4]])) == "Matrix([[  1, 2.5],\n        [-30,   4]])"
     assert repr(Matrix.zeros(1000, 20)).endswith("...])  # 1000×20")
+
+
+def test_vstack(a):
+    stacked = Matrix.vstack([Matrix([[7, 8, 9]]), a, a[:0], a[1:]])
+    assert stacked.tolist() == [[7, 8, 9], *A, A[1]]
+    assert stacked.backend is a.backend
+    assert stacked.in_lists == a.in_lists
+    assert Matrix.vstack([a[:, :0], a[:, :0]]).shape == (4, 0)
+    with pytest.raises(PureregError, match=r"widths \[2, 3\]"):
+        Matrix.vstack([a, a.T])
+
+
+def test_with_backend_copies_nothing():
+    matrix, numpy = Matrix(A), get_backend("numpy")
+    relabelled = matrix.with_backend(numpy)
+    assert (relabelled.backend, relabelled.in_lists) == (numpy, True)
+    assert relabelled.data is matrix.data

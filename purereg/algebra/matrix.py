@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from operator import index
 from typing import TYPE_CHECKING, Any, overload
 
@@ -86,9 +87,33 @@ class Matrix:
             columns[j][j] = value
         return cls.from_columns(columns, backend)
 
+    @classmethod
+    def vstack(cls, matrices: Sequence[Matrix]) -> Matrix:
+        """Matrices with the same columns, one below the other."""
+        widths = sorted({matrix.shape[1] for matrix in matrices})
+        if len(widths) != 1:
+            raise ShapeError(f"Stacking needs matrices of one width, not of the widths {widths}.")
+        if len(matrices) == 1:
+            return matrices[0]
+        backend = _chosen_backend(matrices)
+        if backend.vectorized and not all(matrix.in_lists for matrix in matrices):
+            return backend.stack([matrix.T for matrix in matrices]).T
+        pieces = zip(*(matrix.columns() for matrix in matrices))
+        columns = [list(chain.from_iterable(column)) for column in pieces]
+        return cls.wrap(columns, (sum(map(len, matrices)), widths[0]), backend)
+
+    @property
+    def in_lists(self) -> bool:
+        """Whether the storage is lists, so that `columns()` costs nothing."""
+        return type(self.data) is list
+
     def on(self, backend: Backend) -> Matrix:
         """The same values in a backend's own storage."""
         return backend.stack([self])
+
+    def with_backend(self, backend: Backend) -> Matrix:
+        """The same storage, uncopied, with its arithmetic on another backend."""
+        return Matrix.wrap(self.data, self.shape, backend)
 
     def columns(self) -> list[list[Any]]:
         """The columns as lists, which may be this matrix's own: do not change them."""
@@ -273,6 +298,12 @@ class Matrix:
     def _backend_with(self, other: Matrix) -> Backend:
         """A backend that somebody chose wins over the default."""
         return other.backend if self.backend is _default_backend() else self.backend
+
+
+def _chosen_backend(matrices: Sequence[Matrix]) -> Backend:
+    """A backend that somebody chose wins over the default."""
+    default = _default_backend()
+    return next((matrix.backend for matrix in matrices if matrix.backend is not default), default)
 
 
 def _columns_of(values: Any) -> tuple[list[list[float]], tuple[int, int]]:

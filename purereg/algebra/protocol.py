@@ -13,9 +13,8 @@ Panels = Sequence[Matrix]
 Shift = Sequence[float]
 
 
-class Backend(Protocol):
-    name: str
-    vectorized: bool  # kernels run outside the interpreter, so threads and large chunks pay
+class Storage(Protocol):
+    """Holding values, and picking rows."""
 
     def stack(self, panels: Panels) -> Matrix:
         """The panels side by side, in this backend's own storage."""
@@ -29,17 +28,12 @@ class Backend(Protocol):
     def unique(self, column: Matrix) -> tuple[Matrix, Matrix]:
         """The distinct values in rising order, and each entry's position among them."""
 
+
+class RowKernels(Protocol):
+    """The work that grows with the rows."""
+
     def elementwise(self, operation: str, a: Matrix, b: Matrix | float | None = None) -> Matrix:
         """One operation on each entry or pair of entries, with IEEE results for bad arguments."""
-
-    def matmul(self, a: Matrix, b: Matrix) -> Matrix:
-        """A B."""
-
-    def solve(self, a: Matrix, b: Matrix) -> Matrix | None:
-        """X with A X = B, or None if elimination meets a zero pivot."""
-
-    def factor(self, gram: Matrix) -> Matrix | None:
-        """Upper triangular W with Wᵀ G W = I, or None unless G is positive definite."""
 
     def column_stats(self, matrix: Matrix) -> Matrix:
         """Three rows: each column's minimum, maximum and mean."""
@@ -66,6 +60,19 @@ class Backend(Protocol):
     ) -> tuple[float, Matrix, Matrix]:
         """The summed log loss, each row's y − p, and each row's p (1 − p)."""
 
+
+class DenseAlgebra(Protocol):
+    """The work that grows with the columns alone."""
+
+    def matmul(self, a: Matrix, b: Matrix) -> Matrix:
+        """A B."""
+
+    def solve(self, a: Matrix, b: Matrix) -> Matrix | None:
+        """X with A X = B, or None if elimination meets a zero pivot."""
+
+    def factor(self, gram: Matrix) -> Matrix | None:
+        """Upper triangular W with Wᵀ G W = I, or None unless G is positive definite."""
+
     def descend(
         self, gram: Matrix, target: Matrix, l1: Matrix, anchor: Matrix,
         rate: float, steps: int, tolerance: float,
@@ -76,3 +83,18 @@ class Backend(Protocol):
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float
     ) -> tuple[Matrix, bool]:
         """Coordinate descent on ½ βᵀG β − cᵀβ + Σ l1 |β|. Gives β and whether it settled."""
+
+
+class Backend(Storage, RowKernels, DenseAlgebra, Protocol):
+    """Any object with these members is a backend, whatever it inherits from."""
+
+    name: str
+    vectorized: bool  # kernels run outside the interpreter, so threads and large chunks pay
+
+
+KERNELS = tuple(
+    name
+    for part in (Storage, RowKernels, DenseAlgebra)
+    for name in vars(part)
+    if not name.startswith("_")
+)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.protocol import KERNELS as KERNELS
 from purereg.api import fit, fit_arrays, normalize
 from purereg.conformance.compare import Mismatch, Parts
 from purereg.model import Model
@@ -12,7 +13,6 @@ from purereg.threads import thread_limit
 
 Outputs = dict[str, Any]
 
-KERNELS = [name for name in vars(Backend) if not name.startswith("_")]
 _SEVERAL_OUTPUTS = {
     "unique": ("values", "codes"),
     "logistic": ("loss", "errors", "curvatures"),

@@ -35,7 +35,7 @@ def test_any_two_labels(backend, labels):
         (list("abcabcab"), {"family": "binomial"}, "needs two classes.*'a', 'b', 'c'"),
         (list("aaaaaaaa"), {"family": "binomial"}, "always 'a'"),
         (list("abababab"), {"family": "binomial", "positive": "c"}, "not a class"),
-        (list("abababab"), {}, "--family binomial"),
+        (list("abababab"), {}, "family=.binomial"),
     ],
 )
 def test_wrong_classes(y, options, message):

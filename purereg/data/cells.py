@@ -10,6 +10,8 @@ from functools import lru_cache
 EITHER = "either"
 EITHER_IN_SEMICOLONS = "either;"
 
+TRUTH_VALUES = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "false": 0.0}
+
 _GROUPED = r"[-+]?[1-9]\d{0,2}%s\d{3}"
 _ISO = (
     r"(\d{4})-(\d\d)-(\d\d)"

@@ -16,13 +16,14 @@ HEAD_ROWS = 256
 class Kind(Enum):
     NUMBER = "number"
     DATE = "date"
+    BOOLEAN = "boolean"  # True and False where a number is needed, so 1 and 0
     TEXT = "text"  # categories by default, so a number among them is an error
     LABEL = "label"  # categories because the user says so
     CODE = "code"  # likewise, in a column of numbers, which has their missing-value markers
 
     @property
     def numeric(self) -> bool:
-        return self in (Kind.NUMBER, Kind.DATE)
+        return self in (Kind.NUMBER, Kind.DATE, Kind.BOOLEAN)
 
 
 class Request(NamedTuple):

@@ -9,7 +9,7 @@ from purereg.algebra import Backend, Matrix
 from purereg.data import cells
 from purereg.data.chunk import MISSING, Categories, Chunk, Dates, Kind, Part, RawColumn, Request
 from purereg.data.names import tidy
-from purereg.errors import PureregError, quoted
+from purereg.errors import PureregError, option, quoted
 from purereg.formula.nodes import as_typed
 
 
@@ -131,6 +131,8 @@ class _Column:
             return math.nan
         if self._kind is Kind.DATE:
             return cells.to_days(text, self._request.date_format)
+        if self._kind is Kind.BOOLEAN and text in cells.TRUTH_VALUES:
+            return cells.TRUTH_VALUES[text]
         return cells.to_number(text, self._chunk.decimal)
 
     def categories(self, raw: RawColumn) -> tuple[Categories, frozenset[str]]:
@@ -180,7 +182,7 @@ class _Column:
         if text.casefold() == self._name.casefold():
             advice = "The header seems to be repeated here: remove the line."
         elif row == 0 and text.isalpha() and self._name == self._request.response:
-            advice = "For a response of two classes, pass --family binomial."
+            advice = f"For a response of two classes, pass {option('family', 'binomial')}."
         elif row == 0 and not any(map(str.isdigit, text)):
             advice += " If the line is a row of units or a second header, remove it."
         self._fail(row, f"{quoted(text)} is not a number.\n{advice}\n{self._as_factor}")

@@ -16,13 +16,23 @@ class Inferred(NamedTuple):
     kinds: dict[str, Kind]
     orders: dict[str, list[str]]  # the levels that a frame declares
     first_values: dict[str, list[float]]
+    booleans: set[str]  # the columns of True and False, which are categories by default
+
+    def as_numbers(self, name: str) -> None:
+        """Read a column as numbers. If it holds text, reading then names the first such cell."""
+        if not self.kinds[name].numeric:
+            self.kinds[name] = Kind.BOOLEAN if name in self.booleans else Kind.NUMBER
+
+    def completed(self, request: Request) -> Request:
+        """The request with all that the first rows have shown."""
+        return request._replace(kinds=self.kinds)
 
 
 def infer_kinds(
     source: Source, names: Sequence[str], labelled: Collection[str], request: Request
 ) -> Inferred:
     """`labelled` columns are categories by the user's word, whatever they hold."""
-    inferred = Inferred(dict.fromkeys(names, Kind.NUMBER), {}, {})
+    inferred = Inferred(dict.fromkeys(names, Kind.NUMBER), {}, {}, set())
     inferred.kinds.update(dict.fromkeys(labelled, Kind.LABEL))
     undecided = list(names)
     as_text = request._replace(kinds=dict.fromkeys(names, Kind.LABEL))
@@ -45,6 +55,8 @@ def _kind(name: str, chunk: Chunk, labelled: bool, request: Request, seen: Infer
         seen.first_values[name] = raw.column()
         return Kind.CODE if labelled else Kind.NUMBER
     if isinstance(raw, Categories):
+        if _mostly_truth_values([label for label in raw.labels if label]):
+            seen.booleans.add(name)
         if raw.declared:
             seen.orders[name] = list(map(tidy, raw.order))
             return Kind.LABEL
@@ -53,6 +65,8 @@ def _kind(name: str, chunk: Chunk, labelled: bool, request: Request, seen: Infer
     present = [text for text in map(str.strip, raw) if text not in markers][:HEAD_ROWS]
     if not present:
         return None
+    if _mostly_truth_values(present):
+        seen.booleans.add(name)
     if request.date_format and not labelled and _mostly_dates(present, request.date_format):
         return Kind.DATE
     values = [cells.to_number(text, chunk.decimal) for text in present]
@@ -73,6 +87,10 @@ def _kind(name: str, chunk: Chunk, labelled: bool, request: Request, seen: Infer
             f"If the column holds categories, fit it as factor({as_typed(name)})."
         )
     return Kind.TEXT
+
+
+def _mostly_truth_values(texts: list[str]) -> bool:
+    return 2 * sum(text in cells.TRUTH_VALUES for text in texts) > len(texts)
 
 
 def _mostly_dates(texts: list[str], date_format: str | None) -> bool:

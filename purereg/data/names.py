@@ -1,9 +1,11 @@
 """Matching the names that a user writes to the columns of a table."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from purereg.errors import PureregError, listed, quoted
+from purereg.errors import PureregError, listed, one_line, quoted
+from purereg.formula.nodes import NAME_PATTERN, backticked
 
 
 def tidy(text: str) -> str:
@@ -31,6 +33,18 @@ def suggestion(text: str, choices: Iterable[str]) -> str:
     return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
 
 
+def in_backticks(name: str) -> str:
+    return one_line(backticked(name))
+
+
+def _name_hint(name: str, columns: Sequence[str]) -> str:
+    """A formula cuts a name such as Jan-Dec into pieces, and then looks for each."""
+    for column in columns:
+        if folded(name) in re.findall(NAME_PATTERN, folded(column)):
+            return f" For {quoted(column)}, a formula needs backticks: {in_backticks(column)}."
+    return suggestion(name, columns)
+
+
 class Header:
     """A name matches exactly, or else ignoring letter case and outer spaces if that is unique."""
 
@@ -51,7 +65,7 @@ class Header:
         if not found:
             names = [name for name in self.names if name]
             raise PureregError(
-                f"{self._table} has no column {quoted(name)}.{suggestion(name, names)}\n"
+                f"{self._table} has no column {quoted(name)}.{_name_hint(name, names)}\n"
                 f"Its columns are {listed(list(map(quoted, names)), 12)}.{self._advice}"
             )
         if len(found) > 1:

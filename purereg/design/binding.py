@@ -1,15 +1,17 @@
 """Binding a formula to a table: looking up its names, and finding what its columns hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from purereg import limits
 from purereg.data.chunk import Kind, Request, Source
 from purereg.data.kinds import Inferred, infer_kinds
+from purereg.data.names import Header, in_backticks
 from purereg.design.design import Design, source_of
-from purereg.errors import PureregError, listed, quoted
+from purereg.errors import PureregError, listed, option, quoted
 from purereg.formula.nodes import Node, as_typed
 from purereg.formula.parser import Formula
 from purereg.formula.terms import Terms, expand, resolved
@@ -67,8 +69,8 @@ def bind(
     )
     source.select(names)
     inferred = _infer(terms, names, source, request, binary, weights, cluster)
-    design = Design(terms, request._replace(kinds=inferred.kinds), binary, weights, cluster)
-    notes = list(source.notes)
+    design = Design(terms, inferred.completed(request), binary, weights, cluster)
+    notes = [*source.notes, *_notes_on_hyphens(formula, header)]
     dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
     if request.date_format:  # a format of digits alone may fit a column of numbers too
         notes.append(f"Read as dates: {listed(dates) or 'no column'}.")
@@ -108,7 +110,7 @@ def _infer(
 ) -> Inferred:  # fmt: skip
     response = terms.response
     if response.kind == "factor" and not binary:
-        raise PureregError("A response of categories needs --family binomial.")
+        raise PureregError(f"A response of categories needs {option('family', 'binomial')}.")
     parts = {part for term in terms.terms for part in term}
     as_is = {part.text for part in parts if part.kind == "column"}
     sources = {source_of(part) for part in (*parts, response)}
@@ -117,15 +119,29 @@ def _infer(
     if not binary and response.kind == "column":
         as_is.add(response.text)
     inferred = infer_kinds(source, names, set(names) - as_is - computed, request)
+    if not binary and response.kind == "column" and response.text in inferred.booleans:
+        inferred.as_numbers(response.text)
     if not binary and response.kind == "column" and not inferred.kinds[response.text].numeric:
         raise PureregError(
             f"The response {quoted(response.text)} holds text, not numbers.\nFor two classes, "
-            "pass --family binomial. To fit another column, name it in a formula: price ~ ."
+            f"pass {option('family', 'binomial')}. To fit another column, name it in a formula: "
+            "price ~ ."
         )
-    for name in computed:  # reading these as numbers names their first cell of text
-        if not inferred.kinds[name].numeric:
-            inferred.kinds[name] = Kind.NUMBER
+    for name in computed:
+        inferred.as_numbers(name)
     return inferred
+
+
+def _notes_on_hyphens(formula: Formula, header: Header) -> Iterator[str]:
+    """a-b is a minus b, or a without b, even in a table that also has a column of that name."""
+    for node in (*formula.response.walk(), *formula.right.walk()):
+        for left, right in pairwise(node.children):
+            if node.kind == "-" or right.kind == "without":
+                taken_away = right.children[0] if right.kind == "without" else right
+                name = f"{left.text}-{taken_away.text}"
+                if left.kind == "column" and name in header:
+                    remedy = f"For the column of that name, write {in_backticks(name)}."
+                    yield f"In {quoted(name)}, the hyphen is a minus sign. {remedy}"
 
 
 def _notes_on_dot(names: list[str], inferred: Inferred) -> list[str]:

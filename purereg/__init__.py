@@ -5,10 +5,15 @@ print(model.summary())
 model.predict({"area": [80, 120], "town": ["Bergen", "Oslo"]})
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from purereg.version import __version__
+
+# A copied folder or a single file meets no installer that would check this.
+if sys.version_info < (3, 10):  # noqa: UP036
+    raise ImportError(f"purereg needs Python 3.10 or newer, and this is {sys.version.split()[0]}.")
 
 if TYPE_CHECKING:
     from purereg.algebra import Backend, Matrix, PythonBackend

@@ -1,6 +1,5 @@
 """Finding backends and readers. A plugin is imported only when it is asked for by name."""
 
-import importlib
 import os
 import sys
 from collections.abc import Callable
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from purereg.algebra import PYTHON, Backend, PythonBackend
 from purereg.algebra.protocol import KERNELS
-from purereg.errors import PureregError, UsageError, one_line, quoted
+from purereg.errors import PureregError, UsageError, one_line, option, quoted
+from purereg.forks import polars_is_stuck
+from purereg.libraries import require as require
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -42,7 +43,9 @@ def get_backend(backend: str | Backend | None = None, device: str | None = None)
     if isinstance(backend, str):
         return _named_backend(backend, device)
     if device is not None:
-        raise UsageError("device= goes with a backend's name: a backend object has its own.")
+        raise UsageError(
+            f"{option('device')} goes with a backend's name: a backend object has its own."
+        )
     return _checked(backend, type(backend).__name__)
 
 
@@ -64,9 +67,15 @@ def backend_statuses() -> list[BackendStatus]:
     return statuses
 
 
-@cache
 def get_reader(needed_for: str | None = None) -> Any:
     """The first usable fast reader. Without one: None, or an error if it is needed."""
+    if not needed_for and polars_is_stuck():
+        return None
+    return _first_reader(needed_for)
+
+
+@cache
+def _first_reader(needed_for: str | None) -> Any:
     problem = 'Install it with: pip install "purereg[polars]"'
     for name in _entry_points(READERS):
         try:
@@ -76,17 +85,6 @@ def get_reader(needed_for: str | None = None) -> Any:
     if needed_for:
         raise PureregError(f"Reading {needed_for} needs the polars reader. {problem}")
     return None
-
-
-def require(library: str, extra: str, purpose: str) -> Any:
-    """Import an optional library, or say how to get it."""
-    try:
-        return importlib.import_module(library)
-    except ImportError as error:
-        raise PureregError(
-            f"{purpose} needs {(error.name or library).partition('.')[0]}, which is not installed. "
-            f'Install it with: pip install "purereg[{extra}]"'
-        ) from None
 
 
 @cache

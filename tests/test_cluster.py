@@ -88,3 +88,27 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, write):
     assert result.returncode == 1
     assert result.stderr.startswith("Error: Cannot reach a Dask scheduler")
     assert len(result.stderr.splitlines()) == 2
+
+
+@pytest.fixture
+def empty_cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
+    options |= {"processes": False, "protocol": "tcp://"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_an_adaptive_cluster_is_given_the_chance_to_start_workers(empty_cluster):
+    empty_cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+    data = {"x": [1, 2, 4], "y": [3, 5, 9]}
+    model = purereg.fit(data, scheduler=empty_cluster.scheduler_address)
+    assert values(model) == pytest.approx([1, 2])
+
+
+def test_a_cluster_that_never_gets_workers_is_a_clear_error(empty_cluster, monkeypatch):
+    monkeypatch.setattr("purereg.execution.cluster._WORKER_SECONDS", 0.2)
+    with (
+        Client(empty_cluster, set_as_default=False) as client,
+        pytest.raises(PureregError, match="no workers"),
+    ):
+        purereg.fit({"x": [1, 2, 4], "y": [3, 5, 9]}, scheduler=client)

@@ -1,16 +1,19 @@
 """The `purereg` program: its commands, and how it ends."""
 
+import errno
 import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
-from purereg.cli.terminal import say_error
+from purereg.cli.terminal import discard, say_error
 from purereg.errors import PureregError, UsageError, on_command_line
 from purereg.version import __version__
 
@@ -18,6 +21,7 @@ from purereg.version import __version__
 COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
 COMMANDS |= {"plot": "plot", "backends": "backends", "conformance": "backends"}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+_STDOUT = 1
 
 
 class _Program(click.Group):
@@ -28,28 +32,38 @@ class _Program(click.Group):
         module = COMMANDS.get(cmd_name)
         return module and getattr(import_module(f"purereg.cli.{module}"), cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_cleanly(ctx):  # help and the version are printed from here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         ctx.call_on_close(partial(on_command_line.reset, on_command_line.set(True)))
-        try:
+        with _ending_cleanly(ctx):
             super().invoke(ctx)
             sys.stdout.flush()
-        except PureregError as error:
-            say_error(str(error))
-            ctx.exit(2 if isinstance(error, UsageError) else 1)
-        except MemoryError:
-            say_error(
-                "There is not enough memory. Use fewer terms, or categories with fewer levels."
-            )
-            ctx.exit(1)
-        except KeyboardInterrupt:
-            ctx.exit(_INTERRUPTED)
-        except OSError as error:
-            # Otherwise the interpreter would try the same output again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            if isinstance(error, BrokenPipeError):
-                ctx.exit(_PIPE_CLOSED)
-            say_error(f"Cannot write the output: {error.strerror or error}.")
-            ctx.exit(1)
+
+
+@contextmanager
+def _ending_cleanly(ctx: click.Context) -> Iterator[None]:
+    """A message and an exit status in place of a traceback."""
+    try:
+        yield
+    except PureregError as error:
+        say_error(str(error))
+        ctx.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        say_error("There is not enough memory. Use fewer terms, or categories with fewer levels.")
+        ctx.exit(1)
+    except KeyboardInterrupt:
+        ctx.exit(_INTERRUPTED)
+    except OSError as error:
+        discard(_STDOUT)
+        if isinstance(error, BrokenPipeError):
+            ctx.exit(_PIPE_CLOSED)
+        closed = error.errno == errno.EBADF
+        reason = "standard output is closed" if closed else error.strerror or error
+        say_error(f"Cannot write the output: {reason}.")
+        ctx.exit(1)
 
 
 @click.group(
@@ -69,10 +83,26 @@ def program() -> None:
 def run() -> None:
     # Leaving by an exception lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    _replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        program(prog_name="purereg")
+        # On Windows click would expand a quoted glob, and any formula with a star, into names.
+        program(prog_name="purereg", windows_expand_args=False)
     finally:
         gc.freeze()  # nothing needs collecting on the way out
+
+
+def _replace_closed_streams() -> None:
+    """Python has None for a closed stream, and would give its descriptor to the next file opened.
+
+    Each stand-in takes the lowest free descriptor, which is its own. Writing results then fails,
+    and notes are dropped.
+    """
+    if sys.stdin is None:
+        os.open(os.devnull, os.O_RDONLY)
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")

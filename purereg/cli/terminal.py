@@ -10,26 +10,39 @@ from typing import Any
 import click
 
 from purereg import progress
-from purereg.errors import one_line, printable, worded
+from purereg.errors import one_line, option, printable, worded
 
 _PATIENCE_SECONDS, _REDRAW_SECONDS, _SLOW_SECONDS = 0.5, 0.1, 4.0
 _LARGE_BYTES = 30 << 20
 _BAR = 30
+_STDERR = 2
 
 
 def say_error(message: str) -> None:
-    click.echo(f"{_styled('Error:', 'red')} {printable(message)}", err=True)
+    _say(f"{_styled('Error:', 'red')} {printable(message)}\n")
 
 
 def say_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        click.echo(f"{_styled('Note:', 'yellow')} {one_line(worded(note))}", err=True)
+        _say(f"{_styled('Note:', 'yellow')} {one_line(worded(note))}\n")
 
 
 def print_json(value: Any) -> None:
     import json
 
     click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def discard(descriptor: int) -> None:
+    """Drop all further output to a stream that failed, which Python would try again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _say(text: str) -> None:
+    try:
+        click.echo(text, err=True, nl=False)
+    except OSError:  # nobody is listening, which is no reason to give up the work
+        discard(_STDERR)
 
 
 def _styled(text: str, colour: str) -> str:
@@ -67,12 +80,12 @@ class _Watcher:
         if sys.stderr.isatty():
             filled = _BAR * done // total
             line = f"{label} [{'#' * filled}{'-' * (_BAR - filled)}] {100 * done // total}%"
-            click.echo(f"\r{line.ljust(self._shown)}\r", err=True, nl=False)
+            _say(f"\r{line.ljust(self._shown)}\r")
             self._shown = len(line)
 
     def clear(self) -> None:
         if self._shown:
-            click.echo(f"\r{' ' * self._shown}\r", err=True, nl=False)
+            _say(f"\r{' ' * self._shown}\r")
             self._shown = 0
 
     def hint(self) -> None:
@@ -80,5 +93,6 @@ class _Watcher:
 
         if self._may_hint and find_spec("numpy") and find_spec("purereg_numpy"):
             self.clear()
-            say_notes(["This is a large job for the python backend: --backend numpy is faster."])
+            faster = option("backend", "numpy")
+            say_notes([f"This is a large job for the python backend: {faster} is faster."])
         self._may_hint = False

@@ -39,7 +39,7 @@ class FrameSource(RowSource):
         self.header, self.size = Header(list(map(str, self._keys)), "The frame"), len(self._frame)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_frame": self._frame.to_native()}
+        return {**super().__getstate__(), "_frame": self._frame.to_native()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _frame=narwhals().from_native(state["_frame"]))

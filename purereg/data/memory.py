@@ -27,6 +27,9 @@ class RowSource(Source, Part):
     width = 1
     place = ""  # what a row's number is counted within
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "scheduler": None}  # a part travels, and the client stays
+
     def rows(self, picked: slice) -> RowSource:
         """A range of rows that holds no more data than it needs."""
         raise NotImplementedError

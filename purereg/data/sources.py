@@ -28,7 +28,7 @@ def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
         source.files = list(map(os.path.abspath, names))
         return source
     if hasattr(data, "read") and not hasattr(data, "columns"):
-        stream = spooled(data, "The stream", utf8_or(given.encoding))
+        stream = _copied(data, "The stream", utf8_or(given.encoding))
         return TextSource([TextFile(stream, given, expected)])
     if isinstance(data, Mapping):
         return ColumnSource(data)
@@ -96,7 +96,7 @@ def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
 def _stream(name: str, given: Format) -> Stream:
     encoding = utf8_or(given.encoding)
     if name == "-":
-        return spooled(getattr(sys.stdin, "buffer", sys.stdin), "standard input", encoding)
+        return _copied(getattr(sys.stdin, "buffer", sys.stdin), "standard input", encoding)
     if os.path.isdir(name):
         pattern = one_line(os.path.join(name, "*.csv"))
         raise PureregError(f"{one_line(name)} is a folder. For the files in it, pass '{pattern}'.")
@@ -105,3 +105,9 @@ def _stream(name: str, given: Format) -> Stream:
         return stream._replace(zipped=name.lower().endswith(".gz"))
     with Stream(stream.name, name).opened() as pipe:
         return spooled(pipe, stream.name, encoding)
+
+
+def _copied(file: Any, name: str, encoding: str | None) -> Stream:
+    if file is None or getattr(file, "closed", False):
+        raise PureregError(f"Cannot read {name.lower()}: it is closed.")
+    return spooled(file, name, encoding)

@@ -1,5 +1,6 @@
 """Running jobs with Dask. Workers read their own parts, and Dask redoes what a lost one held."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -36,13 +37,25 @@ def connected(scheduler: Any) -> Iterator[Any]:
 def cluster_threads(client: Any) -> int:
     if client is None:
         return 1
-    try:
-        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-    except TimeoutError:
-        raise PureregError(
-            "The Dask scheduler has no workers. Start some, and try again."
-        ) from None
+    if not client.nthreads():
+        _await_worker(client)
     return int(sum(client.nthreads().values())) or 1
+
+
+def _await_worker(client: Any) -> None:
+    """An adaptive cluster starts workers only once a task waits, so it is given one."""
+    task = client.submit(int, pure=False)
+    while True:
+        try:
+            task.result(timeout=_WORKER_SECONDS)
+            return
+        except asyncio.TimeoutError:
+            # Workers that have been asked for may stand in a batch queue for any time.
+            if not getattr(client.cluster, "plan", None):
+                task.cancel()
+                raise PureregError(
+                    "The Dask scheduler has no workers. Start some, and try again."
+                ) from None
 
 
 class _Sealed:

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from purereg.errors import PureregError
+from purereg.errors import PureregError, option
 from purereg.execution.executors import Executor, Job, outcome, raised
 
 # Ctrl-C reaches the whole process group, and only the caller should answer it.
@@ -70,7 +70,7 @@ class ProcessExecutor(Executor):
         except (EOFError, pickle.UnpicklingError):
             raise PureregError(
                 "A worker process ended before its work was done, perhaps for lack of memory. "
-                "Try again with --jobs 1."
+                f"Try again with {option('jobs', 1)}."
             ) from None
 
     def close(self) -> None:

@@ -1,11 +1,13 @@
 """Everything that a plugin may import from purereg. The bundled plugins use nothing else."""
 
 from purereg.algebra import Backend, Matrix, PythonBackend
+from purereg.algebra.arrays import float64_enabled, on_host
 from purereg.algebra.double import two_product, two_sum
 from purereg.algebra.protocol import Panels, Shift
 from purereg.algebra.pure.backend import LEAST_CURVATURE
 from purereg.algebra.pure.descent import shrink, sweep
 from purereg.algebra.pure.elementwise import check as check_operation
+from purereg.algebra.tensors import guard_torch_after_fork
 from purereg.data.chunk import Categories, RawColumn
 from purereg.data.fast_reader import FastReader
 from purereg.errors import PureregError, option
@@ -25,7 +27,10 @@ __all__ = [
     "Shift",
     "available_threads",
     "check_operation",
+    "float64_enabled",
+    "guard_torch_after_fork",
     "map_in_threads",
+    "on_host",
     "option",
     "require",
     "shrink",

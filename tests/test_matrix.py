@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,48 @@ def test_with_backend_copies_nothing():
     relabelled = matrix.with_backend(numpy)
     assert (relabelled.backend, relabelled.in_lists) == (numpy, True)
     assert relabelled.data is matrix.data
+
+
+class OwnArray:
+    """An array type with no more than the guide asks for."""
+
+    def __init__(self, values):
+        self._values = np.asarray(values)
+        self.shape = self._values.shape
+
+    T = property(lambda self: OwnArray(self._values.T))
+
+    def __getitem__(self, key):
+        return OwnArray(self._values[key])
+
+    def tolist(self):
+        return self._values.tolist()
+
+    def sum(self):
+        return self._values.sum()
+
+    def diagonal(self):
+        return OwnArray(self._values.diagonal())
+
+
+def test_an_array_type_with_numpys_methods(backend):
+    a = Matrix.wrap(OwnArray(A), (2, 3), get_backend(backend))
+    assert (a.tolist(), a.column(2), a.diagonal(), a.sum()) == (A, [0, 4], [2, 3], 11)
+    assert a[[1], 1:].tolist() == [[3, 4]]
+    assert (a @ a.T).tolist() == [[5, 5], [5, 26]]
+    assert np.asarray(a).tolist() == A
+
+
+def test_conversion_gives_numpy_1_no_copy_of_none(monkeypatch):
+    def array(values, dtype=None, copy=True, make=np.array):
+        assert copy is not None
+        return make(values, dtype=dtype, copy=copy)
+
+    monkeypatch.setattr(np, "array", array)
+    assert [Matrix(values).__array__().tolist() for values in (A, np.asarray(A))] == [A, A]
+
+
+def test_pickling_keeps_values_and_backend(a):
+    restored = pickle.loads(pickle.dumps(a[:, 1:]))
+    assert (restored, restored.backend.name) == (a[:, 1:], a.backend.name)
+    assert type(restored.data) is type(a.data)

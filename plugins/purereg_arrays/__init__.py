@@ -1,5 +1,6 @@
-"""Kernels written once over an array namespace, for the numpy, numba and torch backends."""
+"""A whole backend from any library that follows the Array API standard."""
 
 from purereg_arrays.backend import ArrayBackend
+from purereg_arrays.library import Library
 
-__all__ = ["ArrayBackend"]
+__all__ = ["ArrayBackend", "Library"]

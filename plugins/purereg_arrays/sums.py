@@ -1,77 +1,86 @@
 """Sums over the rows of arrays. The precise ones cut numbers into slices that add up exactly."""
 
-from __future__ import annotations
-
 from functools import partial, reduce
 from operator import iadd
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from purereg.backend_kit import Matrix, Panels, Shift, two_product, two_sum
-from purereg_arrays.blocks import shifted_blocks
-
-if TYPE_CHECKING:
-    from purereg_arrays.backend import ArrayBackend
+from purereg_arrays.additions import pairwise_sum
+from purereg_arrays.library import Library
 
 # Two slices multiply to 42 bits, so 2¹¹ such products add up within a float's 53.
 _SLICE_BITS = 21
 _SLICED_ROWS = 1 << 11
 # A run's products take size² entries to hold and to add, so wide data gets longer runs.
 _SHORT_RUN, _WIDEST_BATCHED = 64, 64
+# The runs of a wide block are added one after another, so it may hold only a few.
+_MOST_WIDE_RUNS = 16
 
 
-def moments(backend: ArrayBackend, panels: Panels, shift: Shift, weights: Matrix | None) -> Any:
-    roots = None if weights is None else backend.xp.sqrt(backend.array(weights)[:, 0])
-    run = backend.summed_rows if len(shift) >= _WIDEST_BATCHED else _SHORT_RUN
-    total = lost = backend.zeros(len(shift) + 1, len(shift) + 1)
-    for rows, block in shifted_blocks(backend, panels, shift):
+def column_stats(library: Library, matrix: Matrix) -> Any:
+    xp, least, most, totals = library.xp, [], [], []
+    # Along a transposed block the reductions are contiguous.
+    for _, block in library.shifted_blocks([matrix], [0.0] * matrix.shape[1]):
+        least.append(xp.min(block, axis=1))
+        most.append(xp.max(block, axis=1))
+        totals.append(library.row_totals(block))
+    minima, maxima = xp.min(xp.stack(least), axis=0), xp.max(xp.stack(most), axis=0)
+    means = library.row_totals(xp.stack(totals, axis=1)) / len(matrix)
+    return xp.stack([minima, maxima, means])[:, 1:]
+
+
+def moments(library: Library, panels: Panels, shift: Shift, weights: Matrix | None) -> Any:
+    xp, size = library.xp, len(shift) + 1
+    roots = None if weights is None else xp.sqrt(library.array(weights).T)
+    wide = size > _WIDEST_BATCHED
+    run = library.summed_rows if wide else _SHORT_RUN
+    most_rows = run * _MOST_WIDE_RUNS if wide else None
+    total = lost = library.zeros(size, size)
+    for rows, block in library.shifted_blocks(panels, shift, most_rows):
         if roots is not None:
-            block *= roots[rows]
+            block *= roots[:, rows]
         if rows.start == 0:
-            total = _products(block, block, run)
+            total = _products(xp, block, block, run)
         else:  # Kahan's sum, so that the error does not grow with the rows
-            addend = _products(block, block, run) + lost
+            addend = _products(xp, block, block, run) + lost
             total, before = total + addend, total
             lost = addend - (total - before)
     return total
 
 
-def _products(a: Any, b: Any, run: int) -> Any:
+def _products(xp: Any, a: Any, b: Any, run: int) -> Any:
     """a bᵀ, from runs of so many rows: BLAS keeps one running sum, which drifts."""
     size, length = a.shape
+    if length <= run:
+        return a @ b.T
     if size > _WIDEST_BATCHED:
-        runs = (slice(start, start + run) for start in range(0, length, run))
+        runs = (slice(start, min(start + run, length)) for start in range(0, length, run))
         return reduce(iadd, (a[:, rows] @ b[:, rows].T for rows in runs))
     whole = length - length % run
-    total = a[:, whole:] @ b[:, whole:].T
-    if whole:
-        left, right = (x[:, :whole].reshape(size, -1, run).swapaxes(0, 1) for x in (a, b))
-        sums = left @ right.swapaxes(1, 2)
-        while (count := len(sums)) > 4:
-            sums[: count // 2] += sums[count - count // 2 :]
-            sums = sums[: count - count // 2]
-        total += sums.sum(0)
-    return total
+    left = xp.permute_dims(xp.reshape(a[:, :whole], (size, -1, run)), (1, 0, 2))
+    right = xp.permute_dims(xp.reshape(b[:, :whole], (size, -1, run)), (1, 2, 0))
+    total = pairwise_sum(xp, left @ right)
+    return total if whole == length else total + a[:, whole:] @ b[:, whole:].T
 
 
 def precise_moments(
-    backend: ArrayBackend, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
+    library: Library, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
 ) -> tuple[Any, Any]:
-    xp, size = backend.xp, len(shift) + 1
-    offsets = -backend.vector([0.0, *shift])[:, None]
-    factors = None if roots is None else backend.array(roots)[:, 0]
-    lows = None if low is None else backend.array(low).T
-    # Products this small keep BLAS from starting threads beside those of the pass.
-    times = partial(_products, run=256 if size <= 32 else _SLICED_ROWS)
-    high_sum, low_sum = backend.zeros(size, size), backend.zeros(size, size)
-    for rows, block in shifted_blocks(backend, panels, [0.0] * len(shift), _SLICED_ROWS):
+    xp, size = library.xp, len(shift) + 1
+    offsets = -library.floats([[centre] for centre in (0.0, *shift)])
+    factors = None if roots is None else library.array(roots).T
+    lows = None if low is None else library.array(low).T
+    times = partial(_products, xp, run=library.exact_run(size) or _SLICED_ROWS)
+    high_sum, low_sum = library.zeros(size, size), library.zeros(size, size)
+    for rows, block in library.shifted_blocks(panels, [0.0] * len(shift), _SLICED_ROWS):
         block, tail = two_sum(block, offsets)
         if lows is not None:
-            tail[1:] += lows[:, rows]
+            tail += xp.concat([library.zeros(1, block.shape[1]), lows[:, rows]])
             block, tail = two_sum(block, tail)
         if factors is not None:
-            block, error = two_product(block, factors[rows])
-            tail = tail * factors[rows] + error
-        bound = _power_above(xp, xp.amax(xp.abs(block), 1))[:, None]
+            block, error = two_product(block, factors[:, rows])
+            tail = tail * factors[:, rows] + error
+        bound = library.power_above(xp.max(xp.abs(block), axis=1, keepdims=True))
         first, rest = _sliced(block, bound * 2.0**-_SLICE_BITS)
         second, rest = _sliced(rest, bound * 2.0 ** (-2 * _SLICE_BITS))
         small = rest + tail
@@ -89,28 +98,25 @@ def precise_moments(
 
 
 def group_sums(
-    backend: ArrayBackend, panels: Panels, codes: Matrix, count: int, precise: bool
+    library: Library, panels: Panels, codes: Matrix, count: int, precise: bool
 ) -> list[Any]:
-    xp, groups = backend.xp, backend.positions(codes)
-    columns = [column for panel in panels for column in backend.array(panel).T]
-    parts = [backend.zeros(count, len(columns) + 1) for _ in range(3 if precise else 2)]
-    if not len(groups):
-        return parts[:1]
-    parts[0][:, 0] = xp.bincount(groups, minlength=count)
-    for j, rest in enumerate(columns, 1):
+    xp, arrays = library.xp, [library.array(panel) for panel in panels]
+    columns = [array[:, j] for array in arrays for j in range(array.shape[1])]
+    if not len(codes):
+        return [library.zeros(count, len(columns) + 1)]
+    groups = library.positions(codes)
+    add_up = library.group_adder(groups, count)
+    parts = [[library.group_sizes(groups, add_up, count)]]
+    parts += [[library.zeros(count)] for _ in range(2 if precise else 1)]
+    for rest in columns:
         for part in parts[:-1]:
             # Multiples of one unit add up exactly while the group's sum stays under 2⁵³ units.
-            bound = _power_above(xp, xp.bincount(groups, xp.abs(rest), minlength=count))
-            head, rest = _sliced(rest, (bound * 2.0**-51)[groups])
-            part[:, j] = xp.bincount(groups, head, minlength=count)
-        parts[-1][:, j] = xp.bincount(groups, rest, minlength=count)
-    return parts if precise else [parts[0] + parts[1]]
-
-
-def _power_above(xp: Any, magnitudes: Any) -> Any:
-    """The next power of two. Dividing a number by its mantissa leaves just that."""
-    mantissas = xp.frexp(magnitudes)[0]
-    return xp.where(mantissas == 0, magnitudes, magnitudes / mantissas)
+            bound = library.power_above(add_up(xp.abs(rest)))
+            head, rest = _sliced(rest, library.rows_at(bound * 2.0**-51, groups))
+            part.append(add_up(head))
+        parts[-1].append(add_up(rest))
+    sums = [xp.stack(part).T for part in parts]
+    return sums if precise else [sums[0] + sums[1]]
 
 
 def _sliced(values: Any, unit: Any) -> tuple[Any, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
 from purereg_numba import logistic, moments, precise, rowwise, small
 from purereg_numba.table import column_table
-from purereg_numpy.backend import NumpyBackend
+from purereg_numpy.backend import NUMPY, NumpyBackend
 
 # Past this many columns BLAS and LAPACK take over. Below it they gain little, and their threads,
 # which spin on after a call, would take the cores from the next kernel.
@@ -33,7 +33,7 @@ class NumbaBackend(NumpyBackend):
         self, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
     ) -> list[Matrix]:
         factors = _NONE if roots is None else self._flat(roots)
-        lows = np.empty((0, 0)) if low is None else np.require(self.array(low).T, None, ("C", "W"))
+        lows = np.empty((0, 0)) if low is None else np.require(NUMPY.array(low).T, None, ("C", "W"))
         sums = self._over_rows(precise.moments, panels, shift, factors, lows)
         return [self.wrap(part) for pair in sums for part in pair]
 
@@ -49,14 +49,14 @@ class NumbaBackend(NumpyBackend):
         return self.wrap(result)
 
     def column_stats(self, matrix: Matrix) -> Matrix:
-        held = [self.source(matrix)]
+        held = [NUMPY.source(matrix)]
         table = column_table(held, [0.0] * matrix.shape[1])
         return self.wrap(rowwise.column_stats(table, len(matrix)))
 
     def group_sums(self, panels: Panels, codes: Matrix, count: int, precise: bool) -> list[Matrix]:
-        held = [self.source(panel) for panel in panels]
+        held = [NUMPY.source(panel) for panel in panels]
         table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
-        groups = np.require(self.positions(codes), None, ("C", "W"))
+        groups = np.require(NUMPY.positions(codes), None, ("C", "W"))
         parts = rowwise.group_sums(table, groups, count)
         return list(map(self.wrap, parts if precise else [parts[0] + parts[1]]))
 
@@ -64,7 +64,7 @@ class NumbaBackend(NumpyBackend):
         self, logits: Matrix, outcomes: Matrix, weights: Matrix | None
     ) -> tuple[float, Matrix, Matrix]:
         losses, errors, curvatures = logistic.logistic(self._flat(logits), self._flat(outcomes))
-        with self.quiet():
+        with self.library():
             if weights is not None:
                 losses *= self._flat(weights)
             return float(losses.sum()), self.wrap(errors), self.wrap(curvatures)
@@ -106,7 +106,7 @@ class NumbaBackend(NumpyBackend):
         self, kernel: Callable[..., Any], panels: Panels, shift: Shift, *arguments: Any
     ) -> list[Any]:
         """Run `kernel(table, start, end, ...)` on each thread's share of the rows."""
-        held = [self.source(panel) for panel in panels]
+        held = [NUMPY.source(panel) for panel in panels]
         table, height = column_table(held, shift), len(panels[0])
         threads = height * len(shift) // _ENTRIES_PER_THREAD
         if threads < 2 or (threads := min(threads, available_threads())) < 2:
@@ -119,11 +119,11 @@ class NumbaBackend(NumpyBackend):
 
     # Each layout, and each read-only array, would be compiled for anew.
     def _flat(self, column: Matrix) -> Any:
-        array = self.array(column)[:, 0]
+        array = NUMPY.array(column)[:, 0]
         return array if array.flags.carray else array.copy()
 
     def _rows(self, matrix: Matrix) -> Any:
-        array = self.array(matrix)
+        array = NUMPY.array(matrix)
         return array if array.flags.carray else array.copy()
 
 

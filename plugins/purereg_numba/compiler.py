@@ -16,10 +16,22 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     return cast(Callable[[F], F], numba.njit(nogil=True, error_model="numpy", **options))
 
 
+def _caching_compiler(**options: Any) -> Callable[[F], F]:
+    """Keeps the machine code on disk where it can. Elsewhere each process compiles anew."""
+
+    def compiled(function: F) -> F:
+        try:
+            return _compiler(cache=True, **options)(function)
+        except RuntimeError:  # numba has found no folder that it may write to
+            return _compiler(**options)(function)
+
+    return compiled
+
+
 # Error-free sums need the operations as written. Plain sums may be reordered into vectors.
 # Neither assumes finite numbers: the core finds missing values by the NaN in a result.
-exact = _compiler(cache=True, fastmath=False)
-vectorized = _compiler(cache=True, fastmath={"reassoc", "contract", "nsz"})
+exact = _caching_compiler(fastmath=False)
+vectorized = _caching_compiler(fastmath={"reassoc", "contract", "nsz"})
 inlined = _compiler(forceinline=True, fastmath=False)
 two_sum = exact(backend_kit.two_sum)
 

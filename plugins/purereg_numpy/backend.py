@@ -1,43 +1,82 @@
 """The shared array kernels on NumPy and its BLAS."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from purereg.backend_kit import Matrix, sweep
+from purereg.backend_kit import Matrix, Panels, PythonBackend, sweep
 from purereg_arrays import ArrayBackend
+from purereg_arrays.numpy_like import NumpyLike
+from purereg_numpy.namespace import namespace
 
 _FLOAT = np.dtype("float64")
 
 
-class NumpyBackend(ArrayBackend):
-    name = "numpy"
-    xp = np
+class NumpyLibrary(NumpyLike):
+    """On small problems calls are the whole cost, so the usual case always comes first."""
+
+    xp, device = namespace, "cpu"
+    block_entries = 1 << 16  # a block of shifted rows stays in the second-level cache
     summed_rows = 2048  # OpenBLAS cuts its sums into runs of a few hundred by itself
 
-    def _convert(self, data: Any) -> Any:
-        if type(data) is np.ndarray:
-            return data
-        return np.asarray(data.detach().cpu() if hasattr(data, "detach") else data)
+    def __init__(self) -> None:
+        self._quiet = np.errstate(all="ignore")
+
+    def __enter__(self) -> "NumpyLibrary":
+        self._quiet.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._quiet.__exit__(None, None, None)
+
+    def source(self, matrix: Matrix) -> Any:
+        data = matrix.data
+        return data if type(data) is np.ndarray else matrix.__array__()
 
     def array(self, matrix: Matrix) -> Any:
-        data = matrix.data  # the usual case first: on small problems, calls are the whole cost
+        data = matrix.data
         return data if type(data) is np.ndarray and data.dtype == _FLOAT else super().array(matrix)
 
-    def quiet(self) -> AbstractContextManager[Any]:
-        return np.errstate(all="ignore")
+    def floats(self, values: Any) -> Any:
+        return np.asarray(values, dtype=_FLOAT)
 
-    def take(self, matrix: Matrix, rows: Matrix) -> Matrix:
-        source = self.source(matrix)
-        if not source.flags.c_contiguous:  # np.take would copy the whole source first
-            return super().take(matrix, rows)
-        return self.wrap(self.vector(source.take(self.positions(rows), axis=0)))
+    def zeros(self, *shape: int) -> Any:
+        return np.zeros(shape)
+
+    def as_rows(self, vectors: list[Any]) -> Any:
+        return np.array(vectors)
+
+    def rows_at(self, array: Any, positions: Any) -> Any:
+        # `take` is the quicker, but would first copy an array that is not contiguous.
+        return array.take(positions, axis=0) if array.flags.c_contiguous else array[positions]
+
+    def times_vector(self) -> Callable[[Any, Any], Any]:
+        return np.ndarray.dot
+
+
+# For conversions, which need no `with`.
+NUMPY = NumpyLibrary()
+
+
+class NumpyBackend(ArrayBackend):
+    name = "numpy"
+    namespace = namespace
+
+    def __init__(self, device: str | None = None) -> None:
+        PythonBackend.__init__(self, device)  # which refuses all but the CPU
+
+    def library(self, *operands: Any) -> NumpyLibrary:
+        return NumpyLibrary()
+
+    def stack(self, panels: Panels) -> Matrix:
+        return self.wrap(NUMPY.array(panels[0])) if len(panels) == 1 else super().stack(panels)
 
     def sweep(
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float
     ) -> tuple[Matrix, bool]:
-        rows, beta = list(np.ascontiguousarray(self.array(gram))), self.array(start)[:, 0].copy()
-        with self.quiet():
+        with self.library() as library:
+            rows = list(np.ascontiguousarray(library.array(gram)))
+            beta = library.array(start)[:, 0].copy()
             settled = sweep(rows, target.column(), l1.column(), beta, sweeps, tolerance, np.dot)
         return self.wrap(beta), settled

@@ -9,6 +9,7 @@ from itertools import chain
 from operator import index
 from typing import TYPE_CHECKING, Any, overload
 
+from purereg.algebra import arrays, tensors
 from purereg.errors import PureregError, ShapeError
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def _default_backend() -> Backend:
 class Matrix:
     """A matrix that reads like the mathematics: `X.T @ (X @ beta - y) / n`.
 
-    Give it a list of rows, a flat list (one column), or a NumPy array or tensor, which it wraps
+    Give it a list of rows, a flat list (one column), or any library's array, which it wraps
     without copying. `data` is then a list of columns or a two-dimensional array.
     """
 
@@ -49,6 +50,8 @@ class Matrix:
         elif hasattr(values, "__dlpack__") and hasattr(values, "ndim"):
             if values.ndim not in (1, 2):
                 raise ShapeError(f"A matrix has two dimensions, not shape {tuple(values.shape)}.")
+            if tensors.is_tensor(values):
+                tensors.guard_torch_after_fork()
             self.data = values[:, None] if values.ndim == 1 else values
             self.shape = (self.data.shape[0], self.data.shape[1])
         else:
@@ -117,26 +120,25 @@ class Matrix:
 
     def columns(self) -> list[list[Any]]:
         """The columns as lists, which may be this matrix's own: do not change them."""
-        columns: list[list[Any]] = self.data if type(self.data) is list else self.data.T.tolist()
-        return columns
+        return self.data if type(self.data) is list else arrays.columns(self.data)
 
     def column(self, position: int = 0) -> list[Any]:
         data = self.data
-        column: list[Any] = data[position] if type(data) is list else data[:, position].tolist()
+        column: list[Any] = data[position] if type(data) is list else arrays.column(data, position)
         return column
 
     def diagonal(self) -> list[Any]:
         if type(self.data) is list:
             return [self.data[j][j] for j in range(min(self.shape))]
-        return list(self.data.diagonal().tolist())
+        return arrays.diagonal(self.data)
 
     def tolist(self) -> list[list[Any]]:
         """The rows as lists."""
-        return self.T.columns()
+        return self.T.columns() if type(self.data) is list else arrays.rows(self.data)
 
     def sum(self) -> Any:
         data = self.data
-        return sum(map(sum, data)) if type(data) is list else float(data.sum(dtype=float))
+        return sum(map(sum, data)) if type(data) is list else arrays.total(data)
 
     @property
     def T(self) -> Matrix:
@@ -177,7 +179,7 @@ class Matrix:
                 height, data = len(rows), [list(map(column.__getitem__, rows)) for column in data]
             picked = Matrix.wrap(data, (height, len(data)), self.backend)
         else:
-            data = data[rows][:, columns]
+            data = arrays.picked(data, rows, columns)
             picked = Matrix.wrap(data, (data.shape[0], data.shape[1]), self.backend)
         single = picked.shape == (1, 1) and not any(
             isinstance(k, slice) or hasattr(k, "__len__") for k in key
@@ -274,17 +276,29 @@ class Matrix:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy
 
+        if type(self.data) is list:
+            values = numpy.array(self.data, dtype=float).reshape(self.shape[::-1]).T
+        else:
+            values = arrays.on_host(self.data)
+        if copy is None:  # which NumPy 1 does not take
+            return numpy.asarray(values, dtype=dtype)
+        return numpy.array(values, dtype=dtype, copy=copy)
+
+    def __reduce__(self) -> tuple[Any, ...]:
         data = self.data
-        if type(data) is list:
-            data = numpy.array(data, dtype=float).reshape(self.shape[::-1]).T
-        return numpy.array(data.cpu() if hasattr(data, "cpu") else data, dtype=dtype, copy=copy)
+        if arrays.is_standard(data):  # such arrays need not pickle, and JAX's arrive as float32
+            return _arrived, (arrays.on_host(data), self.backend)
+        if tensors.is_tensor(data):
+            data = tensors.own_copy(data)
+        return Matrix.wrap, (data, self.shape, self.backend)
 
     def __repr__(self) -> str:
         cells = [[f"{value:.6g}" for value in row] for row in self[:_SHOWN, :_SHOWN]]
         width = max((len(cell) for row in cells for cell in row), default=0)
         ending = ", ...]" if self.shape[1] > _SHOWN else "]"
         lines = ["[" + ", ".join(cell.rjust(width) for cell in row) + ending for row in cells]
-        lines += ["..."] * (self.shape[0] > _SHOWN)
+        if self.shape[0] > _SHOWN:
+            lines.append("...")
         size = f"  # {self._size}" if max(self.shape) > _SHOWN or 0 in self.shape else ""
         return "Matrix([" + ",\n        ".join(lines) + "])" + size
 
@@ -298,6 +312,11 @@ class Matrix:
     def _backend_with(self, other: Matrix) -> Backend:
         """A backend that somebody chose wins over the default."""
         return other.backend if self.backend is _default_backend() else self.backend
+
+
+def _arrived(values: Any, backend: Backend) -> Matrix:
+    matrix = Matrix(values, backend)
+    return matrix.on(backend) if backend.vectorized else matrix
 
 
 def _chosen_backend(matrices: Sequence[Matrix]) -> Backend:

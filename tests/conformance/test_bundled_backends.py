@@ -87,12 +87,12 @@ def test_tensors_stay_on_the_device(cuda):
 def test_absent_device_is_a_clear_error():
     torch = pytest.importorskip("torch")
     absent = f"cuda:{torch.cuda.device_count()}"
-    with pytest.raises(PureregError, match=f"device '{absent}' is absent.*Leave out --device"):
+    with pytest.raises(PureregError, match=f"device '{absent}' is absent.*Leave out device="):
         get_backend("torch", absent)
 
 
 @pytest.mark.parametrize("name", ["python", "numpy", "numba"])
 def test_cpu_backend_refuses_a_gpu(name):
     pytest.importorskip("purereg" if name == "python" else name)
-    with pytest.raises(PureregError, match=r"CPU only.*--backend torch"):
+    with pytest.raises(PureregError, match=r"CPU only.*backend=.torch."):
         get_backend(name, "cuda")

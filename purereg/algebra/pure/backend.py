@@ -8,7 +8,7 @@ from purereg.algebra.matrix import Matrix
 from purereg.algebra.protocol import Panels, Shift
 from purereg.algebra.pure import descent, elementwise, sums, systems
 from purereg.algebra.pure.systems import dot
-from purereg.errors import PureregError
+from purereg.errors import PureregError, option
 
 # Keeps p (1 − p) positive at any logit, so that the core can divide by it.
 LEAST_CURVATURE = 1e-100
@@ -24,7 +24,7 @@ class PythonBackend:
         if device not in (None, "cpu"):
             raise PureregError(
                 f"The {self.name} backend runs on the CPU only, not on device '{device}'. "
-                "For a GPU, use --backend torch."
+                f"For a GPU, use {option('backend', 'torch')}."
             )
 
     def stack(self, panels: Panels) -> Matrix:
@@ -165,7 +165,7 @@ class PythonBackend:
 def _columns(panels: Panels) -> list[list[Any]]:
     columns = []
     for panel in panels:
-        if type(panel.data) is list or "float" in str(panel.data.dtype):
+        if panel.in_lists or "float" in str(getattr(panel.data, "dtype", "")):
             columns += panel.columns()
         else:
             columns += [list(map(float, column)) for column in panel.columns()]

@@ -1,6 +1,7 @@
 """Work on the k × k summary: the inverse Cholesky factor, and gradient descent."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from purereg_arrays.library import Library, unless_singular
@@ -40,35 +41,36 @@ def descend(
     # With a 1 appended to β, the step β − rate (G β − c) is one product.
     slope = xp.concat([xp.concat([gram, -target[:, None]], axis=1), library.zeros(1, size + 1)])
     step = library.identity(size + 1) - rate * slope
-    shrinkage = xp.concat([rate * l1, library.zeros(1)]) if bool(xp.any(l1 != 0)) else None
+    penalized = bool(xp.any(l1 != 0))
+    shrink = _shrinker(xp, xp.concat([rate * l1, library.zeros(1)])) if penalized else None
+    walk = library.walker(step, shrink, min(steps, _RUN))
     anchor_gradient = gram @ anchor - target
     point = library.floats([0.0] * size + [1.0])
     costs: list[float] = []
     while len(costs) < steps:
         run = min(steps - len(costs), _RUN)
-        points = _steps(library, step, shrinkage, point, run)
-        betas = library.as_rows(points)[:, :size]
+        points = walk(point, run)
+        betas = points[:, :size]
         gradients = betas @ gram - target
         # Measured from the anchor, a cost near the optimum does not cancel.
         cost = xp.sum((betas - anchor) * (gradients + anchor_gradient), axis=1) / 2
         cost += xp.abs(betas) @ l1
-        slopes = gradients[:-1, :] if shrinkage is None else (betas[1:, :] - betas[:-1, :]) / rate
+        slopes = (betas[1:, :] - betas[:-1, :]) / rate if penalized else gradients[:-1, :]
         ended = (xp.sqrt(xp.sum(slopes * slopes, axis=1)) < tolerance) | ~xp.isfinite(cost[:-1])
         taken = int(xp.nonzero(ended)[0][0]) if bool(xp.any(ended)) else run
         costs += library.numbers(cost)[1 : taken + 1]
-        point = points[taken]
+        point = points[taken, :]
         if taken < run:
             break
-    return point[:size], costs
+    return point[:size] + 0.0, costs  # a copy, which lets go of the trail
 
 
-def _steps(library: Library, step: Any, shrinkage: Any, point: Any, count: int) -> list[Any]:
-    """The point, and where each of so many steps leads."""
-    xp, times, points = library.xp, library.times_vector(), [point]
-    lowest = None if shrinkage is None else -shrinkage
-    for _ in range(count):
-        point = times(step, point)
-        if shrinkage is not None:
-            point -= xp.minimum(xp.maximum(point, lowest), shrinkage)
-        points.append(point)
-    return points
+def _shrinker(xp: Any, amounts: Any) -> Callable[[Any], Any]:
+    """A function that moves a point towards zero by these amounts, and stops there."""
+    lowest = -amounts
+
+    def shrunk(point: Any) -> Any:
+        point -= xp.minimum(xp.maximum(point, lowest), amounts)
+        return point
+
+    return shrunk

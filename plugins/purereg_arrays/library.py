@@ -9,6 +9,8 @@ from purereg.backend_kit import Matrix, Panels, Shift, float64_enabled, on_host
 from purereg_arrays import additions, devices
 
 L = TypeVar("L", bound="Library")
+Adjustment = Callable[[Any], Any] | None
+Walk = Callable[[Any, int], Any]
 
 # Wide data leaves the cache anyway, and BLAS needs this many rows to reach its speed.
 _FEWEST_ROWS = 1024
@@ -70,9 +72,6 @@ class Library:
         """Arrays of one height, side by side."""
         return self.xp.concat(arrays, axis=1)
 
-    def as_rows(self, vectors: list[Any]) -> Any:
-        return self.xp.stack(vectors)
-
     def numbers(self, vector: Any) -> list[float]:
         return list(on_host(vector).tolist())
 
@@ -125,10 +124,20 @@ class Library:
         """The next power of two, or zero for zero."""
         return 2.0 ** (self.xp.floor(self.xp.log2(magnitudes)) + 1.0)
 
-    def times_vector(self) -> Callable[[Any, Any], Any]:
-        """The quickest function for a small matrix times a vector."""
-        function: Callable[[Any, Any], Any] = self.xp.matmul
-        return function
+    def walker(self, matrix: Any, adjust: Adjustment, most_steps: int) -> Walk:
+        """A function that takes so many steps p ← adjust(matrix p), and gives every p as a row.
+
+        `adjust` works in place where arrays allow it, and a walk may overwrite the one before.
+        """
+
+        def walk(start: Any, steps: int) -> Any:
+            points = [start]
+            for _ in range(steps):
+                moved = matrix @ points[-1]
+                points.append(adjust(moved) if adjust else moved)
+            return self.xp.stack(points)
+
+        return walk
 
     def solve(self, a: Any, b: Any) -> Any:
         """X with A X = B, or None. Some libraries raise at a zero pivot, and some divide by it."""

@@ -1,10 +1,11 @@
 """Shortcuts that NumPy and PyTorch share: writing in place, `bincount` and `frexp`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from purereg.backend_kit import Matrix, Panels, Shift
-from purereg_arrays.library import Library, unless_singular
+from purereg_arrays.library import Adjustment, Library, Walk, unless_singular
 
 # A column of whole numbers within this range is tabulated instead of sorted.
 _TABULATED_RANGE = 1 << 16
@@ -81,6 +82,20 @@ class NumpyLike(Library):
         """Dividing a number by its mantissa leaves just that power."""
         mantissas = self.xp.frexp(magnitudes)[0]
         return self.xp.where(mantissas == 0, magnitudes, magnitudes / mantissas)
+
+    def walker(self, matrix: Any, adjust: Adjustment, most_steps: int) -> Walk:
+        trail = self.zeros(most_steps + 1, len(matrix))
+        points, times_vector = list(trail), self.xp.matvec
+
+        def walk(start: Any, steps: int) -> Any:
+            trail[0] = start
+            for point, moved in pairwise(points[: steps + 1]):
+                times_vector(matrix, point, out=moved)
+                if adjust:
+                    adjust(moved)
+            return trail[: steps + 1]
+
+        return walk
 
     def solve(self, a: Any, b: Any) -> Any:
         return unless_singular(self.xp.linalg.solve, a, b)

@@ -1,6 +1,5 @@
 """The shared array kernels on NumPy and its BLAS."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,15 +43,9 @@ class NumpyLibrary(NumpyLike):
     def zeros(self, *shape: int) -> Any:
         return np.zeros(shape)
 
-    def as_rows(self, vectors: list[Any]) -> Any:
-        return np.array(vectors)
-
     def rows_at(self, array: Any, positions: Any) -> Any:
         # `take` is the quicker, but would first copy an array that is not contiguous.
         return array.take(positions, axis=0) if array.flags.c_contiguous else array[positions]
-
-    def times_vector(self) -> Callable[[Any, Any], Any]:
-        return np.ndarray.dot
 
 
 # For conversions, which need no `with`.

@@ -1,7 +1,6 @@
 """The shared array kernels on PyTorch, in float64, on the CPU or another device."""
 
 import warnings
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -35,12 +34,13 @@ class TorchLibrary(NumpyLike):
         data = matrix.data
         if type(data) is list:
             return self.floats(data).reshape(matrix.shape[::-1]).T
-        tensor = data.detach() if isinstance(data, torch.Tensor) else _shared(on_host(data))
-        tensor = tensor.to(self.device)
+        tensor = data if isinstance(data, torch.Tensor) else _shared(on_host(data))
+        if tensor.requires_grad or tensor.device != self.device:
+            tensor = tensor.detach().to(self.device)
         return tensor if tensor.dtype in _MIXING_TYPES else tensor.double()
 
-    def times_vector(self) -> Callable[[Any, Any], Any]:
-        return torch.mv
+    def array(self, matrix: Matrix) -> Any:
+        return self.source(matrix).double()
 
 
 class AcceleratorLibrary(TorchLibrary):

@@ -20,6 +20,7 @@ def _take(tensor: Any, positions: Any, axis: int) -> Any:
 
 namespace = SimpleNamespace(**vars(torch))
 namespace.astype = _astype
+namespace.matvec = torch.mv
 namespace.max = torch.amax
 namespace.min = torch.amin
 namespace.nonzero = _nonzero

@@ -6,7 +6,6 @@ All others, NumPy's and PyTorch's among them, have NumPy's methods and its index
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import Any
 
 from purereg.algebra.tensors import is_tensor, tensor_on_host
@@ -16,14 +15,15 @@ Picked = slice | list[int]
 _DLPACK_CPU = 1
 
 
-def is_standard(array: Any) -> bool:
-    kind: type = type(array)
-    return _is_standard(kind)
+class _Standards(dict[type, bool]):
+    """Which types of array are standard ones. Every reading asks, so each is judged once."""
+
+    def __missing__(self, kind: type) -> bool:
+        numpy_like = hasattr(kind, "__array_interface__")
+        return self.setdefault(kind, hasattr(kind, "__array_namespace__") and not numpy_like)
 
 
-@cache
-def _is_standard(kind: type) -> bool:
-    return hasattr(kind, "__array_namespace__") and not hasattr(kind, "__array_interface__")
+IS_STANDARD = _Standards()
 
 
 def float64_enabled() -> AbstractContextManager[Any]:
@@ -42,7 +42,7 @@ def on_host(array: Any) -> Any:
 
     if is_tensor(array):
         return tensor_on_host(array)
-    if is_standard(array):
+    if IS_STANDARD[type(array)]:
         return _exported(array)
     if hasattr(array, "__array__"):
         return numpy.asarray(array)
@@ -64,7 +64,7 @@ def _exported(array: Any) -> Any:
 
 
 def _with_methods(array: Any) -> Any:
-    return on_host(array) if is_standard(array) else array
+    return on_host(array) if IS_STANDARD[type(array)] else array
 
 
 def rows(array: Any) -> list[list[Any]]:
@@ -73,11 +73,12 @@ def rows(array: Any) -> list[list[Any]]:
 
 
 def columns(array: Any) -> list[list[Any]]:
-    return rows(_with_methods(array).T)
+    lists: list[list[Any]] = _with_methods(array).T.tolist()
+    return lists
 
 
 def column(array: Any, position: int) -> list[Any]:
-    if is_standard(array):
+    if IS_STANDARD[type(array)]:
         return columns(picked(array, slice(None), slice(position, position + 1 or None)))[0]
     values: list[Any] = array[:, position].tolist()
     return values
@@ -89,7 +90,7 @@ def diagonal(array: Any) -> list[Any]:
 
 def total(array: Any) -> float:
     """The sum of all entries, added in float64."""
-    if is_standard(array):
+    if IS_STANDARD[type(array)]:
         xp = array.__array_namespace__()
         with float64_enabled():
             return float(xp.sum(xp.astype(array, xp.float64, copy=False)))
@@ -97,7 +98,7 @@ def total(array: Any) -> float:
 
 
 def picked(array: Any, rows: Picked, columns: Picked) -> Any:
-    if not is_standard(array):
+    if not IS_STANDARD[type(array)]:
         return array[rows][:, columns]
     with float64_enabled():
         return _picked_along(_picked_along(array, rows, 0), columns, 1)

@@ -286,7 +286,7 @@ class Matrix:
 
     def __reduce__(self) -> tuple[Any, ...]:
         data = self.data
-        if arrays.is_standard(data):  # such arrays need not pickle, and JAX's arrive as float32
+        if arrays.IS_STANDARD[type(data)]:  # these need not pickle, and JAX's arrive as float32
             return _arrived, (arrays.on_host(data), self.backend)
         if tensors.is_tensor(data):
             data = tensors.own_copy(data)

@@ -99,7 +99,7 @@ def serve() -> None:
 
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr  # what a library prints must not mix with the replies
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while requests.peek(1):  # type: ignore[union-attr]
         function, arguments = pickle.load(requests)
         try:
             result = function(*arguments)

@@ -56,7 +56,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> tuple[Any, float]:
         """Set `model_`. Gives the slopes, with 0 for a dropped column, and the intercept."""
-        options = self.get_params(deep=False) | overrides
+        given = self.get_params(deep=False) | overrides
+        # A grid of NumPy values hands over its own booleans, numbers and texts.
+        options = {name: v.item() if isinstance(v, np.generic) else v for name, v in given.items()}
         options["intercept"] = options.pop("fit_intercept")
         # A grid search passes every combination, also those in which an option has no effect.
         options["alpha"] = options["alpha"] or 0.0

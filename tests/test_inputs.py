@@ -175,7 +175,7 @@ def test_boolean_and_text_responses_of_arrays(backend):
     assert values(purereg.fit_arrays(X, passed, backend=backend)) == pytest.approx(expected)
     classifier = purereg.fit_arrays(X, passed, family="binomial", backend=backend)
     assert classifier.to_dict()["positive"] == "True"
-    with pytest.raises(PureregError, match="family=.binomial"):
+    with pytest.raises(PureregError, match="family='binomial'"):
         purereg.fit_arrays(X, np.where(passed, "yes", "no"), backend=backend)
 
 

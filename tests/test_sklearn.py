@@ -47,3 +47,10 @@ def test_separated_classes_warn_and_predict():
     with pytest.warns(ConvergenceWarning, match="alpha=1e-06"):
         classifier = Classifier().fit([[1], [2], [3], [4]], ["a", "a", "b", "b"])
     assert classifier.predict([[0], [5]]).tolist() == ["a", "b"]
+
+
+def test_parameters_may_be_numpy_values(tmp_path):
+    options = {"fit_intercept": np.False_, "standardize": np.True_, "solver": np.str_("direct")}
+    regressor = Regressor(**options).fit(X, Y)
+    assert regressor.coef_ == pytest.approx(np.linalg.lstsq(X, Y)[0])
+    regressor.model_.save(tmp_path / "model.json")

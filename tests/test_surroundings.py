@@ -125,3 +125,34 @@ def test_a_closed_file_is_a_clear_error():
         pass
     with pytest.raises(PureregError, match="it is closed"):
         purereg.fit(file)
+
+
+FORKED = """
+import datetime, os, signal, sys, numpy, polars
+frame = polars.DataFrame({"x": [1.5, 2.5, 4.5] * 100_000, "g": ["a", "b", "a"] * 100_000})
+frame = frame.with_columns(polars.col("g").cast(polars.Categorical), y=1 + 2 * polars.col("x"))
+frame.write_csv("t.csv"), frame.write_parquet("t.parquet"), frame[:9].write_excel("t.xlsx")
+
+def work():
+    import purereg
+    for data in ("t.csv", "t.parquet", "t.xlsx", frame, frame.lazy().filter(polars.col("x") > 0)):
+        try:
+            model = purereg.fit(data, "y ~ x + g", backend="numpy")
+            print(round(model.predict(data)[2], 9), flush=True)
+        except purereg.PureregError as error:
+            print(str(error)[:30], flush=True)
+%s
+if os.fork():
+    os.wait()
+else:
+    signal.alarm(60)
+    work()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("before", ["", "work()"])
+def test_polars_does_not_hang_after_a_fork(tmp_path, before):
+    result = python(FORKED % before, tmp_path)
+    expected = [*["10.0"] * 4, "polars cannot collect a lazy f"]
+    assert result.stdout.splitlines()[-5:] == expected, result.stderr

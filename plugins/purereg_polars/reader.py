@@ -9,7 +9,8 @@ import polars as pl
 
 from purereg.backend_kit import Categories, Matrix, RawColumn
 from purereg_polars.regularity import regular_rows
-from purereg_polars.tables import ParquetTable, sheet_as_text
+from purereg_polars.tables import ParquetTable
+from purereg_polars.workbooks import Workbook
 
 
 class PolarsReader:
@@ -74,8 +75,8 @@ class PolarsReader:
     def open_parquet(self, path: str) -> ParquetTable:
         return ParquetTable(path)
 
-    def open_workbook(self, path: str) -> io.BytesIO:
-        return sheet_as_text(path)
+    def open_workbook(self, path: str) -> Workbook:
+        return Workbook(path)
 
 
 def _numbers(column: pl.Series, decimal: str, markers: frozenset[str]) -> pl.Series | None:

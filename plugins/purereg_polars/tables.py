@@ -1,6 +1,5 @@
-"""Files that are not text: Parquet, a range of rows at a time, and workbooks."""
+"""Parquet files, a range of rows at a time."""
 
-import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,44 +12,36 @@ from purereg.backend_kit import PureregError, require
 class ParquetTable:
     def __init__(self, path: str) -> None:
         self._path = path
-        with _reading(path):
+        with reading(path), open(path, "rb") as file:
             self.names = self._scan().collect_schema().names()
             self.size = int(self._scan().select(pl.len()).collect().item())
+            self.pandas_metadata = pl.read_parquet_metadata(file).get("pandas")
 
     def rows(self, names: list[str], start: int, end: int) -> pl.DataFrame:
-        with _reading(self._path):
+        with reading(self._path):
             columns = pl.nth([self.names.index(name) for name in names] or [0])
             return self._scan().select(columns).slice(start, end - start).collect()
+
+    def levels(self, name: str, from_pandas: bool) -> list[str]:
+        """The order is that of each row group's dictionary, which polars does not show."""
+        parquet = require("pyarrow.parquet", "polars", "Reading categories from Parquet")
+        with reading(self._path), parquet.ParquetFile(self._path) as file:
+            dtype = file.schema_arrow.field(name).type
+            if not hasattr(dtype, "ordered") or not (dtype.ordered or from_pandas):
+                return []
+            orders = set()
+            for group in range(file.num_row_groups):
+                first_row = next(file.iter_batches(1, [group], [name], use_threads=False), None)
+                if first_row is not None:
+                    orders.add(tuple(first_row.column(0).dictionary.to_pylist()))
+        return list(orders.pop()) if len(orders) == 1 else []
 
     def _scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self._path, glob=False)
 
 
-def sheet_as_text(path: str) -> io.BytesIO:
-    """The first sheet as CSV, so that titles, totals and odd cells are found as in any file."""
-    fastexcel = require("fastexcel", "polars", "Reading a workbook")
-    with _reading(path):
-        workbook = fastexcel.read_excel(path)
-
-        def cells(dtype: str) -> pl.DataFrame:
-            return pl.DataFrame(workbook.load_sheet(0, header_row=None, skip_rows=0, dtypes=dtype))
-
-        # As text, numbers come rounded, so they are read a second time as floats.
-        texts, numbers, lines = cells("string"), cells("float"), io.BytesIO()
-        columns = [
-            pl.when(text.cast(pl.Float64, strict=False).is_not_null() & number.is_not_null())
-            .then(number.cast(pl.String).str.strip_suffix(".0"))
-            .otherwise(text)
-            .alias(text.name)
-            for text, number in zip(texts, numbers)
-        ]
-        pl.select(columns).write_csv(lines, include_header=False)
-    lines.seek(0)
-    return lines
-
-
 @contextmanager
-def _reading(path: str) -> Iterator[None]:
+def reading(path: str) -> Iterator[None]:
     try:
         yield
     except (Exception, pl.exceptions.PanicException) as error:  # each library has its own classes

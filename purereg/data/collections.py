@@ -1,4 +1,4 @@
-"""Dask frames and arrays as a source. Its parts are tasks, which run where the data is."""
+"""Dask frames and arrays as sources. Their parts are tasks, which run where the data is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -6,49 +6,15 @@ from itertools import islice
 from typing import Any
 
 from purereg.algebra import PYTHON, Backend
+from purereg.data.arrays import ArraySource, Inputs, column_names, numbered_names
 from purereg.data.chunk import Chunk, Request, Source
-from purereg.data.frames import FrameSource
-from purereg.data.memory import ArraySource, RowSource
-from purereg.data.names import Header
+from purereg.data.frames import FrameSource, TableHeader
+from purereg.data.memory import RowSource
 from purereg.errors import PureregError, ShapeError
 
 
-class CollectionSource(Source):
+class Collection(Source):
     lazy = large = True
-
-    def __init__(self, collection: Any, extras: Mapping[str, Any] | None = None) -> None:
-        import dask.array
-
-        self._collection, self._is_frame = collection, hasattr(collection, "columns") and not extras
-        self._extras: dict[str, Any] = {}
-        if self._is_frame:
-            self.header = Header(list(map(str, collection.columns)), "The frame")
-            return
-        array = _as_array(collection)
-        self._collection = (array[:, None] if array.ndim == 1 else array).rechunk({1: -1})
-        for name, values in (extras or {}).items():
-            values = _as_array(values) if hasattr(values, "dask") else dask.array.asarray(values)
-            if values.shape[0] != array.shape[0]:
-                raise ShapeError(f"X has {array.shape[0]} rows, but {name} has {values.shape[0]}.")
-            self._extras[name] = values.reshape(-1).rechunk((self._collection.chunks[0],))
-        self.input_names = [f"x{j + 1}" for j in range(self._collection.shape[1])]
-        self.header = Header([*self.input_names, *self._extras], "The array")
-
-    def select(self, names: Sequence[str]) -> None:
-        if self._is_frame and names:
-            keys = list(self._collection.columns)
-            used = sorted(set(map(self.header.position, names)))
-            self._collection = self._collection[[keys[position] for position in used]]
-
-    def parts(self, backend: Backend, jobs: int) -> Sequence[Any]:
-        import dask
-
-        pieces = self._collection.to_delayed()
-        extras = {name: values.to_delayed() for name, values in self._extras.items()}
-        return [
-            dask.delayed(_part)(piece, {name: blocks[i] for name, blocks in extras.items()}, i)
-            for i, piece in enumerate(pieces if self._is_frame else pieces[:, 0])
-        ]
 
     def head(self, request: Request, backend: Backend) -> Iterator[Chunk]:
         import dask
@@ -59,23 +25,85 @@ class CollectionSource(Source):
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
         """The function's result for each partition, as a collection that is still lazy."""
-        if self._is_frame:
-            return self._collection.map_partitions(function, meta=function(self._collection._meta))
-        meta = function(self._collection[:1].compute(scheduler=self.scheduler))
+        raise NotImplementedError
+
+
+class DaskFrame(Collection):
+    header: TableHeader
+
+    def __init__(self, frame: Any) -> None:
+        self._frame, self._keys = frame, list(frame.columns)
+        self.header = TableHeader(list(map(str, self._keys)), "The frame", ())
+
+    def select(self, names: Sequence[str]) -> None:
+        used = sorted({self.header.stored[self.header.position(name)] for name in names})
+        if used:
+            self._frame = self._frame[[self._keys[position] for position in used]]
+
+    def parts(self, backend: Backend, jobs: int) -> Sequence[Any]:
+        import dask
+
+        frame = self._frame
+        categories = [key for key, dtype in frame.dtypes.items() if dtype == "category"]
+        # Where Dask does not know the categories, each partition has its own.
+        part = dask.delayed(partial(_frame_part, [k for k in categories if not frame[k].cat.known]))
+        return [part(piece, i) for i, piece in enumerate(frame.to_delayed())]
+
+    def mapped(self, function: Callable[[Any], Any]) -> Any:
+        return self._frame.map_partitions(function, meta=function(self._frame._meta))
+
+
+class DaskArray(Inputs, Collection):
+    def __init__(self, inputs: Any, extras: Mapping[str, Any]) -> None:
+        import dask.array
+
+        array = _as_array(inputs)
+        self._array = (array[:, None] if array.ndim == 1 else array).rechunk({1: -1})
+        self._extras = []
+        for name, values in extras.items():
+            is_lazy = hasattr(type(values), "__dask_graph__")
+            values = _as_array(values) if is_lazy else dask.array.asarray(values)
+            if values.shape[0] != array.shape[0]:
+                raise ShapeError(f"X has {array.shape[0]} rows, but {name} has {values.shape[0]}.")
+            self._extras.append(values.reshape(-1).rechunk((self._array.chunks[0],)))
+        self.own_names = column_names(inputs)
+        self._name(numbered_names(self._array.shape[1]), list(extras))
+
+    def parts(self, backend: Backend, jobs: int) -> Sequence[Any]:
+        import dask
+
+        part = dask.delayed(partial(_array_part, self.input_names))
+        extras = dict(zip(self.extra_names, (values.to_delayed() for values in self._extras)))
+        return [
+            part(piece, {name: blocks[i] for name, blocks in extras.items()}, i)
+            for i, piece in enumerate(self._array.to_delayed()[:, 0])
+        ]
+
+    def mapped(self, function: Callable[[Any], Any]) -> Any:
+        meta = function(self._array[:1].compute(scheduler=self.scheduler))
         if isinstance(meta, dict):
             raise PureregError("For several columns of results, pass a Dask frame, not an array.")
-        return self._collection.map_blocks(function, drop_axis=1, meta=meta[:0])
+        return self._array.map_blocks(function, drop_axis=1, meta=meta[:0])
 
 
 def _as_array(collection: Any) -> Any:
-    if hasattr(collection, "to_dask_array"):
+    if hasattr(type(collection), "to_dask_array"):
         return collection.to_dask_array(lengths=True)
     unknown = any(size != size for size in collection.shape)
     return collection.compute_chunk_sizes() if unknown else collection
 
 
-def _part(piece: Any, extras: dict[str, Any], index: int) -> RowSource:
-    part = FrameSource(piece) if hasattr(piece, "columns") else ArraySource(piece, extras)
+def _frame_part(unordered: list[Any], piece: Any, index: int) -> RowSource:
+    return _placed(FrameSource(piece, unordered), index)
+
+
+def _array_part(names: Sequence[str], piece: Any, extras: dict[str, Any], index: int) -> RowSource:
+    part = ArraySource(piece, extras)
+    part.match(names)
+    return _placed(part, index)
+
+
+def _placed(part: RowSource, index: int) -> RowSource:
     part.place, part.width = f"partition {index + 1}, ", len(part.header.names)
     return part
 

@@ -1,15 +1,16 @@
-"""Tables that are cut by row ranges: dicts of columns, lists of dicts, and arrays."""
+"""Tables that are cut by row ranges: the columns of a dict, of a list of dicts, or of a frame."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
-from purereg.algebra import Backend, Matrix
+from purereg.algebra import Backend
 from purereg.data.chunk import HEAD_ROWS, Chunk, Part, Request, Source
+from purereg.data.columns import Column
 from purereg.data.names import Header
-from purereg.data.values import array_like, as_matrix, raw_column, sliceable
+from purereg.data.values import as_column
 from purereg.errors import PureregError, ShapeError, quoted
 
 # Entries in a chunk: enough to hide the cost of a call, and few enough to stay in the cache.
@@ -43,6 +44,12 @@ class RowSource(Source, Part):
     @property
     def locate(self) -> Callable[[int], str]:
         return partial(_row_place, self.place, self.first)
+
+    def chunk_of(self, column: Callable[[str], Column], request: Request) -> Chunk:
+        columns = {name: column(name).read(kind.numeric) for name, kind in request.kinds.items()}
+        chunk = Chunk(self.size, columns, self.locate)
+        chunk.verbatim = {name: column(name).texts() for name in request.verbatim}
+        return chunk
 
     def head(self, request: Request, backend: Backend) -> Iterator[Chunk]:
         if self.size:
@@ -91,99 +98,40 @@ class RowSource(Source, Part):
 
 
 class ColumnSource(RowSource):
-    """A dict of columns, each a list or anything else that slices."""
-
-    def __init__(self, columns: Mapping[Any, Any]) -> None:
-        if all(isinstance(v, str) or not hasattr(v, "__iter__") for v in columns.values()):
-            columns = {name: [value] for name, value in columns.items()}  # one row
-        self.header = Header([str(name) for name in columns], "The data")
-        self._columns = [sliceable(str(name), values) for name, values in columns.items()]
-        lengths = {len(column): name for name, column in zip(self.header.names, self._columns)}
+    def __init__(self, header: Header, columns: Sequence[Column]) -> None:
+        self.header, self._columns = header, dict(enumerate(columns))
+        lengths = {len(column): column.name for column in columns}
         if len(lengths) > 1:
             sizes = " and ".join(f"{quoted(name)} has {size}" for size, name in lengths.items())
             raise ShapeError(f"The columns differ in length: {sizes} values.")
         self.size = next(iter(lengths), 0)
 
-    @classmethod
-    def of_records(cls, records: Sequence[Mapping[Any, Any]]) -> ColumnSource:
-        if not all(isinstance(record, Mapping) for record in records):
-            raise PureregError("In a list of dicts, every row must be a dict.")
-        names = {name: None for record in records for name in record}
-        return cls({name: [record.get(name) for record in records] for name in names})
-
     def select(self, names: Sequence[str]) -> None:
         super().select(names)
-        used = set(map(self.header.position, names))
-        self._columns = [c if j in used else [] for j, c in enumerate(self._columns)]
+        self._columns = {j: self._columns[j] for j in map(self.header.position, names)}
 
     def rows(self, picked: slice) -> RowSource:
         part: ColumnSource = self._copy()
-        part._columns = [column[picked] for column in self._columns]
+        part._columns = {j: column[picked] for j, column in self._columns.items()}
         return part
 
     def read(self, request: Request, backend: Backend) -> Chunk:
-        columns = {
-            name: raw_column(self._columns[self.header.position(name)], kind.numeric)
-            for name, kind in request.kinds.items()
-        }
-        return Chunk(self.size, columns, self.locate)
+        return self.chunk_of(lambda name: self._columns[self.header.position(name)], request)
 
 
-class ArraySource(RowSource):
-    """A matrix with the columns x1, x2, ..., and perhaps some named columns beside it."""
+def dict_source(columns: Mapping[Any, Any]) -> ColumnSource:
+    if all(isinstance(v, str) or not hasattr(v, "__iter__") for v in columns.values()):
+        columns = {name: [value] for name, value in columns.items()}  # one row
+    header = Header(list(map(str, columns)), "The data")
+    return ColumnSource(header, list(map(as_column, header.names, columns.values())))
 
-    def __init__(self, inputs: Any, extras: Mapping[str, Any] | None = None) -> None:
-        self._like, self._inputs = inputs, as_matrix(inputs)
-        self.size, width = self._inputs.shape
-        self._extras = {name: sliceable(name, values) for name, values in (extras or {}).items()}
-        for name, values in self._extras.items():
-            if len(values) != self.size:
-                raise ShapeError(f"X is {self.size}×{width}, but {name} has {len(values)} values.")
-        self.header = _array_header(width, tuple(self._extras))
-        self.width = width + 1
-        self.input_names = self.header.names[:width]
 
-    def select(self, names: Sequence[str]) -> None:
-        pass
-
-    def rows(self, picked: slice) -> RowSource:
-        part: ArraySource = self._copy()
-        part._like, part._inputs = None, self._inputs[picked, :]
-        part._extras = {name: values[picked] for name, values in self._extras.items()}
-        return part
-
-    def thinned(self, stride: int, backend: Backend) -> Source:
-        thin: Any = super().thinned(stride, backend)
-        thin._inputs = thin._inputs.on(backend) + 0.0  # a copy: scattered rows are slow to read
-        return cast(Source, thin)
-
-    def read(self, request: Request, backend: Backend) -> Chunk:
-        chunk = Chunk(self.size, {}, self.locate)
-        for name in self._extras:
-            if name in request.kinds:
-                chunk.columns[name] = raw_column(self._extras[name], request.kinds[name].numeric)
-        if self.whole:
-            chunk.panel = Matrix(self._inputs, backend)
-            if not backend.vectorized or type(self._inputs.data) is list:
-                chunk.panel = chunk.panel.on(backend)
-        else:
-            for name in request.kinds:
-                if name not in chunk.columns:
-                    chunk.columns[name] = self._inputs[:, self.header.position(name)]
-        return chunk
-
-    def shaped(self, columns: dict[str, Any], single: bool) -> Any:
-        like = self._like
-        if not hasattr(like, "__dlpack__"):
-            return super().shaped(columns, single)
-        arrays = {name: array_like(like, column) for name, column in columns.items()}
-        return next(iter(arrays.values())) if single else arrays
+def records_source(records: Sequence[Mapping[Any, Any]]) -> ColumnSource:
+    if not all(isinstance(record, Mapping) for record in records):
+        raise PureregError("In a list of dicts, every row must be a dict.")
+    names = {name: None for record in records for name in record}
+    return dict_source({name: [record.get(name) for record in records] for name in names})
 
 
 def _row_place(place: str, first: int, row: int) -> str:
     return f"{place}row {first + row + 1}"
-
-
-@lru_cache(maxsize=16)
-def _array_header(width: int, extras: tuple[str, ...]) -> Header:
-    return Header([*(f"x{j + 1}" for j in range(width)), *extras], "The array")

@@ -1,18 +1,20 @@
 """From whatever a user passes as data to a source."""
 
+import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from purereg.algebra import Matrix
+from purereg.data.arrays import ArraySource, Inputs
 from purereg.data.chunk import Source
 from purereg.data.format import Format
-from purereg.data.memory import ArraySource, ColumnSource
+from purereg.data.memory import dict_source, records_source
 from purereg.data.text.source import TextFile, TextSource
 from purereg.data.text.stream import Stream, spooled, utf8_or
-from purereg.errors import PureregError, one_line
-from purereg.plugins import get_reader
+from purereg.errors import PureregError, UsageError, one_line, option
+from purereg.forks import where_polars_runs
 
 _PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
 
@@ -27,17 +29,20 @@ def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
         source = _open_files(names, given, expected)
         source.files = list(map(os.path.abspath, names))
         return source
+    _check_sheet(given, [])
+    if hasattr(type(data), "dtype") and getattr(data.dtype, "names", None):
+        return dict_source({name: data[name] for name in data.dtype.names})
     if hasattr(data, "read") and not hasattr(data, "columns"):
         stream = _copied(data, "The stream", utf8_or(given.encoding))
         return TextSource([TextFile(stream, given, expected)])
     if isinstance(data, Mapping):
-        return ColumnSource(data)
+        return dict_source(data)
     if is_list and isinstance(data[0], Mapping):
-        return ColumnSource.of_records(data)
+        return records_source(data)
     if is_dask(data):
-        return array_source(data, {})
-    if hasattr(type(data), "dtype") and getattr(data.dtype, "names", None):
-        return ColumnSource({name: data[name] for name in data.dtype.names})
+        from purereg.data.collections import DaskFrame
+
+        return DaskFrame(data) if hasattr(type(data), "columns") else array_source(data, {})
     if isinstance(data, list | tuple | Matrix) or hasattr(type(data), "__dlpack__"):
         return ArraySource(data)
     from purereg.data.frames import FrameSource
@@ -45,12 +50,12 @@ def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
     return FrameSource(data)
 
 
-def array_source(inputs: Any, extras: dict[str, Any]) -> Source:
+def array_source(inputs: Any, extras: dict[str, Any]) -> Inputs:
     """Columns x1, x2, ... with named columns beside them."""
     if is_dask(inputs):
-        from purereg.data.collections import CollectionSource
+        from purereg.data.collections import DaskArray
 
-        return CollectionSource(inputs, extras)
+        return DaskArray(inputs, extras)
     return ArraySource(inputs, extras)
 
 
@@ -76,12 +81,13 @@ def file_names(pattern: "str | os.PathLike[str]") -> list[str]:
 
 
 def _open_files(names: list[str], given: Format, expected: Sequence[str]) -> Source:
+    _check_sheet(given, names)
     tables = [name for name in names if name.lower().endswith(_PARQUET)]
     if not tables:
         return TextSource([_text_file(name, given, expected) for name in names])
     if len(tables) < len(names):
         raise PureregError("Parquet files cannot be read together with other files.")
-    from purereg.data.frames import ParquetFile, ParquetFiles
+    from purereg.data.parquet import ParquetFile, ParquetFiles
 
     return ParquetFiles([ParquetFile(one_line(name), os.path.abspath(name)) for name in names])
 
@@ -89,8 +95,18 @@ def _open_files(names: list[str], given: Format, expected: Sequence[str]) -> Sou
 def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
     if not name.lower().endswith(_WORKBOOK):
         return TextFile(_stream(name, given), given, expected)
-    stream = spooled(get_reader("a workbook").open_workbook(name), one_line(name), None)
-    return TextFile(stream, given._replace(delimiter=",", decimal="."), expected)
+    from purereg.data.workbook import read_sheet
+
+    text, notes = where_polars_runs(read_sheet, name, os.path.abspath(name), given.sheet)
+    stream = spooled(io.BytesIO(text), one_line(name), None)
+    file = TextFile(stream, given._replace(delimiter=",", decimal="."), expected)
+    file.layout.notes[:0] = notes
+    return file
+
+
+def _check_sheet(given: Format, names: list[str]) -> None:
+    if given.sheet is not None and not any(name.lower().endswith(_WORKBOOK) for name in names):
+        raise UsageError(f"{option('sheet')} is for a workbook, and this data is none.")
 
 
 def _stream(name: str, given: Format) -> Stream:

@@ -1,93 +1,108 @@
-"""Lists, arrays and tensors as purereg's columns, and results as the arrays that came in."""
+"""Whatever holds a user's values, as one column or as a matrix of numbers."""
 
-import math
+import sys
 from collections.abc import Mapping
-from datetime import date
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.data.chunk import Categories, RawColumn
+from purereg.data.columns import ArrayColumn, Column, MatrixColumn, unmasked
+from purereg.data.raw import as_days, is_missing, kind_of
+from purereg.data.series import is_a, named_series, series_column
 from purereg.errors import PureregError, ShapeError, quoted
 
-
-def as_matrix(values: Any) -> Matrix:
-    if hasattr(values, "toarray"):
-        raise PureregError("Sparse matrices are not read. Pass X.toarray().")
-    if hasattr(values, "filled"):  # a masked array's hidden values are missing ones
-        values = values.astype(float).filled(math.nan)
-    if hasattr(values, "to_numpy") or (hasattr(values, "getA") and hasattr(values, "ndim")):
-        values = values.to_numpy() if hasattr(values, "to_numpy") else values.getA()
-    if hasattr(values, "dtype") and not _holds_numbers(values, "biuf"):
-        values = values.tolist()
-    return Matrix(values)
+# The types of tensors that every operation and NumPy take.
+_COMMON_TENSORS = ("bool", "uint8", "int8", "int16", "int32", "int64", "float32", "float64")
 
 
-def raw_column(values: Any, numeric: bool) -> RawColumn:
-    """Numbers stay numbers. Anything else becomes the text that a file would hold.
-
-    Where labels are wanted, so do whole numbers too long for a float, which would merge.
-    """
-    if isinstance(values, Matrix):
-        return values
-    if hasattr(values, "dtype"):
-        if "bool" in str(values.dtype):
-            return Matrix(values) if numeric else Categories(Matrix(values), ["False", "True"])
-        if _holds_numbers(values, "iuf") and (
-            numeric or "int" not in str(values.dtype) or _short(values)
-        ):
-            return Matrix(values)
-        values = values.astype(str) if getattr(values.dtype, "kind", "") == "M" else values
-        values = values.tolist()
-    types = set(map(type, values))
-    if types <= {float} or (numeric and types <= {float, int, bool}):
-        try:
-            return Matrix.from_columns([list(map(float, values))])
-        except OverflowError:
-            pass
-    return list(map(cell_text, values))
-
-
-def cell_text(value: Any) -> str:
-    text = value.isoformat() if isinstance(value, date) else str(value)
-    absent = value is None or text in ("NaT", "<NA>") or (text == "nan" and value != text)
-    return "" if absent else text
-
-
-def sliceable(name: str, values: Any) -> Any:
-    if hasattr(values, "to_numpy"):
-        values = values.to_numpy()
-    if hasattr(values, "filled"):
-        values = values.tolist()
+def as_column(name: str, values: Any) -> Column:
+    if type(values) is not list:
+        column = series_column(name, values)
+        if column is not None:
+            return column
+        if (series := named_series(values)) and len(series) == 1:
+            return as_column(name, series[0][1])
+        values = _plain(values)
     if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__iter__"):
         raise PureregError(f"Column {quoted(name)} should be a list of values, one for each row.")
     if not hasattr(values, "shape"):
         values = values if isinstance(values, list) else list(values)
         if not (values and isinstance(values[0], list | tuple)):
-            return values
+            return Column(name, values)
         values = Matrix(values)
     if tuple(values.shape[1:]) not in ((), (1,)) or not values.shape:
         raise ShapeError(f"{name} should be one column, not of shape {tuple(values.shape)}.")
-    return values if len(values.shape) == 1 else values[:, 0]
+    if isinstance(values, Matrix):
+        return MatrixColumn(name, values)
+    return ArrayColumn(name, values if len(values.shape) == 1 else values[:, 0])
 
 
-def array_like(like: Any, column: Matrix | list[Any]) -> Any:
-    """A NumPy array or a tensor, as the input was."""
-    if hasattr(like, "new_tensor"):
-        import torch
+def as_matrix(values: Any) -> Matrix:
+    if not is_a(values, "numpy", "ndarray"):
+        if (series := named_series(values)) is not None:
+            return _frame_matrix(values, series)
+        if (column := series_column("X", values)) is not None:
+            return _numbers(column)
+    values = _plain(values)
+    kind = kind_of(values) if hasattr(values, "dtype") else "f"
+    if kind not in "biuf":
+        values = as_days(values) if kind in "Mm" else values.tolist()
+    try:
+        return Matrix(values)
+    except PureregError:
+        if "pandas" not in sys.modules or not isinstance(values, list | tuple):
+            raise
+    return Matrix(_with_none(values))  # pandas' NA is no float
 
-        if not isinstance(column, Matrix):
-            return column
-        values = column.data[0] if type(column.data) is list else column.data[:, 0]
-        return torch.as_tensor(values, dtype=torch.float64, device=like.device)
+
+def _plain(values: Any) -> Any:
+    """Without masks, matrix classes and rare types. A frame has its columns as attributes."""
+    holder = type(values)
+    if hasattr(holder, "toarray"):
+        raise PureregError("Sparse matrices are not read. Pass X.toarray().")
+    if is_a(values, "torch", "Tensor"):
+        return _plain_tensor(values)
+    if is_a(values, "numpy", "ndarray"):
+        is_masked = hasattr(holder, "filled")
+        return sys.modules["numpy"].asarray(unmasked(values) if is_masked else values)
+    return values.to_numpy() if hasattr(holder, "to_numpy") else values
+
+
+def _plain_tensor(tensor: Any) -> Any:
+    if tensor.layout != sys.modules["torch"].strided:
+        raise PureregError("Sparse tensors are not read. Pass X.to_dense().")
+    if tensor.is_meta or tensor.is_nested:
+        raise PureregError("This tensor holds no table of values. Pass an ordinary dense one.")
+    tensor = tensor.dequantize() if tensor.is_quantized else tensor.detach()
+    is_common = str(tensor.dtype).removeprefix("torch.") in _COMMON_TENSORS
+    return tensor if is_common or tensor.is_complex() else tensor.double()
+
+
+def _frame_matrix(frame: Any, series: list[tuple[Any, Any]]) -> Matrix:
+    columns = [as_column(str(name), values) for name, values in series]
+    if all(type(column) is ArrayColumn and kind_of(column.values) in "iuf" for column in columns):
+        return Matrix(frame.to_numpy()) if columns else Matrix.zeros(len(frame), 0)
+    numbers = list(map(_numbers, columns))
+    if "numpy" not in sys.modules:
+        return Matrix.from_columns([column.column() for column in numbers])
     import numpy
 
-    return numpy.asarray(column)[:, 0] if isinstance(column, Matrix) else numpy.array(column)
+    return Matrix(numpy.array([numpy.asarray(column)[:, 0] for column in numbers], float).T)
 
 
-def _short(integers: Any) -> bool:
-    return not len(integers) or -(2**53) <= int(integers.min()) <= int(integers.max()) <= 2**53
+def _numbers(column: Column) -> Matrix:
+    raw = column.read(True)
+    if isinstance(raw, Matrix):
+        return raw
+    try:
+        return Matrix([text or None for text in column.texts()])
+    except PureregError:
+        raise PureregError(
+            f"Column {quoted(column.name)} does not hold numbers, as those of a matrix must. "
+            "For categories and dates, pass the frame and a formula to purereg.fit."
+        ) from None
 
 
-def _holds_numbers(array: Any, kinds: str) -> bool:
-    kind = getattr(array.dtype, "kind", None)
-    return "complex" not in str(array.dtype) if kind is None else kind in kinds  # None: a tensor
+def _with_none(values: Any) -> Any:
+    if isinstance(values, list | tuple):
+        return list(map(_with_none, values))
+    return None if is_missing(values) else values

@@ -1,0 +1,117 @@
+"""Python's values and NumPy's arrays as raw columns: numbers, dates, categories or text."""
+
+import math
+import sys
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, timezone
+from typing import Any
+
+from purereg.algebra import Matrix
+from purereg.data.chunk import Categories, Dates, RawColumn
+from purereg.errors import PureregError, quoted
+
+_EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=timezone.utc), timedelta(days=1)
+_FIRST_INEXACT = 2.0**53  # from here on, neighbouring integers share a float
+_NONE = type(None)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or the NaT and NA of NumPy and pandas, which equal nothing."""
+    if value is None:
+        return True
+    equal = value == value
+    return equal is not True and str(equal) in ("False", "<NA>", "--")
+
+
+def cell_text(value: Any) -> str:
+    """What a file would hold."""
+    if type(value) is str:
+        return value
+    if is_missing(value):
+        return ""
+    if isinstance(value, timedelta):
+        return repr(value / _DAY)
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def read_list(name: str, values: Sequence[Any], numeric: bool) -> RawColumn:
+    """Where labels may be wanted, whole numbers become text, as long ones would merge."""
+    types = set(map(type, values))
+    numbers = {float, int, bool} if numeric else {float}
+    if types <= numbers | {_NONE}:
+        if not numeric and all(map(is_missing, values)):
+            return [""] * len(values)  # which says nothing of the column's kind
+        try:
+            filled = [math.nan if v is None else v for v in values] if _NONE in types else values
+            return Matrix.from_columns([list(map(float, filled))])
+        except OverflowError:
+            return list(map(cell_text, values))
+    if types == {str}:
+        return list(values)
+    if str in types:
+        return list(map(cell_text, values))
+    return _read_objects(name, values, numeric)
+
+
+def read_array(array: Any, numeric: bool) -> RawColumn | None:
+    """One dimension of a NumPy array or a tensor. None where its values are needed one by one."""
+    kind = kind_of(array)
+    if kind in "Mm":
+        return read_times(array)
+    if kind == "b" and not numeric:
+        return Categories(Matrix(array), ["False", "True"])
+    if kind in "bf" or (kind in "iu" and (numeric or are_exact(array))):
+        return Matrix(array)
+    return None
+
+
+def read_times(times: Any) -> Dates | Matrix:
+    """Dates count as days, and so do the durations between them."""
+    days = Matrix(as_days(times))
+    return Dates(days) if times.dtype.kind == "M" else days
+
+
+def kind_of(array: Any) -> str:
+    """NumPy's letter for the kind of an array's values, also for a tensor."""
+    if hasattr(array.dtype, "kind"):
+        return str(array.dtype.kind)
+    words = {"bool": "b", "complex": "c", "int": "i"}
+    return next((kind for word, kind in words.items() if word in str(array.dtype)), "f")
+
+
+def are_exact(integers: Any) -> bool:
+    """Whether floats keep all these whole numbers apart."""
+    return not ((integers >= _FIRST_INEXACT) | (integers <= -_FIRST_INEXACT)).any()
+
+
+def as_days(times: Any) -> Any:
+    """NumPy's durations in days, or its dates in days since 1970."""
+    import numpy
+
+    spans = times.astype(f"{times.dtype.kind}8[us]").view("m8[us]")
+    return spans / numpy.timedelta64(1, "D")
+
+
+def _read_objects(name: str, values: Sequence[Any], numeric: bool) -> RawColumn:
+    cells = [None if is_missing(value) else value for value in values]
+    types = set(map(type, cells)) - {_NONE}
+    for odd in types:
+        if issubclass(odd, list | dict | set | complex) or odd.__name__ == "ndarray":
+            raise PureregError(
+                f"Column {quoted(name)} holds values of the type {odd.__name__}, which are neither "
+                "numbers, dates nor categories. Convert it, or leave it out of the formula."
+            )
+    if types and all(issubclass(found, date) for found in types):
+        return Dates(Matrix([math.nan if cell is None else _days(cell) for cell in cells]))
+    if {found.__name__ for found in types} in ({"datetime64"}, {"timedelta64"}):
+        unit = next(iter(types))
+        times = sys.modules["numpy"].array([unit("NaT", "s") if c is None else c for c in cells])
+        return read_times(times)
+    if numeric and {found.__name__ for found in types} <= {"bool", "bool_"}:
+        return Matrix(cells)
+    return list(map(cell_text, cells))
+
+
+def _days(day: date) -> float:
+    moment = day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)) - _EPOCH) / _DAY

@@ -1,0 +1,54 @@
+"""Results for each row, in the kind of container that the rows came in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from purereg.algebra import Matrix
+from purereg.data.series import is_a
+
+
+class Classes(list[Any]):
+    """A class or None for each row. Its type is that of the possible classes, whatever the rows."""
+
+    def __init__(self, codes: Matrix, possible: Sequence[Any]) -> None:
+        super().__init__(map(dict(enumerate(possible)).get, codes.column()))
+        self.possible = list(possible)
+
+
+Result = Matrix | list[Any]
+
+
+def array_like(like: Any, column: Result) -> Any:
+    """A NumPy array or a tensor, as the input was."""
+    if not is_a(like, "torch", "Tensor"):
+        return as_array(column)
+    if not isinstance(column, Matrix):
+        return list(column)
+    import torch
+
+    values = column.column() if column.in_lists else as_array(column)
+    return torch.as_tensor(values, dtype=torch.float64, device=like.device)
+
+
+def as_array(column: Result) -> Any:
+    import numpy
+
+    if isinstance(column, Matrix):
+        return numpy.asarray(column)[:, 0]
+    if not isinstance(column, Classes):
+        return numpy.array(column)
+    return numpy.array(column, object if None in column else numpy.array(column.possible).dtype)
+
+
+def as_series(narwhals: Any, library: Any, name: str, column: Result) -> Any:
+    """A narwhals series of the library."""
+    if isinstance(column, Matrix):
+        values = column.column() if column.in_lists else as_array(column)
+        return narwhals.new_series(name, values, narwhals.Float64, backend=library)
+    if not isinstance(column, Classes):
+        return narwhals.new_series(name, column, backend=library)
+    dtype = narwhals.new_series(name, column.possible, backend=library).dtype
+    if library.is_pandas_like() and None in column:  # its integers and booleans hold no None
+        series = library.to_native_namespace().Series(column, name=name, dtype=object)
+        return narwhals.from_native(series, series_only=True)
+    return narwhals.new_series(name, list(column), dtype, backend=library)

@@ -76,7 +76,7 @@ def test_defaults_and_names():
 def test_levels_sort_by_code_point_or_by_value():
     y = [1, 2, 3, 5, 4, 6]
     assert purereg.fit({"g": ["b", "Z", "é"] * 2, "y": y}).to_dict()["baselines"] == {"g": "Z"}
-    model = purereg.fit({"n": ["10", "9.0", "1e1", "09", "2", "2"], "y": y}, "y ~ factor(n)")
+    model = purereg.fit({"n": ["10", "9.0", "10.00", "9", "02", "02"], "y": y}, "y ~ factor(n)")
     assert model.coefficients == pytest.approx(
         {"(Intercept)": 5, "factor(n)[9]": -1.5, "factor(n)[10]": -3}
     )

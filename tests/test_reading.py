@@ -114,12 +114,12 @@ def test_gzip_encodings_and_no_header(write):
 
 
 REFUSED = {
-    "thousands": (CLEAN.replace("10.5", '"1,010.5"'), "line 5, column 'y': '1,010.5'.*thousands"),
+    "thousands": (CLEAN.replace("10.5", '"1,01.5"'), "line 5, column 'y': '1,01.5'.*thousands"),
     "unquoted thousands": (CLEAN.replace("10.5", "1,010.5"), "line 5: the row has 5 fields"),
-    "doubtful comma": ('y,größe,town\n"1,250",1,a\n980,2,b\n"2,100",4,a\n', "thousands.*--decimal"),
-    "doubtful point": ("y;größe;town\n1.250;1;a\n980;2;b\n2.100;4;a\n", "thousands.*--decimal"),
+    "doubtful comma": ('y,größe,town\n"1,250",1,a\n980,2,b\n"2,100",4,a\n', "thousands.*decimal="),
+    "doubtful point": ("y;größe;town\n1.250;1;a\n980;2;b\n2.100;4;a\n", "thousands.*decimal="),
     "unit": (re.sub(r"(?m)^([\d.]+)", r"\1 m²", CLEAN), "line 2, column 'größe': '1.5 m²'.*unit"),
-    "currency": (re.sub(r"(?m)([\d.]+)$", r"$\1", CLEAN), "currency"),
+    "currency in one cell": (CLEAN.replace("10.5", "$10.5"), r"line 5.*the sign '\$'"),
     "row of units": (with_line(2, "m²,,,EUR"), "line 2.*units"),
     "total": (CLEAN + "24,,Total,52.25\n", "line 8.*'Total'"),
     "total above a note": (CLEAN + "24,,Total,52.25\n# exported\n", "line 8.*'Total'"),
@@ -127,10 +127,10 @@ REFUSED = {
     "total without a label": (CLEAN + "24,,,52.25\n", "line 8.*total"),
     "row of years": (with_line(2, "2020,,,2021"), "line 2.*second header"),
     "split decimals": ("größe,town,y\n1,a,2,1\n2,b,3,9\n3,a,6,2\n", "3 names.*4 fields"),
-    "months": (re.sub(r"(?m)^(\d)[\d.]*", r"2024-0\1", CLEAN), "--date-format '%Y-%m'"),
-    "other dates": (re.sub(r"(?m)^(\d)[\d.]*", r"0\1/02/2024", CLEAN), "--date-format"),
-    "latin-1": (CLEAN.encode("latin-1"), "line 1.*--encoding"),
-    "utf-16": (CLEAN.encode("utf-16"), "--encoding"),
+    "months": (re.sub(r"(?m)^(\d)[\d.]*", r"2024-0\1", CLEAN), "date_format='%Y-%m'"),
+    "other dates": (re.sub(r"(?m)^(\d)[\d.]*", r"0\1/02/2024", CLEAN), "date_format="),
+    "latin-1": (CLEAN.encode("latin-1"), "line 1.*encoding="),
+    "utf-16": (CLEAN.encode("utf-16"), "encoding="),
     "workbook": (b"PK\x03\x04\x14\x00", "workbook"),
     "repeated name": (
         CLEAN.replace("note", "town"),
@@ -170,7 +170,7 @@ def test_message_names_the_cause(write, variant):
 def test_two_row_header_is_never_an_observation(write):
     path = write(with_line(1, "input,input,other,output"))
     assert values(purereg.fit(path, FORMULA)) == pytest.approx(EXPECTED, rel=1e-12)
-    with pytest.raises(PureregError, match=r"(?s)line 2.*second header row.*--skip 1"):
+    with pytest.raises(PureregError, match=r"(?s)line 2.*second header row.*skip=1"):
         purereg.fit(path)
 
 

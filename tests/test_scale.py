@@ -20,6 +20,7 @@ from purereg.data.chunk import Kind, Request
 from purereg.data.convert import typed_chunks
 from purereg.data.format import Format
 from purereg.data.text import source as text
+from purereg.data.text.fields import Grid
 from purereg.data.text.stream import Stream
 from support import as_csv, column, houses, invoke, numbers, values
 
@@ -111,8 +112,8 @@ def test_globs_match_columns_by_name(backend, write, tmp_path):
 
 
 def test_several_passes_parse_once_and_leave_no_file(write, tmp_path, small_pieces, monkeypatch):
-    path, parsed, columns = write(as_csv(DATA)), [], text.Table.columns
-    monkeypatch.setattr(text.Table, "columns", lambda *a: parsed.append(columns(*a)) or parsed[-1])
+    path, parsed, columns = write(as_csv(DATA)), [], Grid.columns
+    monkeypatch.setattr(Grid, "columns", lambda *a: parsed.append(columns(*a)) or parsed[-1])
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     small_pieces(2000)
     purereg.fit(path, "sold ~ area + town", family="binomial", errors="hc1", jobs=1)

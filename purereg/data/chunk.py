@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
 from purereg.data.names import Header
+from purereg.data.notation import Notation
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
 HEAD_ROWS = 256
@@ -34,6 +35,19 @@ class Request(NamedTuple):
     date_format: str | None = None
     verbatim: tuple[str, ...] = ()
     response: str | None = None  # which has advice of its own if it holds text
+    notations: dict[str, Notation] = {}  # noqa: RUF012 - of the columns whose numbers are not plain
+    widths: tuple[int, ...] = ()  # that a file without a header may have, if the model's had none
+
+    def learned(self) -> dict[str, Any]:
+        """What a model file keeps of the training data's first rows, beside the kinds."""
+        notations = {name: list(notation) for name, notation in self.notations.items()}
+        return {"notations": notations, "widths": list(self.widths)}
+
+    def with_learned(self, saved: dict[str, Any]) -> Request:
+        """The inverse of `learned`. Either key may be absent."""
+        texts = saved.get("notations", {})
+        notations = {name: Notation._make(map(str, texts[name])) for name in texts}
+        return self._replace(notations=notations, widths=tuple(map(int, saved.get("widths", ()))))
 
 
 class Categories(NamedTuple):
@@ -55,13 +69,12 @@ RawColumn = Matrix | Categories | Dates | list[str]
 class Chunk:
     """Some rows of the requested columns: as read, or typed by `convert`."""
 
-    def __init__(
-        self, size: int, columns: dict[str, Any], locate: Callable[[int], str],
-        decimal: str = ".",
-    ) -> None:  # fmt: skip
+    def __init__(self, size: int, columns: dict[str, Any], locate: Callable[[int], str]) -> None:
         self.size, self.columns = size, columns
         self.locate = locate  # names a row's place for a message; it may be slow
-        self.decimal = decimal
+        # Only rows of a text file have these: its marks, and the option that leaves a row out.
+        self.notation: Notation | None = None
+        self.skipping: Callable[[int], str] | None = None
         self.underscores = True  # whether a cell may hold one: Python alone reads 1_000
         self.bare_rows = 0  # of separators alone, which are not among the rows
         self.verbatim: dict[str, list[str]] = {}
@@ -69,6 +82,10 @@ class Chunk:
         self.gaps: dict[str, frozenset[str]] = {}
         # Arrays skip the columns: their inputs come whole and unchecked, and NaN shows in the sums.
         self.panel: Matrix | None = None
+
+    @property
+    def decimal(self) -> str:
+        return self.notation.decimal if self.notation else "."
 
     def take(self, rows: Matrix) -> Chunk:
         def picked(column: Matrix | Categories) -> Matrix | Categories:

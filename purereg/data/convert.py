@@ -1,16 +1,29 @@
 """Typing a chunk's columns. Every reader's values pass through here, so all mean the same."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NoReturn
 
 from purereg.algebra import Backend, Matrix
 from purereg.data import cells
-from purereg.data.chunk import MISSING, Categories, Chunk, Dates, Kind, Part, RawColumn, Request
+from purereg.data.chunk import (
+    HEAD_ROWS,
+    MISSING,
+    Categories,
+    Chunk,
+    Dates,
+    Kind,
+    Part,
+    RawColumn,
+    Request,
+)
+from purereg.data.dates import to_days
 from purereg.data.names import tidy
-from purereg.errors import PureregError, option, quoted
-from purereg.formula.nodes import as_typed
+from purereg.data.notation import Notation
+from purereg.data.refusals import OddCell
+
+_PLAIN = Notation()
 
 
 def typed_chunks(part: Part, request: Request, backend: Backend) -> Iterator[Chunk]:
@@ -67,132 +80,147 @@ class _Column:
     def __init__(self, name: str, chunk: Chunk, request: Request, backend: Backend) -> None:
         self._name, self._chunk, self._request, self._backend = name, chunk, request, backend
         self._kind = request.kinds[name]
-        self._markers, self._marker_values = number_markers(request.na, chunk.decimal)
+        self._notation = request.notations.get(name, _PLAIN)
+        if chunk.notation:  # a file's marks hold for all its columns
+            self._notation = chunk.notation._replace(sign=self._notation.sign)
+        self._markers, self._marker_values = number_markers(request.na, self._notation.decimal)
 
     def numbers(self, raw: RawColumn) -> tuple[Matrix, bool]:
         """The values, and whether none is missing."""
         if isinstance(raw, Dates | Matrix):
-            values = raw.days if isinstance(raw, Dates) else raw
-            if isinstance(raw, Dates) != (self._kind is Kind.DATE):
-                present = first_row(values.on(self._backend).apply("equal", values))
-                if present is not None:
-                    self._fail(present, f"The model needs a {self._kind.value} here.")
+            values = self._already_typed(raw)
         elif isinstance(raw, list) and self._kind is Kind.NUMBER:
-            values = Matrix.from_columns([self._parsed(raw)])
+            values = Matrix.from_columns([self._plain_numbers(raw) or self._cell_by_cell(raw)])
         else:
-            coded = encode(raw, self._backend) if isinstance(raw, list) else raw
-            parsed = [self._value(label) for label in coded.labels]
-            odd = self._first_with(coded, [value is None for value in parsed])
-            if odd is not None:
-                self._refuse(odd, coded.labels[int(coded.codes[odd, 0])])
-            by_code = Matrix.from_columns([[value or 0.0 for value in parsed]])
-            values = self._backend.take(by_code, coded.codes)
+            values = self._label_by_label(self._coded(raw))
         values = values.on(self._backend)
         for marker in self._marker_values:
             values = _without(values, marker)
-        if math.isfinite(sum(values.column()) if type(values.data) is list else values.sum()):
+        if math.isfinite(values.sum()):
             return values, True
-        infinite = first_row(abs(values).apply("equal", math.inf))
-        if infinite is not None:
-            self._fail(
-                infinite, "The value is infinite. Correct it, or leave it out with --na inf."
-            )
+        row = first_row(abs(values).apply("equal", math.inf))
+        if row is not None:
+            raise self._odd(row, str(values[row, 0])).refusal("The value is infinite.")
         return values, False
 
-    def _parsed(self, texts: list[str]) -> list[float]:
-        decimal, plain = self._chunk.decimal, texts
-        joined = (
-            "\0".join(texts)
-            if self._chunk.underscores or decimal not in (".", cells.EITHER)
-            else ""
-        )
-        if decimal == "," and "." not in joined and joined.count("\0") == len(texts) - 1:
-            plain = joined.replace(",", ".").split("\0")
-        elif decimal not in (".", cells.EITHER) and "." in joined:
-            plain = []
-        if plain and "_" not in joined:
-            try:
-                return list(map(float, plain))
-            except ValueError:
-                markers = self._markers
-            try:
-                return [math.nan if t in markers else float(p) for t, p in zip(texts, plain)]
-            except ValueError:
-                pass
+    def categories(self, raw: RawColumn) -> tuple[Categories, frozenset[str]]:
+        """The categories, and those of their labels that mean "missing"."""
+        coded = self._coded(raw)
+        labels, decimal = list(map(tidy, coded.labels)), self._chunk.decimal
+        markers = self._markers_among(labels)
+        if self._kind is Kind.CODE and decimal != ".":
+            labels = [n if n in markers else _with_point(n, decimal) for n in labels]
+        coded = Categories(coded.codes.on(self._backend), labels, coded.declared)
+        if self._kind is Kind.TEXT:
+            numbers = [n not in markers and cells.is_number(n, decimal) for n in labels]
+            if odd := self._first_odd(coded, numbers):
+                raise odd.number_among_text()
+        return coded, markers.intersection(labels)
+
+    def _already_typed(self, raw: Dates | Matrix) -> Matrix:
+        values = raw.days if isinstance(raw, Dates) else raw
+        if isinstance(raw, Dates) != (self._kind is Kind.DATE):
+            row = first_row(values.on(self._backend).apply("equal", values))
+            if row is not None:
+                raise self._odd(row, "").refusal(f"The model needs a {self._kind.value} here.")
+        return values
+
+    def _plain_numbers(self, texts: list[str]) -> list[float] | None:
+        """The quick way, for a column that holds only what `float` reads, and markers."""
+        plain = self._as_python_writes(texts)
+        if plain is None:
+            return None
+        try:
+            return list(map(float, plain))
+        except ValueError:
+            markers = self._markers
+        try:
+            return [math.nan if t in markers else float(p) for t, p in zip(texts, plain)]
+        except ValueError:
+            return None
+
+    def _as_python_writes(self, texts: list[str]) -> list[str] | None:
+        """The cells with decimal points. None if `float` might read one that it should not."""
+        decimal = self._notation.decimal
+        if self._notation.sign:
+            return None
+        point_is_decimal = decimal in (".", cells.EITHER)
+        if point_is_decimal and not self._chunk.underscores:
+            return texts
+        joined = "\0".join(texts)
+        if "_" in joined or ("." in joined and not point_is_decimal):
+            return None
+        if decimal == "," and joined.count("\0") == len(texts) - 1:
+            return joined.replace(",", ".").split("\0")
+        return texts
+
+    def _cell_by_cell(self, texts: list[str]) -> list[float]:
         values = []
         for row, text in enumerate(texts):
             value = self._value(text)
-            values.append(self._refuse(row, text) if value is None else value)
+            if value is None:
+                self._refuse(self._odd(row, text, texts))
+            values.append(value)
         return values
+
+    def _label_by_label(self, coded: Categories) -> Matrix:
+        parsed = list(map(self._value, coded.labels))
+        if odd := self._first_odd(coded, [value is None for value in parsed]):
+            self._refuse(odd)
+        by_code = Matrix.from_columns([[value or 0.0 for value in parsed]])
+        return self._backend.take(by_code, coded.codes)
 
     def _value(self, text: str) -> float | None:
         text = text.strip()
         if text in self._markers:
             return math.nan
         if self._kind is Kind.DATE:
-            return cells.to_days(text, self._request.date_format)
+            return to_days(text, self._request.date_format)
         if self._kind is Kind.BOOLEAN and text in cells.TRUTH_VALUES:
             return cells.TRUTH_VALUES[text]
-        return cells.to_number(text, self._chunk.decimal)
+        value = self._notation.value(text)
+        if value is None and self._notation.sign:  # a marker such as -999 need not carry the sign
+            bare = cells.to_number(text, self._notation.decimal)
+            return math.nan if bare in self._marker_values else None
+        return value
 
-    def categories(self, raw: RawColumn) -> tuple[Categories, frozenset[str]]:
-        """The categories, and those of their labels that mean "missing"."""
+    def _coded(self, raw: RawColumn) -> Categories:
         if isinstance(raw, Dates):
             coded = categorize(raw.days.on(self._backend))
-            coded = coded._replace(labels=list(map(date_label, coded.labels)))
-        elif isinstance(raw, Matrix):
-            coded = categorize(raw.on(self._backend))
-        else:
-            coded = encode(raw, self._backend) if isinstance(raw, list) else raw
-        labels, na, decimal = list(map(tidy, coded.labels)), self._request.na, self._chunk.decimal
-        markers = self._markers
-        if self._kind is Kind.CODE:
-            markers |= {n for n in labels if cells.to_number(n, decimal) in self._marker_values}
-            if decimal != ".":
-                labels = [
-                    n.replace(",", ".") if n not in markers and cells.is_number(n, decimal) else n
-                    for n in labels
-                ]
-        elif na is not None:
-            markers = frozenset(["", *map(tidy, na)])
-        coded = Categories(coded.codes.on(self._backend), labels, coded.declared)
-        if self._kind is Kind.TEXT:
-            numbers = [n not in markers and cells.is_number(n, decimal) for n in labels]
-            odd = self._first_with(coded, numbers)
-            if odd is not None:
-                label = quoted(labels[int(coded.codes[odd, 0])])
-                self._fail(odd, f"{label} is a number, in a column of text.\n{self._as_factor}")
-        return coded, markers.intersection(labels)
+            return coded._replace(labels=list(map(date_label, coded.labels)))
+        if isinstance(raw, Matrix):
+            return categorize(raw.on(self._backend))
+        return encode(raw, self._backend) if isinstance(raw, list) else raw
 
-    def _first_with(self, coded: Categories, flags: list[bool]) -> int | None:
-        if not any(flags):
+    def _markers_among(self, labels: list[str]) -> frozenset[str]:
+        """Among numbers the user's markers add to the usual ones. In text they replace them."""
+        na, decimal = self._request.na, self._chunk.decimal
+        if na is None:
+            return self._markers
+        if self._kind is not Kind.CODE:
+            return frozenset(["", *map(tidy, na)])
+        by_value = {n for n in labels if cells.to_number(n, decimal) in self._marker_values}
+        return self._markers | by_value
+
+    def _first_odd(self, coded: Categories, is_odd: list[bool]) -> OddCell | None:
+        """The first row whose label is marked as odd."""
+        row = first_row(self._backend.take(Matrix(is_odd), coded.codes)) if any(is_odd) else None
+        if row is None:
             return None
-        return first_row(self._backend.take(Matrix(flags), coded.codes))
+        return self._odd(row, coded.labels[int(coded.codes[row, 0])], coded.labels)
 
-    def _refuse(self, row: int, text: str) -> NoReturn:
-        text = text.strip()
+    def _odd(self, row: int, text: str, column: Sequence[str] = ()) -> OddCell:
+        some = [cell.strip() for cell in column[:HEAD_ROWS]]
+        return OddCell(self._chunk, self._name, row, text.strip(), some)
+
+    def _refuse(self, odd: OddCell) -> NoReturn:
         if self._kind is Kind.DATE:
-            spelling = self._request.date_format or "%Y-%m-%d"
-            self._fail(
-                row,
-                f"{quoted(text)} is not a date spelled {quoted(spelling)}.\n"
-                "Correct it, or give the spelling with --date-format.",
-            )
-        advice = cells.advice(text, self._chunk.decimal)
-        if text.casefold() == self._name.casefold():
-            advice = "The header seems to be repeated here: remove the line."
-        elif row == 0 and text.isalpha() and self._name == self._request.response:
-            advice = f"For a response of two classes, pass {option('family', 'binomial')}."
-        elif row == 0 and not any(map(str.isdigit, text)):
-            advice += " If the line is a row of units or a second header, remove it."
-        self._fail(row, f"{quoted(text)} is not a number.\n{advice}\n{self._as_factor}")
+            raise odd.not_a_date(self._request.date_format)
+        raise odd.not_a_number(self._notation, self._name == self._request.response)
 
-    @property
-    def _as_factor(self) -> str:
-        return f"If the column holds categories, fit it as factor({as_typed(self._name)})."
 
-    def _fail(self, row: int, problem: str) -> NoReturn:
-        raise PureregError(f"{self._chunk.locate(row)}, column {quoted(self._name)}: {problem}")
+def _with_point(label: str, decimal: str) -> str:
+    return label.replace(",", ".") if cells.is_number(label, decimal) else label
 
 
 def _without(values: Matrix, marker: float) -> Matrix:

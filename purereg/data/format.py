@@ -4,9 +4,11 @@ import codecs
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from purereg.data.text.lines import LineChoice
 from purereg.errors import UsageError, option
 
-_DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "whitespace": " "}
+_CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "whitespace": " "}
+_TEXT_OPTIONS = ("delimiter", "decimal", "thousands", "encoding", "skip", "skip_lines", "header")
 
 
 class Format(NamedTuple):
@@ -24,15 +26,34 @@ class Format(NamedTuple):
     def checked(self) -> "Format":
         if self.skip is not None and not (isinstance(self.skip, Integral) and self.skip >= 0):
             raise UsageError(f"{option('skip')} takes a count of lines, not {self.skip!r}.")
-        delimiter = _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter)
-        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
-            raise UsageError(
-                f"{option('delimiter')} takes one character, or tab or space, not {delimiter!r}."
-            )
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"{option('decimal')} is '.' or ',', not {self.decimal!r}.")
+        delimiter = _character("delimiter", self.delimiter, '"\r\n\0')
+        thousands = _character("thousands", self.thousands, '"\r\n\0+-0123456789')
+        if thousands and thousands == self.decimal:
+            raise UsageError(f"{option('thousands')} and {option('decimal')} must differ.")
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, ValueError):
             raise UsageError(f"There is no text encoding named {self.encoding!r}.") from None
-        return self._replace(delimiter=delimiter)
+        skip_lines = None if self.skip_lines is None else LineChoice.of(self.skip_lines)
+        return self._replace(delimiter=delimiter, thousands=thousands, skip_lines=skip_lines)
+
+    def refuse_text_options(self, data: str) -> None:
+        """Call for data that is not text, which `data` describes: "a data frame"."""
+        for name in _TEXT_OPTIONS:
+            if getattr(self, name) is not None:
+                raise UsageError(f"{option(name)} is for text files, and this is {data}.")
+
+    def without_text_options(self) -> "Format":
+        """For data that is not text, where other data of the same call has used them."""
+        return Format(sheet=self.sheet)
+
+
+def _character(name: str, given: Any, forbidden: str) -> str | None:
+    if given is None:
+        return None
+    character = _CHARACTER_NAMES.get(given, given) if isinstance(given, str) else ""
+    if len(character) != 1 or character in forbidden:
+        raise UsageError(f"{option(name)} takes one character, or tab or space, not {given!r}.")
+    return character

@@ -1,22 +1,32 @@
 """Deciding what each column holds from its first values. A later odd cell is an error."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 
 from purereg.algebra import PYTHON, Matrix
 from purereg.data import cells
 from purereg.data.chunk import HEAD_ROWS, Categories, Chunk, Dates, Kind, Request, Source
 from purereg.data.convert import number_markers
+from purereg.data.dates import looks_like_date, to_days
+from purereg.data.decimal_mark import Doubt, recognize_marks, said_of
 from purereg.data.names import tidy
+from purereg.data.notation import Notation, dressing, split_sign
+from purereg.data.refusals import OddCell
 from purereg.errors import PureregError, quoted
-from purereg.formula.nodes import as_typed
+
+_NEARLY_ALL = 0.9
 
 
-class Inferred(NamedTuple):
-    kinds: dict[str, Kind]
-    orders: dict[str, list[str]]  # the levels that a frame declares
-    first_values: dict[str, list[float]]
-    booleans: set[str]  # the columns of True and False, which are categories by default
+class Inferred:
+    """What the first rows of a source have shown."""
+
+    def __init__(self, source: Source, request: Request) -> None:
+        self._source, self._request = source, request
+        self.kinds: dict[str, Kind] = {}
+        self.orders: dict[str, list[str]] = {}  # the levels that a frame declares
+        self.first_values: dict[str, list[float]] = {}
+        self.booleans: set[str] = set()  # columns of True and False: categories by default
+        self.notations: dict[str, Notation] = {}
 
     def as_numbers(self, name: str) -> None:
         """Read a column as numbers. If it holds text, reading then names the first such cell."""
@@ -25,20 +35,73 @@ class Inferred(NamedTuple):
 
     def completed(self, request: Request) -> Request:
         """The request with all that the first rows have shown."""
-        return request._replace(kinds=self.kinds)
+        return request._replace(kinds=self.kinds, notations=self.notations, widths=self._widths())
+
+    def kind_of(self, name: str, chunk: Chunk, labelled: bool) -> Kind | None:
+        """None if the column has no value in this chunk."""
+        raw = chunk.columns[name]
+        if isinstance(raw, Dates):
+            return Kind.LABEL if labelled else Kind.DATE
+        if isinstance(raw, Matrix):
+            self.first_values[name] = raw.column()
+            return Kind.CODE if labelled else Kind.NUMBER
+        is_declared = isinstance(raw, Categories) and raw.declared
+        present = (
+            [n for n in raw.labels if n] if is_declared else _present(name, chunk, self._request)
+        )
+        if _mostly(present, cells.TRUTH_VALUES.__contains__):
+            self.booleans.add(name)
+        if is_declared:
+            self.orders[name] = list(map(tidy, raw.order))
+            return Kind.LABEL
+        if not present:
+            return None
+        if labelled:
+            values = [cells.to_number(text, chunk.decimal) for text in present]
+            return Kind.CODE if 2 * values.count(None) <= len(values) else Kind.LABEL
+        return self._kind_of_text(name, chunk, present)
+
+    def _kind_of_text(self, name: str, chunk: Chunk, present: list[str]) -> Kind:
+        date_format = self._request.date_format
+        if date_format and _mostly(present, lambda text: to_days(text, date_format) is not None):
+            return Kind.DATE
+        notation = _notation_of(name, chunk, present, None)
+        values = list(map(notation.value_with_any_sign, present))
+        if 2 * values.count(None) <= len(values):
+            self.first_values[name] = [value for value in values if value is not None]
+            self.notations |= _remembered(name, chunk, present, notation, self._source)
+            return Kind.NUMBER
+        if _mostly(present, lambda text: to_days(text) is not None):
+            return Kind.DATE
+        if date_format and _mostly(present, looks_like_date):
+            return Kind.DATE  # reading then names the first that breaks the format
+        others = [text for text, value in zip(present, values) if value is None]
+        if _are_disguised(others):
+            row = _texts(name, chunk).index(others[0])
+            raise OddCell(chunk, name, row, others[0], present).not_a_number(notation)
+        return Kind.TEXT
+
+    def _widths(self) -> tuple[int, ...]:
+        """New data may lack only the last column, as any other gap would renumber the rest."""
+        header = self._source.header
+        if not header.numbered:
+            return ()
+        width = len(header.names)
+        uses_last = width - 1 in map(header.position, self.kinds)
+        return (width, width - 1) if uses_last else (width,)
 
 
 def infer_kinds(
     source: Source, names: Sequence[str], labelled: Collection[str], request: Request
 ) -> Inferred:
     """`labelled` columns are categories by the user's word, whatever they hold."""
-    inferred = Inferred(dict.fromkeys(names, Kind.NUMBER), {}, {}, set())
-    inferred.kinds.update(dict.fromkeys(labelled, Kind.LABEL))
+    inferred = Inferred(source, request)
+    inferred.kinds = {name: Kind.LABEL if name in labelled else Kind.NUMBER for name in names}
     undecided = list(names)
     as_text = request._replace(kinds=dict.fromkeys(names, Kind.LABEL))
     for chunk in source.head(as_text, PYTHON):
         for name in undecided[:]:
-            kind = _kind(name, chunk, name in labelled, request, inferred)
+            kind = inferred.kind_of(name, chunk, name in labelled)
             if kind is not None:
                 inferred.kinds[name] = kind
                 undecided.remove(name)
@@ -47,60 +110,77 @@ def infer_kinds(
     return inferred
 
 
-def _kind(name: str, chunk: Chunk, labelled: bool, request: Request, seen: Inferred) -> Kind | None:
+def for_new_data(request: Request, source: Source) -> Request:
+    """A model's request, with the way that this source writes its numbers.
+
+    New data may add or leave off a sign, but a sign other than the model's is refused.
+    """
+    numbers = [name for name, kind in request.kinds.items() if kind is Kind.NUMBER]
+    if not numbers or source.input_names or (source.lazy and not request.notations):
+        return request
+    as_read = Request(dict.fromkeys(numbers, Kind.NUMBER), request.na)
+    chunk = next(source.head(as_read, PYTHON), None)
+    if chunk is None:
+        return request
+    notations = dict(request.notations)
+    for name in numbers:
+        is_text = isinstance(chunk.columns[name], list | Categories)
+        if is_text and (present := _present(name, chunk, request)):
+            trained = notations.pop(name, None)
+            notation = _notation_of(name, chunk, present, trained)
+            if trained and trained.sign and notation.sign:
+                notation = notation._replace(sign=trained.sign)
+            notations |= _remembered(name, chunk, present, notation, source)
+    return request._replace(notations=notations)
+
+
+def _texts(name: str, chunk: Chunk) -> list[str]:
     raw = chunk.columns[name]
-    if isinstance(raw, Dates):
-        return Kind.LABEL if labelled else Kind.DATE
-    if isinstance(raw, Matrix):
-        seen.first_values[name] = raw.column()
-        return Kind.CODE if labelled else Kind.NUMBER
     if isinstance(raw, Categories):
-        if _mostly_truth_values([label for label in raw.labels if label]):
-            seen.booleans.add(name)
-        if raw.declared:
-            seen.orders[name] = list(map(tidy, raw.order))
-            return Kind.LABEL
         raw = [raw.labels[int(code)] for code in raw.codes.column()]
+    return list(map(str.strip, raw))
+
+
+def _present(name: str, chunk: Chunk, request: Request) -> list[str]:
     markers = number_markers(request.na, chunk.decimal)[0]
-    present = [text for text in map(str.strip, raw) if text not in markers][:HEAD_ROWS]
-    if not present:
-        return None
-    if _mostly_truth_values(present):
-        seen.booleans.add(name)
-    if request.date_format and not labelled and _mostly_dates(present, request.date_format):
-        return Kind.DATE
-    values = [cells.to_number(text, chunk.decimal) for text in present]
-    numbers = [value for value in values if value is not None]
-    if 2 * len(numbers) >= len(present):
-        seen.first_values[name] = numbers
-        return Kind.CODE if labelled else Kind.NUMBER
-    if labelled:
-        return Kind.LABEL
-    if _mostly_dates(present, None):
-        return Kind.DATE
-    others = [text for text, value in zip(present, values) if value is None]
-    if _are_disguised(others):
-        row = list(map(str.strip, raw)).index(others[0])
-        raise PureregError(
-            f"{chunk.locate(row)}, column {quoted(name)}: {quoted(others[0])} cannot be read as a "
-            f"number or an ISO date.\n{cells.advice(others[0], chunk.decimal)}\n"
-            f"If the column holds categories, fit it as factor({as_typed(name)})."
-        )
-    return Kind.TEXT
+    return [text for text in _texts(name, chunk) if text not in markers][:HEAD_ROWS]
 
 
-def _mostly_truth_values(texts: list[str]) -> bool:
-    return 2 * sum(text in cells.TRUTH_VALUES for text in texts) > len(texts)
+def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation | None) -> Notation:
+    """A file has one decimal mark. In a frame, each column of text has to show its own."""
+    marks = chunk.notation or recognize_marks([present], [0])
+    if isinstance(marks, Doubt):
+        if not (trained and trained.thousands):
+            raise PureregError(f"Column {quoted(name)}: {marks}. Convert the column to numbers.")
+        marks = trained
+    signs = Counter(split_sign(text)[0] for text in present if text.strip("0123456789.,-+eE"))
+    signs[""] += len(present) - signs.total()
+    return marks._replace(sign=signs.most_common(1)[0][0])
 
 
-def _mostly_dates(texts: list[str], date_format: str | None) -> bool:
-    return 2 * sum(cells.to_days(text, date_format) is not None for text in texts) > len(texts)
+def _remembered(
+    name: str, chunk: Chunk, present: list[str], notation: Notation, source: Source
+) -> dict[str, Notation]:
+    """Note what is unusual, and give what a request has to keep. A file keeps its own marks."""
+    if chunk.notation:
+        notation, clauses = Notation(sign=notation.sign), []
+    else:
+        clauses = said_of(notation, [present])
+    if notation.sign:
+        clauses.append(f"the numbers are read without their sign {quoted(notation.sign)}")
+    if clauses:
+        source.notes = [*source.notes, f"In column {quoted(name)}, {'; '.join(clauses)}."]
+    return {} if notation == Notation() else {name: notation}
+
+
+def _mostly(texts: list[str], test: Callable[[str], bool]) -> bool:
+    return 2 * sum(map(test, texts)) > len(texts)
 
 
 def _are_disguised(texts: list[str]) -> bool:
     """Whether nearly all are dates or amounts, which must not pass for categories."""
-    dressings = list(map(cells.dressing, texts))
+    dressings = list(map(dressing, texts))
     # An unknown suffix counts when it is the same throughout: 12pcs and 3pcs, not 1st and 2nd.
     uniform = len(set(dressings)) == 1 and dressings[0] is not None
-    amounts = sum(d in ("", "unit") or cells.looks_like_date(t) for d, t in zip(dressings, texts))
-    return uniform or amounts >= 0.9 * len(texts)
+    amounts = sum(d in ("", "unit") or looks_like_date(t) for d, t in zip(dressings, texts))
+    return uniform or amounts >= _NEARLY_ALL * len(texts)

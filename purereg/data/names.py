@@ -48,6 +48,9 @@ def _name_hint(name: str, columns: Sequence[str]) -> str:
 class Header:
     """A name matches exactly, or else ignoring letter case and outer spaces if that is unique."""
 
+    numbered = False  # a file without a header, whose columns are x1, x2, ...
+    advice_on_repeats = "Give each its own name."
+
     def __init__(self, names: Sequence[str], table: str, advice: str = "") -> None:
         self.names, self._table, self._advice = list(names), table, advice
         self._exact: dict[str, list[int]] = {}
@@ -71,6 +74,6 @@ class Header:
         if len(found) > 1:
             raise PureregError(
                 f"{self._table} repeats the column name {quoted(name)}, in columns "
-                f"{listed([str(position + 1) for position in found])}. Give each its own name."
+                f"{listed([str(position + 1) for position in found])}. {self.advice_on_repeats}"
             )
         return found[0]

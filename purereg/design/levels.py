@@ -1,49 +1,97 @@
 """The levels of a factor, their order, and matching labels to them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 
 from purereg.data.cells import exact_value, number_label
+from purereg.errors import counted, quoted
 
-_BOOLEANS = ("true", "false")
+_BOOLEANS = {"true", "false"}
 
 
 class Levels:
-    """Labels in order, the first being the baseline. If all are numbers they match by value."""
+    """Labels in order, the first being the baseline.
+
+    Codes such as 1.1 and 1.10 are different levels. So a label matches by its spelling, or else,
+    if all levels are numbers, by its value where only one level has that value.
+    """
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
-        self.by_value = all(exact_value(label) is not None for label in labels)
-        self._boolean = len(labels) <= 2 and {n.lower() for n in labels} == set(_BOOLEANS)
+        self._boolean = len(labels) == 2 and {label.lower() for label in labels} == _BOOLEANS
         self._positions = {label: position for position, label in enumerate(labels)}
-        self._by_key = {self._key(label): position for position, label in enumerate(labels)}
+        self._by_spelling = {self._key(label): position for position, label in enumerate(labels)}
+        self._by_value = _grouped_by_value(labels) or {}
+        self.by_value = len(self._by_value) == len(labels)  # they are numbers, and all differ
 
     @classmethod
     def of(cls, found: Iterable[str], declared: Sequence[str] = ()) -> "Levels":
-        values = {label: exact_value(label) for label in found}
-        if None in values.values():
-            ordered = sorted(values)
+        """The levels of the labels found, in the declared order and else in their own."""
+        labels = {_spelling(label): label for label in sorted(set(found), reverse=True)}
+        by_value = _grouped_by_value(sorted(labels))
+        if by_value is None:
+            ordered = sorted(labels.values())
         else:
-            spellings: dict[Any, str] = {values[n]: n for n in sorted(values, reverse=True)}
-            ordered = [_plainest(spellings[value]) for value in sorted(spellings)]
+            ordered = [name for value in sorted(by_value) for name in _names(by_value[value])]
         levels = cls(ordered)
+        if not declared:
+            return levels
         first = [levels.position(label) for label in declared]
-        order = dict.fromkeys(p for p in (*first, *range(len(ordered))) if p is not None)
-        return cls([ordered[position] for position in order]) if declared else levels
+        order = dict.fromkeys([*first, *range(len(ordered))])
+        return cls([ordered[position] for position in order if position is not None])
 
     def position(self, label: str) -> int | None:
         found = self._positions.get(label)
-        return self._by_key.get(self._key(label)) if found is None else found
+        if found is None:
+            found = self._by_spelling.get(self._key(label))
+        if found is None and (value := exact_value(label)) is not None:
+            alike = self._by_value.get(value, [])
+            return self._positions[alike[0]] if len(alike) == 1 else None
+        return found
 
-    def _key(self, label: str) -> Any:
+    def notes(self, column: str) -> Iterator[str]:
+        """A sentence, if some levels are spellings of one number."""
+        twins = [labels for labels in self._by_value.values() if len(labels) > 1]
+        if twins:
+            first, second = map(quoted, twins[0][:2])
+            others = f", as do those of {counted(len(twins) - 1, 'other number')}"
+            yield (
+                f"In column {quoted(column)}, the spellings {first} and {second} of one number "
+                f"count as different levels{others if len(twins) > 1 else ''}."
+            )
+
+    def _key(self, label: str) -> str:
         # Spreadsheets write TRUE where Python writes True.
-        return exact_value(label) if self.by_value else label.lower() if self._boolean else label
+        return label.lower() if self._boolean else _spelling(label)
 
     def __len__(self) -> int:
         return len(self.labels)
 
 
-def _plainest(label: str) -> str:
-    """1.0 and 01 are both spelled 1, unless a float would change the value."""
-    plain = number_label(float(label.replace("−", "-")))
-    return plain if exact_value(plain) == exact_value(label) and "e+" not in plain else label
+def _spelling(label: str) -> str:
+    """1.0 is how programs write 1 in a column of floats, and -0.0 how they may write 0."""
+    match = re.fullmatch(r"(-?\d+)(?:\.0*)?", label) if "." in label or "-" in label else None
+    if match is None:
+        return label
+    return "0" if match[1] == "-0" else match[1]
+
+
+def _grouped_by_value(labels: Sequence[str]) -> dict[Decimal, list[str]] | None:
+    """None unless all are numbers."""
+    groups: dict[Decimal, list[str]] = {}
+    for label in labels:
+        value = exact_value(label)
+        if value is None:
+            return None
+        groups.setdefault(value, []).append(label)
+    return groups
+
+
+def _names(spellings: list[str]) -> list[str]:
+    """A number with one spelling gets its plainest, so that files and frames name it alike."""
+    if len(spellings) > 1:
+        return spellings
+    plain = number_label(float(spellings[0].replace("−", "-")))
+    is_exact = exact_value(plain) == exact_value(spellings[0]) and "e+" not in plain
+    return [plain] if is_exact else spellings

@@ -13,7 +13,6 @@ _NEAR = 1 << 16
 class Block(NamedTuple):
     offset: int
     data: bytes
-    ends_file: bool
 
 
 def open_quote(data: bytes, end: int, delimiter: str) -> tuple[int | None, bool]:
@@ -58,7 +57,7 @@ def blocks(
                 opening = open_quote(data, len(data), delimiter)[0]
                 if opening is not None:
                     stream.refuse_open_quote(start + opening)
-                yield Block(start, data, end is None)
+                yield Block(start, data)
                 return
             cut = _last_record_end(data, delimiter)
             if len(data) - cut > limits.LINE_BYTES:
@@ -66,7 +65,7 @@ def blocks(
                     stream.refuse_long_line(start + cut)
                 cut = len(data) - 2
             if cut:
-                yield Block(start, data[:cut], False)
+                yield Block(start, data[:cut])
                 start, data = start + cut, data[cut:]
 
 
@@ -83,15 +82,15 @@ def _last_record_end(data: bytes, delimiter: str) -> int:
     return 0
 
 
-def cuts(stream: Stream, start: int, pieces: int, delimiter: str, lead: int) -> list[int]:
+def cuts(stream: Stream, table: range, pieces: int, delimiter: str, lead: int) -> list[int]:
     """Offsets at which records are certain to start, found without reading the whole file.
 
     The first piece is longer than the others by `lead`.
     """
-    size, found = stream.size - start - lead, [start]
+    size, found = len(table) - lead, [table.start]
     with stream.opened() as file:
         for piece in range(1, pieces):
-            target = start + lead + size * piece // pieces
+            target = table.start + lead + size * piece // pieces
             first = max(target - limits.LINE_BYTES, found[-1])
             file.seek(first)
             window = file.read(target - first)

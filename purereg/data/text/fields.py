@@ -1,21 +1,22 @@
-"""Splitting a block of text into fields, and refusing rows that are not observations."""
+"""Splitting a block of text into fields, and refusing rows that do not fit."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from operator import itemgetter
 
 from purereg import limits
-from purereg.data.cells import is_number
-from purereg.data.text.totals import TAIL_ROWS, total_row
-from purereg.errors import PureregError, counted, quoted
+from purereg.data.text.blocks import Block
+from purereg.data.text.lines import Span
+from purereg.data.text.stream import Stream
+from purereg.errors import PureregError, counted, option
 
 # Aligned columns: any run of spaces separates, or only longer runs where values hold spaces.
 SPACES, WIDE_SPACES = " ", "  "
 _GAPS = {SPACES: r"[ \t]+", WIDE_SPACES: r"[ \t]{2,}|\t"}
-_TAIL_CHARACTERS = 1 << 17
 
 
 def unaligned(text: str, delimiter: str) -> tuple[str, str]:
@@ -43,62 +44,54 @@ def records(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[i
         line = reader.line_num
 
 
-class Table:
-    """The rows of one block. `place` names a line of the block, counted from 0, for a message."""
+class Grid:
+    """The rows and columns of one block."""
 
-    def __init__(self, text: str, delimiter: str, width: int, place: Callable[[int], str]) -> None:
+    def __init__(self, stream: Stream, block: Block, delimiter: str, width: int) -> None:
+        text = stream.decoded(block.data, block.offset)
         self._text, self._delimiter = unaligned(text, delimiter)
-        self._width, self._place = width, place
+        self._stream, self._offset, self._width = stream, block.offset, width
         self.bare_rows = 0  # of separators alone, which were skipped
 
     def columns(self, positions: Sequence[int]) -> tuple[int, list[list[str]]]:
         """The number of rows, and the fields of the columns at the given positions."""
-        text, delimiter, width = self._text.rstrip("\n"), self._delimiter, self._width
-        rows: list[list[str]] | None = None
-        has_empty_row = re.search(rf'\n[\s"{re.escape(delimiter)}]*?\n', f"\n{text}\n")
-        if width > 1 and not has_empty_row and '"' not in text:
-            # Line ends become fields of their own: if all fall into one column, no row is ragged.
-            fields = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
-            size = text.count("\n") + 1
-            stride = (len(fields) + 1) // size
-            if (
-                stride > width
-                and len(fields) + 1 == stride * size
-                and fields[stride - 1 :: stride].count("\n") == size - 1
-                and not any(any(fields[j::stride]) for j in range(width, stride - 1))
-            ):
-                return size, [fields[position::stride] for position in positions]
-        elif width > 1 and not has_empty_row:
-            try:
-                rows = list(map(itemgetter(1), records(text, delimiter, strict=True)))
-            except csv.Error:
-                rows = None
-        if rows is None or set(map(len, rows)) != {width}:
+        text = self._text.rstrip("\n")
+        has_empty_row = re.search(rf'\n[\s"{re.escape(self._delimiter)}]*?\n', f"\n{text}\n")
+        rows = None
+        if self._width > 1 and not has_empty_row:
+            if '"' in text:
+                rows = self._quoted_rows(text)
+            elif found := self._split_at_once(text, positions):
+                return found
+        if rows is None:
             rows = [fields for _, fields in self._rows()]
         return len(rows), [list(map(itemgetter(position), rows)) for position in positions]
 
-    def locate(self, row: int) -> str:
-        return self._place([line for line, _ in self._rows()][row])
+    def lines_of(self, row: int) -> tuple[int, int]:
+        """The row's first and last line in the stream."""
+        return self._lines_of(*next(islice(self._rows(), row, None)))
 
-    def check_totals(self, whole: bool) -> None:
-        """`whole` says that the block is the whole table. Of a long one, only the end is read."""
-        tail = self._text[-_TAIL_CHARACTERS:]
-        lines = tail.rstrip("\n").split("\n")
-        whole = whole and len(tail) == len(self._text)
-        if all(is_number(cell) for line in lines[-8:] for cell in line.split(self._delimiter)):
-            return  # a total has a label, or a gap in place of one
-        end = "\n".join(lines if whole else lines[1:][-TAIL_ROWS:])
+    def _split_at_once(
+        self, text: str, positions: Sequence[int]
+    ) -> tuple[int, list[list[str]]] | None:
+        """Line ends become fields of their own: if all fall into one column, no row is ragged."""
+        delimiter, width = self._delimiter, self._width
+        fields = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+        size = text.count("\n") + 1
+        stride, remainder = divmod(len(fields) + 1, size)
+        if remainder or stride <= width or fields[stride - 1 :: stride].count("\n") != size - 1:
+            return None
+        if any(any(fields[surplus::stride]) for surplus in range(width, stride - 1)):
+            return None
+        return size, [fields[position::stride] for position in positions]
+
+    def _quoted_rows(self, text: str) -> list[list[str]] | None:
+        """None unless all rows are regular."""
         try:
-            rows = [row for _, row in records(end, self._delimiter) if "".join(row).strip()]
-        except csv.Error:  # the tail starts inside quotes
-            return
-        rows = [(row + [""] * self._width)[: self._width] for row in rows if row[0][:1] != "#"]
-        if found := total_row(rows, whole):
-            label = f"is labelled {quoted(found[1])} and " if found[1] else ""
-            raise PureregError(
-                f"{self.locate(found[0])}: this last row {label}looks like a total, not an "
-                "observation. Remove the row, or if it is one, move it up."
-            )
+            rows = list(map(itemgetter(1), records(text, self._delimiter, strict=True)))
+        except csv.Error:
+            return None
+        return rows if set(map(len, rows)) == {self._width} else None
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The careful way, which skips empty rows and comments and knows each row's line."""
@@ -115,12 +108,18 @@ class Table:
                 if len(fields) >= width and not "".join(fields[width:]).strip():
                     yield line, fields
                 elif not fields[0].startswith("#") or fields[0].startswith("#N/A"):
-                    raise PureregError(f"{self._place(line)}: {_ragged(len(fields), width)}")
+                    raise self._ragged(line, fields)
         except csv.Error as error:
+            first, _ = self._lines_of(line, [])
             raise PureregError(
-                f"{self._place(line)}: a quoted field starts here and does not end properly "
-                f"({error}). Close the quote or remove it."
+                f"{self._stream.place(first)}: a quoted field starts here and does not end "
+                f"properly ({error}).\nClose the quote, or leave the line out with "
+                f"{self._stream.skipping(first)}."
             ) from None
+
+    def _lines_of(self, line: int, fields: list[str]) -> tuple[int, int]:
+        first = self._stream.line_at(self._offset) + line
+        return first, first + "".join(fields).count("\n")
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -132,13 +131,18 @@ class Table:
         record = re.sub(rf'" +(?={re.escape(self._delimiter)}|$)', '"', record)
         next(records(record, self._delimiter, strict=True))
 
-
-def _ragged(found: int, width: int) -> str:
-    remedy = (
-        "The line may be cut short, or be a note: complete it or remove it."
-        if found < width
-        else "A value may hold the separator, as a decimal comma or thousands separator does: "
-        "put it in quotes, or pass --delimiter."
-    )
-    sizes = f"{counted(found, 'field')}, and the table {counted(width, 'column')}"
-    return f"the row has {sizes}.\n{remedy}"
+    def _ragged(self, line: int, fields: list[str]) -> PureregError:
+        stream, (first, last) = self._stream, self._lines_of(line, fields)
+        if len(fields) < self._width:
+            cause = "The line may be cut short, or be a note."
+        else:
+            cause = (
+                "A value may hold the separator, as a decimal comma or thousands separator does, "
+                f"and need quotes. If the separator is another, pass {option('delimiter')}."
+            )
+        the_rest = stream.choosing(Span(stream.number(first), -1))
+        return PureregError(
+            f"{stream.place(first)}: the row has {counted(len(fields), 'field')}, and the table "
+            f"{counted(self._width, 'column')}.\n{cause}\nTo leave the row out, pass "
+            f"{stream.skipping(first, last)}. If the table ends above it, pass {the_rest}."
+        )

@@ -1,178 +1,167 @@
-"""Finding the header among a file's first records."""
+"""Finding the header among a file's first records, and the columns' names in it."""
 
 import re
-from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain
 
-from purereg.data import cells
-from purereg.data.chunk import MISSING
+from purereg.data.cells import to_number
 from purereg.data.names import folded, tidy
-from purereg.errors import PureregError, counted, quoted
+from purereg.data.text.shape import Record, Shape, is_value
+from purereg.data.text.stream import Stream
+from purereg.errors import PureregError, counted, option, quoted
 
-_YEAR = r"(19|20)\d\d"
-_TYPED_ROWS, _TYPED_COLUMNS = 20, 200
-
-
-class Record(NamedTuple):
-    line: int  # counted from 0
-    fields: list[str]
-
-    @property
-    def is_comment(self) -> bool:
-        return self.fields[0].startswith("#") and self.fields[0] not in MISSING
-
-    def fits(self, width: int) -> bool:
-        return len(self.fields) >= width and not any(self.fields[width:])
-
-    def names_all(self, wanted: set[str]) -> bool:
-        found = {folded(self.fields[0].lstrip("#")), *map(folded, self.fields)}
-        return bool(wanted) and wanted <= found
+_LOOK_BELOW_DATA = 30  # notes above a header may look like rows of data
 
 
-def is_value(text: str) -> bool:
-    """Whether a cell is a number, an amount or a date, as a column's name seldom is."""
-    if cells.is_number(text):
-        return True
-    if not any(map(str.isdigit, text)) or (text[0].isalpha() and len(text) < 8):
-        return False
-    is_date = cells.to_days(text) is not None or cells.looks_like_date(text)
-    return is_date or cells.is_number(text, ",") or cells.dressing(text) in ("", "unit")
+class HeaderSearch:
+    """Each piece of evidence yields the positions of the records that it takes for the header."""
+
+    def __init__(self, table: list[Record], shape: Shape, wanted: set[str]) -> None:
+        self._table, self._shape, self._wanted = table, shape, wanted
+        positions = range(len(table))
+        self.below_titles = next((i for i in positions if not shape.is_title(table[i])), 0)
+        self._first_data = next((i for i in positions if shape.is_data(table[i])), positions[-1])
+        self._candidates = [
+            i
+            for i in range(self._first_data + 1)
+            if not shape.is_title(table[i]) and not shape.is_data(table[i])
+        ]
+
+    def position(self, has_header: bool | None) -> int | None:
+        """By the strongest evidence there is. `has_header` is what the user has said."""
+        if has_header is False:
+            return None
+        named = next(self._holds_the_wanted_names(), None)
+        if named is not None:
+            return named
+        # Who asks for x1 and x2 has no header in mind, unless the file plainly shows one.
+        by_number = bool(self._wanted) and all(re.fullmatch(r"x\d+", n) for n in self._wanted)
+        if by_number and not (self._shape.numeric or has_header):
+            return None
+        evidence = chain(
+            self._words_below_a_blank_line(),
+            self._words_above_numbers(),
+            self._as_wide_as_the_numbers(),
+            self._nearly_as_wide_as_the_table(),
+            self._counts_the_columns(),
+            () if by_number else self._comment_above_the_data(),
+            self._candidates[-1:],
+        )
+        return next(evidence, self.below_titles if has_header else None)
+
+    def _holds_the_wanted_names(self) -> Iterator[int]:
+        top = range(len(self._table))[: self._first_data + _LOOK_BELOW_DATA]
+        for i in sorted(top, key=lambda i: self._table[i].is_comment):
+            if self._is_wide(i) and self._table[i].names_all(self._wanted):
+                yield i
+
+    def _words_below_a_blank_line(self) -> Iterator[int]:
+        """Notes above a table may be as wide as it is, but then a blank line sets them off."""
+        for i in self._candidates[1:] if self._shape.numeric else ():
+            row = self._table[i]
+            if row.is_set_off_from(self._table[i - 1]) and self._is_wide(i) and not row.has_values:
+                yield i
+
+    def _words_above_numbers(self) -> Iterator[int]:
+        return (i for i in self._as_wide_as_the_numbers() if not self._table[i].has_values)
+
+    def _as_wide_as_the_numbers(self) -> Iterator[int]:
+        first_two = list(self._nearly_as_wide_as_the_table())[:2] if self._shape.numeric else []
+        return (i for i in first_two if self._table[i].fits(self._shape.width))
+
+    def _nearly_as_wide_as_the_table(self) -> Iterator[int]:
+        return filter(self._is_wide, self._candidates)
+
+    def _counts_the_columns(self) -> Iterator[int]:
+        """pandas heads an array's columns 0, 1, 2, ..., after an empty cell if it has an index."""
+        row, *below = self._table[self.below_titles :]
+        has_index = not row.fields[0]
+        names = row.fields[1:] if has_index else row.fields
+        if len(row.fields) < 2 or names != list(map(str, range(len(names)))):
+            return
+        below = [other for other in below if len(other.fields) == len(row.fields)]
+        first_column = [to_number(other.fields[0]) or 0.0 for other in (row, *below)]
+        starts_a_series = first_column == sorted(first_column) and first_column[-1] > 0
+        is_like_the_rest = all(len(text) <= 1 for other in below for text in other.fields)
+        if has_index or not (starts_a_series or is_like_the_rest):
+            yield self.below_titles
+
+    def _comment_above_the_data(self) -> Iterator[int]:
+        """This is how some programs write a header."""
+        above = self._first_data - 1
+        row = self._table[above]
+        if above >= 0 and row.is_comment and row.fits(self._shape.width) and not row.has_values:
+            yield above
+
+    def _is_wide(self, position: int) -> bool:
+        """Row names may have no heading, so one field may be lacking."""
+        return len(self._table[position].fields) >= self._shape.width - 1
 
 
 def split_header(
-    file: str, table: list[Record], has_header: bool | None, wanted: set[str]
+    stream: Stream, table: list[Record], shape: Shape, has_header: bool | None, wanted: set[str]
 ) -> tuple[Record | None, list[Record]]:
     """The header, if there is one, and the rows below it."""
-    shape = _Shape(table)
-    first = next((i for i, row in enumerate(table) if not shape.is_title(row)), 0)
-    if has_header is False:
-        return None, table[first:]
-    first_data = next((i for i, row in enumerate(table) if shape.is_data(row)), len(table) - 1)
-    above = range(first_data + 1)
-    # Notes above a table may be as wide as it is, but then a blank line sets them off.
-    candidates = [i for i in above if not shape.is_title(table[i]) and not shape.is_data(table[i])]
-    set_off = [i for i in candidates[1:] if table[i].line > table[i - 1].line + 1]
-    set_off = [i for i in set_off if shape.numeric and not any(map(is_value, table[i].fields))]
-    wide = [i for i in candidates if len(table[i].fields) >= shape.width - 1]
-    exact = [i for i in wide[:2] if table[i].fits(shape.width) and shape.numeric]
-    wordy = [i for i in exact if not any(map(is_value, table[i].fields))]
-    # A header in a comment is how some programs write it.
-    commented = [i for i in above[-2:-1] if table[i].is_comment and table[i].fits(shape.width)]
-    commented = [i for i in commented if not any(map(is_value, table[i].fields))]
-    top = sorted(range(len(table))[: first_data + 30], key=lambda i: table[i].is_comment)
-    named = [
-        i for i in top if len(table[i].fields) >= shape.width - 1 and table[i].names_all(wanted)
-    ]
-    if wanted and not named and all(re.fullmatch(r"x\d+", name) for name in wanted):
-        commented = []
-        if not (shape.numeric or has_header):
-            return None, table[first:]
-    at = next(
-        iter(named or set_off or wordy or exact or wide or commented or candidates[-1:]), None
-    )
-    if at is None and not has_header:
-        return None, table[first:]
-    header, rows = table[first if at is None else at], table[(first if at is None else at) + 1 :]
+    search = HeaderSearch(table, shape, wanted)
+    position = search.position(has_header)
+    if position is None:
+        return None, table[search.below_titles :]
+    header, rows = table[position], table[position + 1 :]
     if header.is_comment and folded(header.fields[0]) not in wanted:
         name = header.fields[0].lstrip("# ") or header.fields[0]
         header = Record(header.line, [name, *header.fields[1:]])
-    if len(rows) > 1 and (label := shape.label_among_numbers(rows[0])):
-        raise PureregError(
-            f"{file}, line {rows[0].line + 1}: {quoted(label)} stands where numbers should, so "
-            "this looks like a row of units or a second header row.\n"
-            f"Remove the line, or pass --skip {rows[0].line} if it holds the names."
-        )
+    if len(rows) > 1:
+        _refuse_second_header(stream, rows[0], shape)
     return header, rows
 
 
+def _refuse_second_header(stream: Stream, row: Record, shape: Shape) -> None:
+    label = shape.label_among_numbers(row)
+    if label and not stream.is_kept(row.line):
+        raise PureregError(
+            f"{stream.place(row.line)}: {quoted(label)} stands where numbers should, so this "
+            "looks like a row of units or a second header row.\n"
+            f"Leave it out with {stream.skipping(row.line, row.last_line)}, or pass "
+            f"{option('skip', stream.number(row.line) - 1)} if it holds the names. "
+            f"If it is an observation, pass {stream.keeping(row.line)}."
+        )
+
+
 def column_names(
-    file: str, header: Record | None, rows: list[Record], delimited: bool
+    stream: Stream, header: Record | None, rows: list[Record], delimited: bool
 ) -> list[str]:
     """Trailing separators make no columns, and row names have an empty name.
 
     `delimited` says that a row's first field cannot be part of a number that a comma has split.
     """
     rows = [row for row in rows if not row.is_comment] or rows
-    used = max(
-        (len("".join("x" if f else " " for f in row.fields).rstrip()) for row in rows), default=0
-    )
+    filled = max(map(_filled_width, rows), default=0)
     if header is None:
-        return [f"x{j + 1}" for j in range(min(used, len(rows[0].fields)))]
+        return [f"x{j + 1}" for j in range(min(filled, len(rows[0].fields)))]
     names = list(map(tidy, header.fields))
-    while len(names) > max(used, 1) and not names[-1]:
+    while len(names) > max(filled, 1) and not names[-1]:
         names.pop()
-    if used > len(names) and all(len(row.fields) > len(names) and row.fields[-1] for row in rows):
-        first = [row.fields[0] for row in rows]
-        counts_up = delimited and any(
-            first == list(map(str, range(i, i + len(rows)))) for i in (0, 1)
-        )
-        distinct_text = len(set(first)) == len(first) and not any(map(is_value, first))
-        if (
-            used == len(names) + 1
-            and len(rows) > 1
-            and (counts_up or (delimited and distinct_text))
-        ):
-            return ["", *names]  # R's write.table leaves the row names without a heading
-        raise PureregError(
-            f"{file}, line {header.line + 1}: the header has {counted(len(names), 'name')}, and "
-            f"line {rows[0].line + 1} has {counted(len(rows[0].fields), 'field')}.\nIf values hold "
-            "the separator, as decimal commas do, quote them. If the line is a title, pass --skip."
-        )
-    return names
+    if not rows or not all(len(row.fields) > len(names) and row.fields[-1] for row in rows):
+        return names
+    if delimited and filled == len(names) + 1 and _are_row_names([row.fields[0] for row in rows]):
+        return ["", *names]  # R's write.table leaves the row names without a heading
+    raise PureregError(
+        f"{stream.place(header.line)}: the header has {counted(len(names), 'name')}, and line "
+        f"{stream.number(rows[0].line)} has {counted(len(rows[0].fields), 'field')}.\nIf values "
+        "hold the separator, as decimal commas do, they need quotes. If the line is a title, or "
+        f"to call the columns x1, x2, ..., pass {option('skip', stream.number(header.last_line))}."
+    )
 
 
-class _Shape:
-    """The table's usual width, and which of its columns hold numbers."""
+def _filled_width(row: Record) -> int:
+    width = len(row.fields)
+    while not row.fields[width - 1]:
+        width -= 1
+    return width
 
-    def __init__(self, table: list[Record]) -> None:
-        body = [row for row in table if not row.is_comment] or table
-        widths = Counter(len(row.fields) for row in reversed(body))
-        self.width = max(widths, key=lambda width: (width > 1, widths[width]))
-        if widths[1] > 2 * widths[self.width] + 20:
-            self.width = 1
-        full = [row.fields for row in body if len(row.fields) == self.width]
-        self._rows = full
-        self.numeric = [
-            j
-            for j, column in zip(range(_TYPED_COLUMNS), zip(*(full[1:][-_TYPED_ROWS:] or full)))
-            if (present := [text for text in column if text not in MISSING])
-            and 2 * sum(map(is_value, present)) >= len(present)
-        ]
 
-    def is_title(self, row: Record) -> bool:
-        if row.is_comment:
-            return not (row.fits(self.width) and self._values_only(row) and self.width > 1)
-        lone = self.width > 1 and not any(row.fields[1:])
-        return lone and not (is_value(row.fields[0]) and len(row.fields) > 1)
-
-    def is_data(self, row: Record) -> bool:
-        valued = len(row.fields) >= self.width and self._values_only(row)
-        return valued and not self.is_title(row) and not self._names_years(row)
-
-    def label_among_numbers(self, row: Record) -> str | None:
-        """Text without digits in every column of numbers is no typing slip."""
-        labels = [text for text in self._numeric_cells(row) if text not in MISSING]
-        if self._names_years(row):
-            return labels[0]
-        if (
-            row.is_comment
-            or not labels
-            or any(text[0].isdigit() or is_value(text) for text in labels)
-        ):
-            return None
-        return labels[0] if len(set(labels)) > 1 or labels[0][0] in "([" else None
-
-    def _names_years(self, row: Record) -> bool:
-        """Whether it has years in all its columns of numbers, and no other row has."""
-        texts = self._numeric_cells(row)
-        if len(texts) < 2 or not all(re.fullmatch(_YEAR, text) for text in texts):
-            return False
-        others = [other[j] for other in self._rows if other is not row.fields for j in self.numeric]
-        return len(others) > 4 and not any(re.fullmatch(r"\d{4}", text) for text in others)
-
-    def _numeric_cells(self, row: Record) -> list[str]:
-        return [row.fields[j] for j in self.numeric if j < len(row.fields)]
-
-    def _values_only(self, row: Record) -> bool:
-        texts = self._numeric_cells(row)
-        return any(texts) and all(text in MISSING or is_value(text) for text in texts)
+def _are_row_names(column: list[str]) -> bool:
+    """Whether they count up from 0 or 1, or are all different words."""
+    counts_up = any(column == list(map(str, range(i, i + len(column)))) for i in (0, 1))
+    distinct_words = len(set(column)) == len(column) and not any(map(is_value, column))
+    return len(column) > 1 and (counts_up or distinct_words)

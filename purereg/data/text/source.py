@@ -8,14 +8,13 @@ from purereg.algebra import Backend
 from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, Request, Source
 from purereg.data.convert import number_markers
 from purereg.data.fast_reader import FastReader
-from purereg.data.format import Format
-from purereg.data.names import Header
-from purereg.data.text.blocks import Block, blocks, cuts
-from purereg.data.text.decimal_mark import decimal_mark
-from purereg.data.text.fields import Table
-from purereg.data.text.layout import recognize
-from purereg.data.text.stream import Stream
+from purereg.data.text.blocks import Block, cuts
+from purereg.data.text.file import TextFile
+from purereg.data.text.skipping import applies
+from purereg.errors import option, quoted
 from purereg.plugins import get_reader
+
+__all__ = ["TextFile", "TextPart", "TextSource"]
 
 # Lists of Python objects take ten times the space of their text, and should stay in the cache.
 PYTHON_BLOCK, VECTORIZED_BLOCK, FAST_BLOCK = 1 << 18, 1 << 20, 5 << 20
@@ -28,24 +27,6 @@ _HEAD_START = 1 << 20  # what this process reads while the others start
 _PACKING = 20  # a generous guess at how far gzip shrinks a table
 
 
-class TextFile:
-    def __init__(self, stream: Stream, given: Format, expected: Sequence[str]) -> None:
-        self.stream, self.decimal = stream, given.decimal or ""
-        self.layout = recognize(stream, given, expected)
-        said = "; ".join(self.layout.notes)
-        self.header = Header(self.layout.names, stream.name, said and f"\nAs it was read, {said}.")
-        lengths = [sum(map(len, row)) + len(row) for row in self.layout.sample]
-        self.row_bytes = sum(lengths) // max(len(lengths), 1) + 1
-
-    def select(self, names: Sequence[str]) -> None:
-        used = list(map(self.header.position, names))
-        if not self.decimal:
-            self.decimal = decimal_mark(self.stream.name, self.layout, used)
-            if self.decimal == ",":
-                self.layout.notes.append("the decimal mark is a comma")
-        self.layout.sample.clear()
-
-
 class TextPart(Part):
     def __init__(
         self, file: TextFile, start: int, end: int | None, sizes: Sequence[int], fast: bool
@@ -53,53 +34,74 @@ class TextPart(Part):
         self._file, self._start, self._end, self._sizes, self._fast = file, start, end, sizes, fast
 
     def chunks(self, request: Request, backend: Backend) -> Iterator[Chunk]:
-        file, previous = self._file, None
+        file = self._file
+        file.check_width(request)
         reader: FastReader | None = get_reader() if self._fast else None
-        numbers = [name for name, kind in request.kinds.items() if kind is Kind.NUMBER]
-        texts = [name for name, kind in request.kinds.items() if kind is not Kind.NUMBER]
+        numbers = [name for name in request.kinds if _holds_plain_numbers(name, request)]
+        texts = [name for name in request.kinds if not _holds_plain_numbers(name, request)]
         groups = [list(map(file.header.position, n)) for n in (numbers, texts, request.verbatim)]
-        shape = (file.layout.delimiter, file.decimal, len(file.layout.names))
-        markers = number_markers(request.na, file.decimal)[0]
+        shape = (file.layout.delimiter, file.notation.decimal, len(file.layout.names))
+        markers = number_markers(request.na, file.notation.decimal)[0]
         sizes = chain(self._sizes, repeat(self._sizes[-1]))
-        for block in blocks(file.stream, self._start, self._end, file.layout.delimiter, sizes):
-            if block.ends_file:
-                last = block if block.data.strip() else previous or block
-                self._table(last).check_totals(last.offset == file.layout.start)
-            previous = block
+        for block in file.blocks(self._start, self._end, sizes):
             read = reader.read_block(block.data, *shape, markers, *groups) if reader else None
-            table = None if read else self._table(block)
-            size, columns = table.columns(list(chain(*groups))) if table else read or (0, [])
+            grid = None if read else file.grid(block)
+            size, columns = grid.columns(list(chain(*groups))) if grid else read or (0, [])
             if size:
                 named = dict(zip(numbers + texts, columns))
-                chunk = Chunk(size, named, partial(self._locate, block), file.decimal)
-                chunk.underscores = bool(table) and b"_" in block.data
-                chunk.bare_rows = table.bare_rows if table else 0
+                chunk = Chunk(size, named, partial(self._locate, block))
+                chunk.notation, chunk.skipping = file.notation, partial(self._skipping, block)
+                chunk.underscores = bool(grid) and b"_" in block.data
+                chunk.bare_rows = grid.bare_rows if grid else 0
                 for name, cells in zip(request.verbatim, columns[len(named) :]):
                     chunk.verbatim[name] = [cell.strip(" ") for cell in cells]  # type: ignore[union-attr]
                 yield chunk
 
-    def _table(self, block: Block) -> Table:
-        stream, layout = self._file.stream, self._file.layout
-
-        def place(line: int) -> str:
-            return f"{stream.name}, line {stream.line_at(block.offset) + line}"
-
-        text = stream.decoded(block.data, block.offset)
-        return Table(text, layout.delimiter, len(layout.names), place)
-
     def _locate(self, block: Block, row: int) -> str:
-        return self._table(block).locate(row)
+        first, _ = self._file.grid(block).lines_of(row)
+        return self._file.stream.place(first)
+
+    def _skipping(self, block: Block, row: int) -> str:
+        return self._file.stream.skipping(*self._file.grid(block).lines_of(row))
+
+
+def _holds_plain_numbers(name: str, request: Request) -> bool:
+    has_sign = name in request.notations and request.notations[name].sign
+    return request.kinds[name] is Kind.NUMBER and not has_sign
 
 
 class TextSource(Source):
     def __init__(self, files: list[TextFile]) -> None:
         self._files, self.header = files, files[0].header
+        self._other_notes = list(self._notes_on_unknown_files())
+        for file in files:
+            file.stream = file.stream._replace(one_of_several=len(files) > 1)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Those on a large packed file's last lines appear once it has been read."""
+        return [*self._file_notes(), *self._other_notes]
+
+    @notes.setter
+    def notes(self, notes: Sequence[str]) -> None:
+        of_files = self._file_notes()
+        self._other_notes = [note for note in notes if note not in of_files]
+
+    def _file_notes(self) -> list[str]:
+        """Of files that are read alike, only the first is named."""
+        first_files: dict[str, str] = {}
+        for file in self._files:
+            first_files.setdefault("; ".join(file.notes), file.stream.name)
+        return [f"{name}: {said}." for said, name in first_files.items() if said]
+
+    def _notes_on_unknown_files(self) -> Iterator[str]:
+        for span in self._files[0].stream.skipped.choice.spans:
+            if not any(applies(span, file.stream) for file in self._files):
+                yield f"{option('skip_lines')} names {quoted(span.file)}, which is not read here."
 
     def select(self, names: Sequence[str]) -> None:
         for file in self._files:
             file.select(names)
-        said = {"; ".join(file.layout.notes): file.stream.name for file in reversed(self._files)}
-        self.notes = [f"{name}: {notes}." for notes, name in reversed(said.items()) if notes]
 
     def head(self, request: Request, backend: Backend) -> Iterator[Chunk]:
         for file in self._files:
@@ -124,9 +126,10 @@ class TextSource(Source):
         for file in self._files:
             stream, layout = file.stream, file.layout
             starts, share = [layout.start], round(pieces * stream.size / max(total, 1))
-            if share > 1 and stream.plain and len(layout.names) > 1:
-                lead = 0 if fast else min(_HEAD_START, stream.size // 8)
-                starts = cuts(stream, layout.start, share, layout.delimiter, lead)
+            if share > 1 and stream.plain and file.end and len(layout.names) > 1:
+                rows = range(layout.start, file.end)
+                lead = 0 if fast else min(_HEAD_START, len(rows) // 8)
+                starts = cuts(stream, rows, share, layout.delimiter, lead)
             sizes = [max(block, min(_FEWEST_ROWS * file.row_bytes, 16 * block))]
             ends = [*starts[1:], None]
             parts += [TextPart(file, start, end, sizes, fast) for start, end in zip(starts, ends)]

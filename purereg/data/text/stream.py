@@ -9,45 +9,68 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, NoReturn, cast
 
 from purereg import limits
-from purereg.errors import PureregError, one_line
+from purereg.data.text.lines import Gaps, LineChoice, Span
+from purereg.data.text.readers import STEP, Recoder, Window
+from purereg.errors import PureregError, one_line, option
 
-_STEP = 1 << 20
 ENCODING_ADVICE = (
-    "Name the file's encoding, as in --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+    f"Name the file's encoding, as in {option('encoding', 'cp1252')} or "
+    f"{option('encoding', 'utf-16')}, or save it as UTF-8."
 )
+_NO_GAPS = Gaps()
+
+
+class Skipped(NamedTuple):
+    """The user's choice of lines, found in one file. Lines are counted from 0."""
+
+    choice: LineChoice = LineChoice()
+    lines: Gaps = _NO_GAPS
+    bytes: Gaps = _NO_GAPS
+    kept: tuple[range, ...] = ()
 
 
 class Stream(NamedTuple):
+    """Skipped lines are not in it. Its offsets, and its lines from 0, count only the rest."""
+
     name: str
     path: str
     encoding: str | None = None
     spool: IO[bytes] | None = None  # the copy of input that could be read only once
     zipped: bool = False
+    skipped: Skipped = Skipped()
+    one_of_several: bool = False
+
+    @property
+    def seekable(self) -> bool:
+        """Whether reading can start in its middle at no cost."""
+        return not (self.encoding or self.zipped)
 
     @property
     def plain(self) -> bool:
-        """Whether other processes can open it, and start in its middle."""
-        return not (self.encoding or self.spool or self.zipped)
+        """Whether other processes too can open it, and start in its middle."""
+        return self.seekable and not self.spool
 
     @property
     def size(self) -> int:
-        return self.spool.seek(0, os.SEEK_END) if self.spool else os.path.getsize(self.path)
+        """Exact only if it is seekable."""
+        stored = self.spool.seek(0, os.SEEK_END) if self.spool else os.path.getsize(self.path)
+        return stored - self.skipped.bytes.total if self.seekable else stored
 
     @contextmanager
     def opened(self, start: int = 0) -> Iterator[IO[bytes]]:
         try:
-            with _Rereader(self.spool) if self.spool else open(self.path, "rb") as raw:
+            with Window(self.spool, _NO_GAPS, True) if self.spool else open(self.path, "rb") as raw:
                 file: Any = raw
                 if self.zipped:
                     import gzip
 
                     file = gzip.GzipFile(fileobj=file)
                 if self.encoding:
-                    file = _Recoder(io.TextIOWrapper(file, self.encoding, newline=""))
-                if start and self.plain:
+                    file = Recoder(io.TextIOWrapper(file, self.encoding, newline=""))
+                if self.skipped.bytes.total or (start and not self.seekable):
+                    file = io.BufferedReader(Window(file, self.skipped.bytes, self.seekable))
+                if start:
                     file.seek(start)
-                elif start:
-                    file.read(start)
                 yield cast(IO[bytes], file)
         except UnicodeError as error:
             raise PureregError(
@@ -57,36 +80,81 @@ class Stream(NamedTuple):
             reason = getattr(error, "strerror", None) or one_line(str(error))
             raise PureregError(f"Cannot read {self.name}: {reason}.") from None
 
+    def pieces(self, start: int = 0) -> Iterator[bytes]:
+        """Its bytes, never cut between a carriage return and its line feed."""
+        with self.opened(start) as file:
+            held = b""
+            while data := file.read(STEP):
+                data, held = held + data, b""
+                if data.endswith(b"\r"):
+                    data, held = data[:-1], b"\r"
+                yield data
+            yield held
+
+    def line_count(self) -> int:
+        """Of the whole file, with the skipped lines."""
+        ends, last = 0, b"\n"
+        for piece in self._replace(skipped=Skipped()).pieces():
+            ends, last = ends + line_ends(piece), piece[-1:] or last
+        return ends if last in b"\r\n" else ends + 1
+
     def line_at(self, offset: int) -> int:
         """Counted only for a message, so that reading need not track lines."""
-        line, last = 1, b""
-        with self.opened() as file:
-            while offset > 0 and (data := file.read(min(offset, _STEP))[:offset]):
-                line += line_ends(data) - (last == b"\r" and data[:1] == b"\n")
-                offset, last = offset - len(data), data[-1:]
+        line = 0
+        for piece in self.pieces():
+            line += line_ends(piece[:offset])
+            offset -= len(piece)
+            if offset <= 0:
+                break
         return line
+
+    def number(self, line: int) -> int:
+        """A line's number as an editor shows it."""
+        return self.skipped.lines.original(line) + 1
+
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {self.number(line)}"
+
+    def is_kept(self, line: int) -> bool:
+        return any(self.skipped.lines.original(line) in kept for kept in self.skipped.kept)
+
+    def skipping(self, first: int, last: int | None = None) -> str:
+        """The option that leaves out these lines as well."""
+        return self.choosing(Span(self.number(first), self.number(last or first)))
+
+    def keeping(self, line: int) -> str:
+        return self.choosing(Span(self.number(line), self.number(line), keep=True))
+
+    def choosing(self, span: Span) -> str:
+        file = self.name if self.one_of_several else ""
+        return self.skipped.choice.option_with(span._replace(file=file))
 
     def decoded(self, data: bytes, offset: int) -> str:
         try:
             return data.decode()
         except UnicodeDecodeError as error:
             raise PureregError(
-                f"{self.name}, line {self.line_at(offset + error.start)}: the byte "
+                f"{self.place(self.line_at(offset + error.start))}: the byte "
                 f"0x{data[error.start]:02X} is not UTF-8 text.\n{ENCODING_ADVICE}"
             ) from None
 
     def refuse_open_quote(self, offset: int) -> NoReturn:
+        line = self.line_at(offset)
         raise PureregError(
-            f"{self.name}, line {self.line_at(offset)}: a quote opens here and is never closed. "
-            "Close it or remove it."
+            f"{self.place(line)}: a quote opens here and is never closed.\n"
+            f"Close it, or leave the line out with {self.skipping(line)}."
         )
 
     def refuse_long_line(self, offset: int) -> NoReturn:
-        raise _long_line(f"{self.name}, line {self.line_at(offset)}")
+        line = self.line_at(offset)
+        raise PureregError(
+            f"{_long_line(self.place(line))}\nTo leave it out, pass {self.skipping(line)}."
+        )
 
 
 def line_ends(data: bytes) -> int:
-    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone_returns
 
 
 def utf8_or(encoding: str | None) -> str | None:
@@ -101,12 +169,12 @@ def spooled(file: IO[Any], name: str, encoding: str | None) -> Stream:
     spool = tempfile.TemporaryFile()  # noqa: SIM115 - the source closes it
     unbroken = 0
     try:
-        while data := file.read(_STEP):
+        while data := file.read(STEP):
             if isinstance(data, str):
                 data, encoding = data.encode(), None
             unbroken = 0 if b"\n" in data or b"\r" in data else unbroken + len(data)
             if unbroken > limits.LINE_BYTES:
-                raise _long_line(name)
+                raise PureregError(_long_line(name))
             spool.write(data)
         spool.flush()
     except (OSError, UnicodeError) as error:
@@ -114,35 +182,8 @@ def spooled(file: IO[Any], name: str, encoding: str | None) -> Stream:
     return Stream(name, "", encoding, spool)
 
 
-def _long_line(place: str) -> PureregError:
-    return PureregError(
+def _long_line(place: str) -> str:
+    return (
         f"{place}: a line is longer than the limit of {limits.LINE_BYTES >> 20} MB. "
         "Look for a quote that is never closed, or check that this is a table."
     )
-
-
-class _Rereader(io.RawIOBase):
-    """Reads a shared file from a position of its own, and leaves it open."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._position = file, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._position)
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-
-class _Recoder:
-    def __init__(self, text: IO[str]) -> None:
-        self._text, self._spare = text, b""
-
-    def read(self, size: int) -> bytes:
-        data = self._spare + self._text.read(max(size - len(self._spare), 0)).encode()
-        self._spare = data[size:]
-        return data[:size]

@@ -48,7 +48,7 @@ class Library:
             # A copy, as a library may go on computing after the caller has changed its array.
             return self.floats(numpy.array(matrix, dtype=float, order="C"))
         if data.device != self.device:
-            data = self.xp.asarray(data, device=self.device)
+            data = data.to_device(self.device)
         return self.xp.astype(data, self.xp.float64, copy=False)
 
     def array(self, matrix: Matrix) -> Any:

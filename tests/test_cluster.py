@@ -93,7 +93,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, write):
 @pytest.fixture
 def empty_cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
-    options |= {"processes": False, "protocol": "tcp://"}
+    options |= {"processes": False, "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
         yield cluster
 

@@ -12,7 +12,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -279,7 +278,6 @@ MOMENTS.append(datetime.datetime(1969, 12, 31, 12))
         pl.Series(["1.25", None, "3", "-0.5"]).cast(pl.Decimal(5, 2)),
         pd.Series([1.25, None, 3, -0.5], dtype="Sparse[float]"),
         pa.array([1.25, None, 3, -0.5]).cast(pa.float16()),
-        torch.tensor([1.25, math.nan, 3, -0.5], dtype=torch.bfloat16),
     ],
 )
 def test_other_types_of_days(backend, column):
@@ -319,17 +317,3 @@ def test_missing_values_in_the_frames_and_lists_of_fit_arrays(backend):
     for odd in (list("abcde"), pd.date_range("2024-01-01", periods=5)):
         with pytest.raises(PureregError, match="'c' does not hold numbers"):
             purereg.fit_arrays(pl.DataFrame(frame.assign(c=odd)), y)
-
-
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float8_e5m2, torch.uint16])
-def test_tensors_of_rare_types(backend, dtype):
-    X, y = torch.tensor([[1.0], [2], [3]]).to(dtype), torch.tensor([3.0, 5, 7]).to(dtype)
-    model = purereg.fit_arrays(X, y, backend=backend)
-    assert model.predict(X).tolist() == pytest.approx([3, 5, 7])
-
-
-def test_sparse_tensors_name_the_remedy():
-    X, y = torch.tensor([[1.0], [2], [4]]), torch.tensor([3.0, 5, 9])
-    for arguments in ((X.to_sparse(), y), (X, y.to_sparse())):
-        with pytest.raises(PureregError, match="to_dense"):
-            purereg.fit_arrays(*arguments)

@@ -194,3 +194,17 @@ def test_nan_in_held_out_rows_of_arrays_is_found(family, role):
         60 - (role == 1),
         60 - (role == 2),
     ]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float8_e5m2, torch.uint16])
+def test_tensors_of_rare_types(backend, dtype):
+    X, y = torch.tensor([[1.0], [2], [3]]).to(dtype), torch.tensor([3.0, 5, 7]).to(dtype)
+    model = purereg.fit_arrays(X, y, backend=backend)
+    assert model.predict(X).tolist() == pytest.approx([3, 5, 7])
+
+
+def test_sparse_tensors_name_the_remedy():
+    X, y = torch.tensor([[1.0], [2], [4]]), torch.tensor([3.0, 5, 9])
+    for arguments in ((X.to_sparse(), y), (X, y.to_sparse())):
+        with pytest.raises(PureregError, match="to_dense"):
+            purereg.fit_arrays(*arguments)

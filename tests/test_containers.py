@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from decimal import Decimal
 from fractions import Fraction
 from operator import itemgetter
 
@@ -277,6 +278,7 @@ MOMENTS.append(datetime.datetime(1969, 12, 31, 12))
         pa.array(MOMENTS, pa.timestamp("ns", "Asia/Tokyo")),
         pl.Series(["1.25", None, "3", "-0.5"]).cast(pl.Decimal(5, 2)),
         pd.Series([1.25, None, 3, -0.5], dtype="Sparse[float]"),
+        list(map(np.array, [1.25, math.nan, 3, -0.5])),
         pa.array([1.25, None, 3, -0.5]).cast(pa.float16()),
     ],
 )
@@ -317,3 +319,21 @@ def test_missing_values_in_the_frames_and_lists_of_fit_arrays(backend):
     for odd in (list("abcde"), pd.date_range("2024-01-01", periods=5)):
         with pytest.raises(PureregError, match="'c' does not hold numbers"):
             purereg.fit_arrays(pl.DataFrame(frame.assign(c=odd)), y)
+
+
+@pytest.mark.parametrize(
+    "number", [float, np.float32, Decimal, lambda text: datetime.timedelta(float(text))]
+)
+def test_numbers_with_three_decimals_are_not_taken_for_thousands(number):
+    x = [number(text) for text in ("1.125", "2.375", "4.625")]
+    for first in (x[0], None if isinstance(x[0], datetime.timedelta) else 1):
+        data = {"x": [first, *x], "y": [3 if first == 1 else 3.25, 3.25, 5.75, 10.25]}
+        assert values(purereg.fit(data)) == pytest.approx([1, 2])
+
+
+@BACKENDS
+@pytest.mark.parametrize("form", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_date_format_of_digits_reads_whole_numbers_as_in_a_file(backend, form):
+    data = form({"day": [19700131, None, 19700201, 19700301], "y": [61, 0, 63, 119]})
+    model = purereg.fit(data, date_format="%Y%m%d", backend=backend)
+    assert values(model) == pytest.approx([1, 2])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -130,7 +129,9 @@ class TypedColumn(Column):
 
 def unmasked(array: Any) -> Any:
     """A masked array's hidden values are missing ones."""
-    kind = array.dtype.kind
-    if kind in "fMm":
-        return array.filled(math.nan if kind == "f" else array.dtype.type("NaT", "s"))
-    return sys.modules["numpy"].where(array.mask, None, array.data.astype(object))
+    import numpy
+
+    if array.dtype.kind not in "fMm":
+        return numpy.where(array.mask, None, array.data.astype(object))
+    missing = numpy.array("nan" if array.dtype.kind == "f" else "NaT", array.dtype)
+    return numpy.where(array.mask, missing, array.data)

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from purereg.algebra import Backend
-from purereg.data.chunk import HEAD_ROWS, Chunk, Part, Request, Source
+from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, Request, Source
 from purereg.data.columns import Column
 from purereg.data.names import Header
+from purereg.data.raw import as_digits
 from purereg.data.values import as_column
 from purereg.errors import PureregError, ShapeError, quoted
 
@@ -47,6 +48,9 @@ class RowSource(Source, Part):
 
     def chunk_of(self, column: Callable[[str], Column], request: Request) -> Chunk:
         columns = {name: column(name).read(kind.numeric) for name, kind in request.kinds.items()}
+        for name, kind in request.kinds.items() if request.date_format else ():
+            if kind in (Kind.DATE, Kind.LABEL):  # every column is first read as labels
+                columns[name] = as_digits(columns[name])
         chunk = Chunk(self.size, columns, self.locate)
         chunk.verbatim = {name: column(name).texts() for name in request.verbatim}
         return chunk

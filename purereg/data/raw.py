@@ -1,12 +1,13 @@
 """Python's values and NumPy's arrays as raw columns: numbers, dates, categories or text."""
 
 import math
-import sys
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
 from typing import Any
 
 from purereg.algebra import Matrix
+from purereg.data.cells import number_label
 from purereg.data.chunk import Categories, Dates, RawColumn
 from purereg.errors import PureregError, quoted
 
@@ -35,22 +36,20 @@ def cell_text(value: Any) -> str:
 
 
 def read_list(name: str, values: Sequence[Any], numeric: bool) -> RawColumn:
-    """Where labels may be wanted, whole numbers become text, as long ones would merge."""
+    """`numeric` says that numbers are wanted, and not labels."""
     types = set(map(type, values))
-    numbers = {float, int, bool} if numeric else {float}
-    if types <= numbers | {_NONE}:
-        if not numeric and all(map(is_missing, values)):
-            return [""] * len(values)  # which says nothing of the column's kind
-        try:
-            filled = [math.nan if v is None else v for v in values] if _NONE in types else values
-            return Matrix.from_columns([list(map(float, filled))])
-        except OverflowError:
-            return list(map(cell_text, values))
     if types == {str}:
         return list(values)
     if str in types:
         return list(map(cell_text, values))
-    return _read_objects(name, values, numeric)
+    if not types <= {float, int, bool, _NONE}:
+        values = list(map(_plain, values))
+        types = set(map(type, values))
+    if not numeric and all(map(is_missing, values)):
+        return [""] * len(values)  # which says nothing of the column's kind
+    if types <= {float, int, _NONE} or (numeric and types <= {float, int, bool, _NONE}):
+        return _read_numbers(values, types, numeric)
+    return _read_objects(name, values, types - {_NONE})
 
 
 def read_array(array: Any, numeric: bool) -> RawColumn | None:
@@ -69,6 +68,14 @@ def read_times(times: Any) -> Dates | Matrix:
     """Dates count as days, and so do the durations between them."""
     days = Matrix(as_days(times))
     return Dates(days) if times.dtype.kind == "M" else days
+
+
+def as_digits(raw: RawColumn) -> RawColumn:
+    """Whole numbers as text, in which a format such as %Y%m%d can find dates."""
+    if not isinstance(raw, Matrix):
+        return raw
+    texts = [number_label(float(value)) for value in raw.column()]
+    return texts if all(text.isdecimal() for text in texts if text) else raw
 
 
 def kind_of(array: Any) -> str:
@@ -92,24 +99,43 @@ def as_days(times: Any) -> Any:
     return spans / numpy.timedelta64(1, "D")
 
 
-def _read_objects(name: str, values: Sequence[Any], numeric: bool) -> RawColumn:
-    cells = [None if is_missing(value) else value for value in values]
-    types = set(map(type, cells)) - {_NONE}
+def _plain(value: Any) -> Any:
+    """None for what is missing, and Python's own types for numbers and NumPy's dates."""
+    if type(value).__name__ in ("datetime64", "timedelta64"):
+        value = value.astype(f"{value.dtype.kind}8[us]")
+    if hasattr(value, "tolist"):  # iterating over an array or a tensor gives these
+        value = value.tolist()
+    if is_missing(value):
+        return None
+    if isinstance(value, timedelta):
+        return value / _DAY
+    if isinstance(value, Decimal):
+        return float(value) if abs(value) < _FIRST_INEXACT else value
+    return value
+
+
+def _read_numbers(values: Sequence[Any], types: set[type], numeric: bool) -> RawColumn:
+    """Where labels may be wanted, whole numbers that floats would merge become text."""
+    filled = [math.nan if v is None else v for v in values] if _NONE in types else values
+    try:
+        floats = list(map(float, filled))
+    except OverflowError:
+        return list(map(cell_text, values))
+    if not numeric and int in types and any(abs(value) >= _FIRST_INEXACT for value in floats):
+        return list(map(cell_text, values))
+    return Matrix.from_columns([floats])
+
+
+def _read_objects(name: str, values: Sequence[Any], types: set[type]) -> RawColumn:
     for odd in types:
-        if issubclass(odd, list | dict | set | complex) or odd.__name__ == "ndarray":
+        if issubclass(odd, list | dict | set | complex):
             raise PureregError(
                 f"Column {quoted(name)} holds values of the type {odd.__name__}, which are neither "
                 "numbers, dates nor categories. Convert it, or leave it out of the formula."
             )
-    if types and all(issubclass(found, date) for found in types):
-        return Dates(Matrix([math.nan if cell is None else _days(cell) for cell in cells]))
-    if {found.__name__ for found in types} in ({"datetime64"}, {"timedelta64"}):
-        unit = next(iter(types))
-        times = sys.modules["numpy"].array([unit("NaT", "s") if c is None else c for c in cells])
-        return read_times(times)
-    if numeric and {found.__name__ for found in types} <= {"bool", "bool_"}:
-        return Matrix(cells)
-    return list(map(cell_text, cells))
+    if all(issubclass(found, date) for found in types):
+        return Dates(Matrix([math.nan if value is None else _days(value) for value in values]))
+    return list(map(cell_text, values))
 
 
 def _days(day: date) -> float:

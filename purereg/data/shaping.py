@@ -1,5 +1,6 @@
 """Results for each row, in the kind of container that the rows came in."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,7 +27,7 @@ def array_like(like: Any, column: Result) -> Any:
         return list(column)
     import torch
 
-    values = column.column() if column.in_lists else as_array(column)
+    values = _floats(column)
     return torch.as_tensor(values, dtype=torch.float64, device=like.device)
 
 
@@ -43,8 +44,7 @@ def as_array(column: Result) -> Any:
 def as_series(narwhals: Any, library: Any, name: str, column: Result) -> Any:
     """A narwhals series of the library."""
     if isinstance(column, Matrix):
-        values = column.column() if column.in_lists else as_array(column)
-        return narwhals.new_series(name, values, narwhals.Float64, backend=library)
+        return narwhals.new_series(name, _floats(column), narwhals.Float64, backend=library)
     if not isinstance(column, Classes):
         return narwhals.new_series(name, column, backend=library)
     dtype = narwhals.new_series(name, column.possible, backend=library).dtype
@@ -52,3 +52,7 @@ def as_series(narwhals: Any, library: Any, name: str, column: Result) -> Any:
         series = library.to_native_namespace().Series(column, name=name, dtype=object)
         return narwhals.from_native(series, series_only=True)
     return narwhals.new_series(name, list(column), dtype, backend=library)
+
+
+def _floats(column: Matrix) -> Any:
+    return as_array(column) if "numpy" in sys.modules else column.column()

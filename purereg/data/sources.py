@@ -100,7 +100,7 @@ def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
     text, notes = where_polars_runs(read_sheet, name, os.path.abspath(name), given.sheet)
     stream = spooled(io.BytesIO(text), one_line(name), None)
     file = TextFile(stream, given._replace(delimiter=",", decimal="."), expected)
-    file.layout.notes[:0] = notes
+    file.notes[:0] = notes
     return file
 
 

@@ -36,8 +36,9 @@ class Inputs(Source):
 
     def match(self, names: Sequence[str]) -> None:
         """Find a model's inputs: in a frame by name, and in a plain array by position."""
-        numbered = tuple(names) == numbered_names(len(names))
-        if self.own_names and not numbered:
+        # A model of a plain array has no names for a frame to match, unless it has those.
+        is_numbered = tuple(names) == numbered_names(len(names))
+        if self.own_names and (not is_numbered or set(names) <= set(self.own_names)):
             self._name([n if n not in self.extra_names else "" for n in self.own_names])
         elif len(names) == len(self.input_names):
             self._name(names)

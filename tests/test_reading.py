@@ -1,5 +1,6 @@
 """Files as people really save them: the clean file's result, or a message that names the cause."""
 
+import ast
 import gzip
 import io
 import re
@@ -132,6 +133,18 @@ REFUSED = {
     "latin-1": (CLEAN.encode("latin-1"), "line 1.*encoding="),
     "utf-16": (CLEAN.encode("utf-16"), "encoding="),
     "workbook": (b"PK\x03\x04\x14\x00", "workbook"),
+    "Stata": (b"<stata_dta><header><release>118</release>\x03\0\xe9", "Stata"),
+    "old Stata": (b"\x72\x02\x01\0\x03\0" + bytes(200), "Stata"),
+    "SPSS": (b"$FL2@(#) IBM SPSS STATISTICS" + b" " * 36 + b"\x02\0\0\0", "SPSS"),
+    "SAS": (bytes(12) + b"\xc2\xea\x81\x60\xb3\x14", "SAS"),
+    "SAS transport": (b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!" + b"0" * 200, "SAS"),
+    "total first": (with_line(2, "24,,Total,52.25"), "line 2.*'Total'"),
+    "note between rows": (with_line(4, "see below"), "line 4: the row has 1 field"),
+    "row of two lines": (CLEAN.replace("n3,6.75", '"a\nb",-'), "line 4, column 'y'"),
+    "minus infinity": (CLEAN.replace("10.5", "-Infinity"), "line 5, column 'y'.*infinite"),
+    "other decimal mark": (CLEAN.replace("10.5", '"10,5"'), "line 5.*decimal mark"),
+    "date among numbers": (CLEAN.replace("10.5", "10-May-24"), "line 5, column 'y'"),
+    "times of day": (re.sub(r"(?m)^(\d)[\d.]*", r"1/2\1/24 3:10 PM", CLEAN), "date_format="),
     "repeated name": (
         CLEAN.replace("note", "town"),
         "repeats the column name 'town', in columns 2, 3",
@@ -165,6 +178,83 @@ def test_message_names_the_cause(write, variant):
     text, message = REFUSED[variant]
     with pytest.raises(PureregError, match=f"(?s){message}"):
         purereg.fit(write(text), FORMULA)
+
+
+# These are no text tables, or have no numbers that an option could uncover.
+NO_WAY_PAST = {"workbook", "Stata", "old Stata", "SPSS", "SAS", "SAS transport", "unit"}
+NO_WAY_PAST |= {"empty", "only a header"}
+
+
+def advice_in(message):
+    """Each way past a refusal, as keywords. Options that "and" joins go together."""
+    keyword = r"\w+=(?:'[^']*'|-?\d+|True|False)"
+    ways = re.findall(rf"{keyword}(?: and {keyword})?", message)
+    pairs = [[text.split("=", 1) for text in way.split(" and ")] for way in ways]
+    return [{name: ast.literal_eval(value) for name, value in way} for way in pairs]
+
+
+def follow(path, formula, options, most_steps=4):
+    """The numbers of rows fitted by all the ways of following the advice that arrive."""
+    try:
+        return [purereg.fit(path, formula, **options).to_dict()["n_used"]]
+    except PureregError as error:
+        message = str(error)
+    ways = [(formula, options | way) for way in advice_in(message)]
+    if name := re.search(r"fit it as (factor\((\w+)\))", message):
+        ways.append((formula.replace(name[2], name[1]), options))
+    if "call the columns x1" in message:
+        ways = [("x4 ~ x1", changed) for _, changed in ways]
+    return [rows for way in ways if most_steps for rows in follow(path, *way, most_steps - 1)]
+
+
+@pytest.mark.parametrize("variant", sorted(REFUSED.keys() - NO_WAY_PAST))
+def test_every_refusal_names_a_way_past_it(write, variant):
+    path = write(REFUSED[variant][0])
+    with pytest.raises(PureregError) as refusal:
+        purereg.fit(path, FORMULA)
+    assert max(follow(path, FORMULA, {}, 3)) >= 3
+    for way in advice_in(str(refusal.value)) if variant not in ("latin-1", "utf-16") else ():
+        try:
+            purereg.fit(path, FORMULA, **way)
+        except PureregError as error:
+            assert str(error).partition("\n")[0] != str(refusal.value).partition("\n")[0], way
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("0,1,2\n51,48.5,20\n47,52,24\n55,49,21\n44,46,23\n", ["0", "1"], 4),
+        (",0,1\n0,5,2\n1,3,7\n2,4,4\n", ["0"], 3),
+        ("0,1\n0.5,1.6\n1,2.7\n1.5,4.5\n", ["x1"], 4),
+        ("0,1,2\n1,0,2\n0,0,1\n2,1,0\n", ["x1", "x2"], 4),
+    ],
+)
+def test_a_first_row_that_counts_the_columns(write, text, names, rows):
+    model = purereg.fit(write(text))
+    assert (list(model.coefficients)[1:], model.to_dict()["n_used"]) == (names, rows)
+
+
+@pytest.mark.parametrize("gap", [" ", "   "])
+def test_aligned_numbers_with_a_tab_before_their_text(write, gap):
+    text = "".join(f'{y}{gap}{x}\t"{town} {note}"\n' for x, town, note, y in ROWS)
+    exact = Exact([[1, float(row[0])] for row in ROWS], [float(row[3]) for row in ROWS])
+    assert exact.worst_error(values(purereg.fit(write(text), "x1 ~ x2"))) < 1e-12
+
+
+def test_without_a_header_only_the_last_column_may_be_lacking():
+    def file(*columns):
+        rows = [(3, 1, 5), (5, 2, 9), (9, 4, 17), (7, 3, 13)]
+        return io.StringIO("".join(",".join(str(row[j]) for j in columns) + "\n" for row in rows))
+
+    assert purereg.fit(file(0, 1, 2), "x3 ~ x2").predict(file(0, 1)) == pytest.approx(
+        [5, 9, 17, 13]
+    )
+    model = purereg.fit(file(0, 1, 2), "x1 ~ x2")
+    assert model.predict(file(0, 1, 2)) == pytest.approx([3, 5, 9, 7])
+    assert model.predict(io.StringIO("x2\n5\n")) == pytest.approx([11])
+    for columns in [(1, 2), (0, 0, 1, 2)]:
+        with pytest.raises(PureregError, match=f"no header and {len(columns)} columns"):
+            model.predict(file(*columns))
 
 
 def test_two_row_header_is_never_an_observation(write):

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from purereg.data import cells
 from purereg.data.chunk import MISSING
-from purereg.data.notation import COMMA, POINT, Notation, groups_with_commas, split_sign
+from purereg.data.notation import COMMA, POINT, SPACES, Notation, groups_with_commas, split_sign
 from purereg.errors import quoted
 
 NOTATIONS = {".": POINT, ",": COMMA}
+_SEPARATOR_NAMES = {",": "a comma", ".": "a point", "'": "an apostrophe"}
+_SEPARATOR_NAMES |= dict.fromkeys(SPACES, "a space")
 # A cell such as 2.5 or 0.125, between line ends: its point cannot be separating thousands.
 _SURE_POINT = r"\n[-+]?(?:\d*\.(?:\d\d?|\d{4,})|0\.\d+)\n"
 
@@ -62,7 +64,8 @@ def said_of(notation: Notation, columns: Iterable[Column]) -> list[str]:
     for column in columns:
         if re.search(maybe_grouped, "\n".join(column)):
             separators.update(map(notation.separator_in, column))
-    return clauses + [f"{quoted(mark)} separates thousands" for mark in sorted(separators) if mark]
+    names = {_SEPARATOR_NAMES.get(mark, quoted(mark)) for mark in separators if mark}
+    return clauses + [f"{name} separates thousands" for name in sorted(names)]
 
 
 def possible_marks(text: str) -> list[str]:
@@ -106,17 +109,24 @@ def _by_custom(
     for position, column in evidence.items():
         for text in column.ambiguous:
             mark = "," if "," in text else "."
-            is_money = split_sign(text)[0] not in ("", "%")  # which seldom has three decimals
-            # Between semicolons both marks are at home, but beside a plain 987, 1.234 may be whole.
-            at_home = not column.has_whole_numbers if in_semicolons else mark == "."
-            if at_home and not is_money and not disputed:
+            if not disputed and _is_customary(text, column.has_whole_numbers, in_semicolons):
                 customary.add(mark)
             else:
                 doubts.append(Doubt(position, text, mark))
     for doubt in doubts:
         if doubt.mark not in customary:
             return doubt
-    return Notation(max(customary)) if customary else None
+    return Notation(customary.pop()) if customary else None
+
+
+def _is_customary(text: str, beside_whole_numbers: bool, in_semicolons: bool) -> bool:
+    """Whether this is how a number with three decimals would be written here."""
+    if split_sign(text)[0] not in ("", "%"):
+        return False  # money seldom has three
+    if in_semicolons:
+        return "," in text and not beside_whole_numbers
+    # What writes 980 and not 980.000 would also write 1.25 and not 1.250.
+    return "." in text and not (beside_whole_numbers and text.endswith("0"))
 
 
 def _undecided(delimiter: str) -> Notation:

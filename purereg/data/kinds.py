@@ -78,7 +78,8 @@ class Inferred:
         others = [text for text, value in zip(present, values) if value is None]
         if _are_disguised(others):
             row = _texts(name, chunk).index(others[0])
-            raise OddCell(chunk, name, row, others[0], present).not_a_number(notation)
+            odd = OddCell(chunk, name, row, others[0], others, is_typical=True)
+            raise odd.not_a_number(notation)
         return Kind.TEXT
 
     def _widths(self) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from purereg.data.cells import is_number
 from purereg.data.chunk import Chunk
 from purereg.data.dates import fitting_formats, looks_like_date
 from purereg.data.decimal_mark import possible_marks
@@ -19,11 +20,13 @@ class OddCell(NamedTuple):
     row: int
     text: str
     column: Sequence[str] = ()  # other cells of the column, which a remedy has to suit too
+    is_typical: bool = False  # the column's other cells are like it, so leaving it out is no help
 
     def refusal(self, problem: str, *advice: str) -> PureregError:
         """The problem, the advice that fits it, and the ways past any cell."""
         first_line = f"{self.chunk.locate(self.row)}, column {quoted(self.name)}: {problem}"
-        return PureregError("\n".join(filter(None, [first_line, *advice, self._ways_past()])))
+        ways_past = "" if self.is_typical else self._ways_past()
+        return PureregError("\n".join(filter(None, [first_line, *advice, ways_past])))
 
     def not_a_number(self, notation: Notation, is_response: bool = False) -> PureregError:
         text = self.text
@@ -33,15 +36,18 @@ class OddCell(NamedTuple):
             cause = f"For a response of two classes, pass {option('family', 'binomial')}."
         elif self.row == 0 and not any(map(str.isdigit, text)):
             cause = "The row may hold units, or be a second header."
-        elif looks_like_date(text):
+        elif looks_like_date(text) and self._is_among_dates():
             cause = f"It looks like a date or time. {self._date_advice()}"
         else:
             cause = self._notation_advice(notation)
-        return self.refusal(f"{quoted(text)} is not a number.", cause, self._as_factor())
+        as_factor = "" if is_response else self._as_factor()
+        return self.refusal(f"{quoted(text)} is not a number.", cause, as_factor)
 
     def not_a_date(self, date_format: str | None) -> PureregError:
         spelling = quoted(date_format or "%Y-%m-%d")
-        advice = self._date_advice() if looks_like_date(self.text) else ""
+        advice = (
+            self._date_advice() if looks_like_date(self.text) and self._is_among_dates() else ""
+        )
         return self.refusal(f"{quoted(self.text)} is not a date spelled {spelling}.", advice)
 
     def number_among_text(self) -> PureregError:
@@ -58,6 +64,10 @@ class OddCell(NamedTuple):
 
     def _as_factor(self) -> str:
         return f"If the column holds categories, fit it as factor({as_typed(self.name)})."
+
+    def _is_among_dates(self) -> bool:
+        """Whether a date format could help, as it cannot in a column of numbers."""
+        return not any(map(is_number, self.column))
 
     def _date_advice(self) -> str:
         formats = fitting_formats(self.text, self.column)

@@ -10,6 +10,7 @@ from purereg.data.notation import Notation
 from purereg.data.text.blocks import Block, blocks
 from purereg.data.text.ending import Ending, last_bytes, marking_the_tail
 from purereg.data.text.fields import Grid
+from purereg.data.text.header import refuse_second_header
 from purereg.data.text.layout import recognize
 from purereg.data.text.skipping import without_skipped
 from purereg.data.text.stream import Stream
@@ -30,6 +31,12 @@ class TextFile:
         self.notation = Notation()
         self.end: int | None = None  # of the rows, once it is known
         self._is_selected = False
+
+    def join_source(self, one_of_several: bool) -> None:
+        """From here on, advice to skip a line says of which file, where there are several."""
+        self.stream = self.stream._replace(one_of_several=one_of_several)
+        if self.layout.second_header:
+            refuse_second_header(self.stream, *self.layout.second_header)
 
     def select(self, names: Sequence[str]) -> None:
         used = list(map(self.header.position, names))

@@ -7,7 +7,9 @@ from purereg.data.text.fields import SPACES, WIDE_SPACES
 from purereg.data.text.shape import Record, is_value
 
 _CAPTION = r"(?i)(data )?(sources?|notes?|quelle|fuente|fonte|bron) ?:.*|.*[^\W\d] ?:"
-_PUNCTUATED = r"[*†‡©(\[]|.*(: |://)|.* .*\.$"
+# A footnote's sign or number, a colon, or a rule drawn across the page.
+_MARKED = r"[*†‡©(\[]|\w\) |.*(: |://)|[-=_`~]{3,}$"
+_START_OF_A_VALUE = r"[-+]?\.?\d\S*"
 _EXTRA_WORDS = 3  # by which a sentence outgrows the names in a column
 
 
@@ -39,37 +41,48 @@ class Footer:
             return False
         if not self._numeric:
             return self._width == 1 or not row.is_lone
-        numbers = [row.fields[j] for j in self._numeric if j < self._width]
-        if _is_set_off(rows, position) and any(" " in n and not is_value(n) for n in numbers):
-            return False  # a sentence that its commas have cut into as many fields
-        return any(map(is_value, numbers))
+        has_values = any(map(is_value, self._numeric_cells(row)))
+        return has_values and not self._is_sentence(rows, position)
+
+    def _is_sentence(self, rows: list[Record], position: int) -> bool:
+        """Whether, below a blank line, it has words where numbers should be."""
+        cells = self._numeric_cells(rows[position])
+        return _is_set_off(rows, position) and any(len(_words(cell)) > 1 for cell in cells)
 
     def _opens_notes(self, rows: list[Record], position: int, names: list[str]) -> bool:
         """Otherwise it is a row that lacks its values, or one that is cut short."""
         row, is_set_off = rows[position], _is_set_off(rows, position)
-        if is_value(row.fields[0]) and not self._splits_words:
-            return False
-        if row.is_comment and not row.fits(self._width):
+        is_ragged = not row.fits(self._width)
+        if row.is_comment and is_ragged:
             return False  # which is passed over wherever it stands
         if row.last_line > row.line and not is_set_off:
             return False  # stray quotes may have swallowed rows
-        is_no_row = row.is_lone or not row.fits(self._width)
-        if is_set_off and is_no_row and not row.has_values:
-            return True
-        text = " ".join(row.fields) if self._splits_words and is_no_row else row.fields[0]
+        text = " ".join(row.fields) if self._splits_words and is_ragged else row.fields[0]
         if re.fullmatch(_CAPTION, text):
             return not any(re.fullmatch(_CAPTION, name) for name in names)
-        return (is_set_off or is_no_row) and self._is_prose(text, names)
-
-    def _is_prose(self, text: str, names: list[str]) -> bool:
-        """Whether it is unlike the cells of the first column."""
-        words = [word for word in text.split() if any(map(str.isalpha, word))]
-        if 0 in self._numeric:
-            return len(words) > 1 or bool(words and re.match(_PUNCTUATED, text))
-        if re.match(_PUNCTUATED, text) and not any(re.match(_PUNCTUATED, name) for name in names):
+        if self._is_sentence(rows, position):
             return True
-        # With one field, it might be a row that was cut short after a long name.
-        return len(words) >= max(len(name.split()) for name in names) + _EXTRA_WORDS
+        if not (is_ragged or row.is_lone) or re.fullmatch(_START_OF_A_VALUE, text):
+            return False
+        if is_set_off and (row.is_lone or not row.has_values):
+            return True
+        return self._is_unlike(text, names, is_ragged)
+
+    def _is_unlike(self, text: str, names: list[str], is_ragged: bool) -> bool:
+        """Whether it cannot be one more cell of the first column."""
+        if re.match(_MARKED, text) and not any(re.match(_MARKED, name) for name in names):
+            return self._width > 1 or bool(_words(text))
+        if 0 in self._numeric:
+            return len(_words(text)) > 1
+        longest = max(len(_words(name)) for name in names)
+        return is_ragged and len(_words(text)) >= longest + _EXTRA_WORDS
+
+    def _numeric_cells(self, row: Record) -> list[str]:
+        return [row.fields[j] for j in self._numeric if j < len(row.fields)]
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in text.split() if word.rstrip(".,:;").isalpha()]
 
 
 def _is_set_off(rows: list[Record], position: int) -> bool:

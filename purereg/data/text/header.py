@@ -99,7 +99,7 @@ class HeaderSearch:
 
 
 def split_header(
-    stream: Stream, table: list[Record], shape: Shape, has_header: bool | None, wanted: set[str]
+    table: list[Record], shape: Shape, has_header: bool | None, wanted: set[str]
 ) -> tuple[Record | None, list[Record]]:
     """The header, if there is one, and the rows below it."""
     search = HeaderSearch(table, shape, wanted)
@@ -110,14 +110,11 @@ def split_header(
     if header.is_comment and folded(header.fields[0]) not in wanted:
         name = header.fields[0].lstrip("# ") or header.fields[0]
         header = Record(header.line, [name, *header.fields[1:]])
-    if len(rows) > 1:
-        _refuse_second_header(stream, rows[0], shape)
     return header, rows
 
 
-def _refuse_second_header(stream: Stream, row: Record, shape: Shape) -> None:
-    label = shape.label_among_numbers(row)
-    if label and not stream.is_kept(row.line):
+def refuse_second_header(stream: Stream, row: Record, label: str) -> None:
+    if not stream.is_kept(row.line):
         raise PureregError(
             f"{stream.place(row.line)}: {quoted(label)} stands where numbers should, so this "
             "looks like a row of units or a second header row.\n"

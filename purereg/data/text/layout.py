@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     start: int  # the offset of the first row
     sample: list[Record]
     footer: Footer
+    second_header: tuple[Record, str] | None  # a first row with this label among its numbers
     notes: list[str]
 
 
@@ -36,14 +37,16 @@ def recognize(stream: Stream, given: Format, expected: Sequence[str]) -> Layout:
         beside = " beside those that are skipped" if stream.skipped.bytes.total else ""
         raise PureregError(f"{stream.name} has no rows{beside}.")
     shape = Shape(table)
-    header, rows = split_header(stream, table, shape, given.header, wanted)
+    header, rows = split_header(table, shape, given.header, wanted)
     delimited = delimiter != "," or (bool(rows) and lines[rows[0].line].startswith('"'))
     rows = rows[: Footer(shape.width, shape.numeric, delimiter).start(rows, stream.is_kept)]
     names = column_names(stream, header, rows, delimited)
     start = first_lines.offset(header.last_line + 1 if header else rows[0].line)
     sample = [row for row in rows if row.fits(len(names))]
     footer = Footer(len(names), shape.numeric, delimiter)
-    layout = Layout(delimiter, names, header, start, sample, footer, [])
+    label = shape.label_among_numbers(rows[0]) if header and len(rows) > 1 else None
+    second_header = (rows[0], label) if label else None
+    layout = Layout(delimiter, names, header, start, sample, footer, second_header, [])
 
     top = header or rows[0]
     if delimiter != "," and len(names) > 1 and not given.delimiter:

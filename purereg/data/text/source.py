@@ -75,7 +75,7 @@ class TextSource(Source):
         self._files, self.header = files, files[0].header
         self._other_notes = list(self._notes_on_unknown_files())
         for file in files:
-            file.stream = file.stream._replace(one_of_several=len(files) > 1)
+            file.join_source(one_of_several=len(files) > 1)
 
     @property
     def notes(self) -> Sequence[str]:

@@ -13,8 +13,8 @@ from purereg.errors import quoted
 NOTATIONS = {".": POINT, ",": COMMA}
 _SEPARATOR_NAMES = {",": "a comma", ".": "a point", "'": "an apostrophe"}
 _SEPARATOR_NAMES |= dict.fromkeys(SPACES, "a space")
-# A cell such as 2.5 or 0.125, between line ends: its point cannot be separating thousands.
-_SURE_POINT = r"\n[-+]?(?:\d*\.(?:\d\d?|\d{4,})|0\.\d+)\n"
+# A line such as 2.5 or 0,125, whose mark cannot be separating thousands.
+_PLAIN_DECIMAL = r"(?m)^[-+]?(?=0[.,]|\d*[.,](?!\d{3}$))\d*([.,])\d+$"
 
 Column = Sequence[str]
 
@@ -43,8 +43,8 @@ def recognize_marks(
     columns: Sequence[Column], used: Sequence[int], delimiter: str = ","
 ) -> Notation | Doubt:
     """The used columns decide, or else the others if they agree, or else custom."""
-    all_cells = "\n".join(["", *map("\n".join, columns), ""])
-    if "," not in all_cells and delimiter != ";" and re.search(_SURE_POINT, all_cells):
+    all_cells = "\n".join(map("\n".join, columns))
+    if "," not in all_cells and re.search(_PLAIN_DECIMAL, all_cells):
         return POINT
     of_used = {position: _evidence(columns[position]) for position in used}
     if votes := _votes(of_used.values()):
@@ -76,8 +76,12 @@ def possible_marks(text: str) -> list[str]:
 def _evidence(column: Column) -> _Evidence:
     """A column counts only if it holds numbers, and no list or date that shares their marks."""
     nothing = _Evidence(Counter(), [], False)
-    if not re.search(r"[.,]\d", "\n".join(column)):
+    lines = "\n".join(column)
+    if not re.search(r"[.,]\d", lines):
         return nothing
+    marks = re.findall(_PLAIN_DECIMAL, lines)
+    if 2 * len(marks) > len(column):  # a shortcut for most columns
+        return _Evidence(Counter(marks), [], False)
     present = [text for text in column if text not in MISSING]
     sure, ambiguous, whole = Counter[str](), [], 0
     for text in present:

@@ -65,6 +65,9 @@ class Inferred:
         date_format = self._request.date_format
         if date_format and _mostly(present, lambda text: to_days(text, date_format) is not None):
             return Kind.DATE
+        if chunk.notation and (plain := _plain_numbers(present, chunk.decimal)):
+            self.first_values[name] = plain
+            return Kind.NUMBER
         notation = _notation_of(name, chunk, present, None)
         values = list(map(notation.value_with_any_sign, present))
         if 2 * values.count(None) <= len(values):
@@ -147,6 +150,13 @@ def _present(name: str, chunk: Chunk, request: Request) -> list[str]:
     return [text for text in _texts(name, chunk) if text not in markers][:HEAD_ROWS]
 
 
+def _plain_numbers(texts: list[str], decimal: str) -> list[float]:
+    """A shortcut for most columns. Empty unless all are plain."""
+    values = [cells.to_number(text, decimal) for text in texts]
+    numbers = [value for value in values if value is not None]
+    return numbers if len(numbers) == len(values) else []
+
+
 def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation | None) -> Notation:
     """A file has one decimal mark. In a frame, each column of text has to show its own."""
     marks = chunk.notation or recognize_marks([present], [0])
@@ -154,8 +164,7 @@ def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation 
         if not (trained and trained.thousands):
             raise PureregError(f"Column {quoted(name)}: {marks}. Convert the column to numbers.")
         marks = trained
-    signs = Counter(split_sign(text)[0] for text in present if text.strip("0123456789.,-+eE"))
-    signs[""] += len(present) - signs.total()
+    signs = Counter(split_sign(text)[0] for text in present)
     return marks._replace(sign=signs.most_common(1)[0][0])
 
 

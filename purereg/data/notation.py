@@ -7,7 +7,9 @@ from purereg.data import cells
 
 SPACES = " \xa0\u202f\u2009"
 _NEVER_DECIMAL = SPACES + "'’"  # so between groups of three digits they are thousands separators
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺¢₪₫₴₦₱฿]|USD|EUR|GBP|CHF|JPY|kr\.?|Rs\.?|zł|Kč"
+_SYMBOLS, _CODES = "$€£¥₹₩₽₺¢₪₫₴₦₱฿", r"USD|EUR|GBP|CHF|JPY|kr\.?|Rs\.?|zł|Kč"
+_CURRENCY = rf"[A-Z]{{0,2}}[{_SYMBOLS}]|{_CODES}"
+_ANY_SIGN = rf"[%{_SYMBOLS}]|{_CODES}"
 _DIGITS = rf"\d(?:[\d.,{_NEVER_DECIMAL}]*\d)?\.?|[.,]\d+"
 _AMOUNT = (
     rf"(?P<outer>[-+−(]?)\s?(?P<before>{_CURRENCY})?\s?(?P<inner>[-+−(]?)"
@@ -79,7 +81,8 @@ POINT, COMMA = Notation(".", ","), Notation(",", ".")
 
 def split_sign(text: str) -> tuple[str, str]:
     """A cell's one currency sign or %, and the rest. Accountants write ($5) for -$5."""
-    match = re.fullmatch(_AMOUNT, text) if len(text) < _LONGEST_AMOUNT else None
+    may_have_sign = len(text) < _LONGEST_AMOUNT and re.search(_ANY_SIGN, text)
+    match = re.fullmatch(_AMOUNT, text) if may_have_sign else None
     if match is None or bool(match["before"]) == bool(match["after"]):
         return "", text
     minus = match["outer"] + match["inner"]

@@ -14,12 +14,11 @@ from purereg.data.text.lines import Span
 from purereg.data.text.shape import Record, filled_records
 from purereg.data.text.skipping import named_lines
 from purereg.data.text.stream import Stream
-from purereg.data.text.totals import Neighbours
+from purereg.data.text.totals import SUSPECT_FIRST, SUSPECT_LAST, Totals
 from purereg.errors import PureregError, quoted
 
 TAIL_BYTES = 1 << 17
 _TAIL_LINES = 300  # that are looked at, unless the bytes hold the whole table
-_SUSPECT_FIRST, _SUSPECT_LAST = 2, 5  # other summary rows may stand beside a total
 
 
 class Ending:
@@ -33,23 +32,16 @@ class Ending:
         self._lines = self._last_lines(tail.data[-TAIL_BYTES:])
         self._offset = self.end - sum(map(len, self._lines))
         self._rows = [] if self._holds_only_numbers() else self._records()
-        if (
-            self._rows
-            and open_quote(b"".join(self._lines), TAIL_BYTES, layout.delimiter)[0] is None
-        ):
-            self._cut_off_notes()
+        self._cut_off_notes()
 
     def refuse_totals(self) -> None:
-        last = self._observations(self._rows)
-        for position in range(len(last))[-_SUSPECT_LAST:]:
-            above = Neighbours(last[:position], self._is_whole, self._notation)
-            if (label := above.total_label(last[position])) is not None:
-                self._refuse(last[position], label, self._first_line, from_end=True)
-        first = last if self._is_whole else self._observations(self._layout.sample)
-        for position, row in enumerate(first[:_SUSPECT_FIRST]):
-            below = Neighbours(first[position + 1 :], self._is_whole, self._notation)
-            if (label := below.total_label(row)) is not None:
-                self._refuse(row, label, self._first_line if self._is_whole else 0, from_end=False)
+        width, is_whole = len(self._layout.names), self._is_whole
+        last = Totals(self._rows, width, is_whole, self._notation)
+        for row, label in last.at_the_bottom():
+            self._refuse(row, label, self._first_line, from_end=True)
+        first = last if is_whole else Totals(self._layout.sample, width, False, self._notation)
+        for row, label in first.at_the_top():
+            self._refuse(row, label, self._first_line if is_whole else 0, from_end=False)
 
     def _last_lines(self, data: bytes) -> list[bytes]:
         """From a line on which a record starts."""
@@ -64,11 +56,12 @@ class Ending:
 
     def _holds_only_numbers(self) -> bool:
         """A shortcut: a note has words, and a total has a label or a gap in place of one."""
-        suspects = self._lines[-_SUSPECT_LAST:]
+        suspects = self._lines[-SUSPECT_LAST:]
         if self._is_whole:
-            suspects += self._lines[:_SUSPECT_FIRST]
+            suspects += self._lines[:SUSPECT_FIRST]
         lines = (line.decode(errors="replace").strip("\r\n") for line in suspects)
-        return all(is_number(cell) for line in lines for cell in line.split(self._layout.delimiter))
+        cells = (cell for line in lines for cell in line.split(self._layout.delimiter))
+        return all(is_number(cell, self._notation.decimal) for cell in cells)
 
     def _records(self) -> list[Record]:
         text = b"".join(self._lines).decode(errors="replace")
@@ -83,18 +76,14 @@ class Ending:
 
     def _cut_off_notes(self) -> None:
         start = self._layout.footer.start(self._rows, self._is_kept)
-        self._rows, notes = self._rows[:start], self._rows[start:]
-        if notes:
+        notes, data = self._rows[start:], b"".join(self._lines)
+        # A quote that is never closed may have swallowed rows, which reading will report.
+        if notes and open_quote(data, len(data), self._layout.delimiter)[0] is None:
+            del self._rows[start:]
             self.end = self._offset + sum(map(len, self._lines[: self._rows[-1].last_line + 1]))
             first = self._stream.number(self._first_line + notes[0].line)
             last = self._stream.number(self._first_line + notes[-1].last_line)
             self.notes = [f"{named_lines([Span(first, last)])} taken as notes below the table"]
-
-    def _observations(self, rows: list[Record]) -> list[Record]:
-        """All with the table's width. A total may be written without its last cells."""
-        width = len(self._layout.names)
-        padding = [""] * width
-        return [Record(r.line, (r.fields + padding)[:width]) for r in rows if not r.is_comment]
 
     def _refuse(self, row: Record, label: str, lines_before: int, from_end: bool) -> None:
         stream, line = self._stream, lines_before + row.line

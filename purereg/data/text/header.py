@@ -109,7 +109,7 @@ def split_header(
     header, rows = table[position], table[position + 1 :]
     if header.is_comment and folded(header.fields[0]) not in wanted:
         name = header.fields[0].lstrip("# ") or header.fields[0]
-        header = Record(header.line, [name, *header.fields[1:]])
+        header = header._replace(fields=[name, *header.fields[1:]])
     return header, rows
 
 

@@ -20,11 +20,8 @@ _SHORTEST_WORDY_VALUE = 8  # Jan-2020 is a value, and Q1 or x12 a name
 
 class Record(NamedTuple):
     line: int  # counted from 0
+    last_line: int
     fields: list[str]
-
-    @property
-    def last_line(self) -> int:
-        return self.line + "".join(self.fields).count("\n")
 
     @property
     def is_comment(self) -> bool:
@@ -52,13 +49,16 @@ class Record(NamedTuple):
 
 def filled_records(text: str, delimiter: str) -> list[Record]:
     """The records that are not empty, without spaces around their fields."""
+    found, has_quotes = [], '"' in text
     try:
-        found = list(records(*unaligned(text, delimiter)))
+        for line, row in records(*unaligned(text, delimiter)):
+            fields = list(map(str.strip, row))
+            if any(fields):
+                line_breaks = "".join(row).count("\n") if has_quotes else 0
+                found.append(Record(line, line + line_breaks, fields))
     except csv.Error:
         return []
-    # Line breaks stay, so that a record knows its last line.
-    stripped = (Record(line, [field.strip(" \t\xa0") for field in row]) for line, row in found)
-    return [record for record in stripped if "".join(record.fields).strip()]
+    return found
 
 
 def is_value(text: str) -> bool:

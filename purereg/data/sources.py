@@ -4,17 +4,18 @@ import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Matrix
-from purereg.data.arrays import ArraySource, Inputs
 from purereg.data.chunk import Source
 from purereg.data.format import Format
-from purereg.data.memory import dict_source, records_source
 from purereg.data.text.source import TextFile, TextSource
 from purereg.data.text.stream import Stream, spooled, utf8_or
 from purereg.errors import PureregError, UsageError, one_line, option
 from purereg.forks import where_polars_runs
+
+if TYPE_CHECKING:
+    from purereg.data.arrays import Inputs
 
 _PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
 
@@ -30,32 +31,41 @@ def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
         source.files = list(map(os.path.abspath, names))
         return source
     _check_sheet(given, [])
-    if hasattr(type(data), "dtype") and getattr(data.dtype, "names", None):
-        return dict_source({name: data[name] for name in data.dtype.names})
-    if hasattr(data, "read") and not hasattr(data, "columns"):
+    if hasattr(data, "read") and not (hasattr(data, "columns") or hasattr(data, "dtype")):
         stream = _copied(data, "The stream", utf8_or(given.encoding))
         return TextSource([TextFile(stream, given, expected)])
+    return _open_object(data)
+
+
+def _open_object(data: Any) -> Source:
+    """Its readers are imported here, so that a run on files starts without them."""
+    from purereg.data.memory import dict_source, records_source
+
+    if hasattr(type(data), "dtype") and getattr(data.dtype, "names", None):
+        return dict_source({name: data[name] for name in data.dtype.names})
     if isinstance(data, Mapping):
         return dict_source(data)
-    if is_list and isinstance(data[0], Mapping):
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         return records_source(data)
     if is_dask(data):
         from purereg.data.collections import DaskFrame
 
         return DaskFrame(data) if hasattr(type(data), "columns") else array_source(data, {})
     if isinstance(data, list | tuple | Matrix) or hasattr(type(data), "__dlpack__"):
-        return ArraySource(data)
+        return array_source(data, {})
     from purereg.data.frames import FrameSource
 
     return FrameSource(data)
 
 
-def array_source(inputs: Any, extras: dict[str, Any]) -> Inputs:
+def array_source(inputs: Any, extras: dict[str, Any]) -> "Inputs":
     """Columns x1, x2, ... with named columns beside them."""
     if is_dask(inputs):
         from purereg.data.collections import DaskArray
 
         return DaskArray(inputs, extras)
+    from purereg.data.arrays import ArraySource
+
     return ArraySource(inputs, extras)
 
 

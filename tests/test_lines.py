@@ -172,6 +172,12 @@ def test_a_last_row_without_values_is_no_note(last):
     assert (report["n_rows"], report["n_used"]) == (401, 400)
 
 
+def test_a_marker_of_several_words_is_no_note():
+    model = purereg.fit({"x": [0, 1, 2], "y": [0, 1, 2]})
+    found = model.predict(io.StringIO("x\n4\n5\n6\nnot asked\n"), na="not asked")
+    assert found == pytest.approx([4, 5, 6, float("nan")], nan_ok=True)
+
+
 @pytest.mark.parametrize(
     "tail", [["shop"], ["", "shop,5"], ["", "Second table:", "1,2,3,4"], ["", '"shop,1,2', "s,1,2"]]
 )

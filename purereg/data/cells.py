@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Container
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 
@@ -34,6 +35,39 @@ def to_number(text: str, decimal: str = ".") -> float | None:
         return float(text.replace("−", "-"))
     except ValueError:
         return None
+
+
+def plain_numbers(
+    texts: list[str], decimal: str, markers: Container[str] = (), underscores: bool = True
+) -> list[float] | None:
+    """The quick way for a column. None unless it holds only markers and what `float` reads.
+
+    `underscores` says whether a cell may hold one.
+    """
+    plain = _as_python_writes(texts, decimal, underscores)
+    if plain is None:
+        return None
+    try:
+        return list(map(float, plain))
+    except ValueError:
+        pass
+    try:
+        return [math.nan if t in markers else float(p) for t, p in zip(texts, plain)]
+    except ValueError:
+        return None
+
+
+def _as_python_writes(texts: list[str], decimal: str, underscores: bool) -> list[str] | None:
+    """The cells with decimal points. None if `float` might read one that it should not."""
+    point_is_decimal = decimal in (".", EITHER)
+    if point_is_decimal and not underscores:
+        return texts
+    joined = "\0".join(texts)
+    if "_" in joined or ("." in joined and not point_is_decimal):
+        return None
+    if decimal == "," and joined.count("\0") == len(texts) - 1:
+        return joined.replace(",", ".").split("\0")
+    return texts
 
 
 def is_number(text: str, decimal: str = ".") -> bool:

@@ -90,7 +90,7 @@ class _Column:
         if isinstance(raw, Dates | Matrix):
             values = self._already_typed(raw)
         elif isinstance(raw, list) and self._kind is Kind.NUMBER:
-            values = Matrix.from_columns([self._plain_numbers(raw) or self._cell_by_cell(raw)])
+            values = Matrix.from_columns([self._all_at_once(raw) or self._cell_by_cell(raw)])
         else:
             values = self._label_by_label(self._coded(raw))
         values = values.on(self._backend)
@@ -125,34 +125,11 @@ class _Column:
                 raise self._odd(row, "").refusal(f"The model needs a {self._kind.value} here.")
         return values
 
-    def _plain_numbers(self, texts: list[str]) -> list[float] | None:
-        """The quick way, for a column that holds only what `float` reads, and markers."""
-        plain = self._as_python_writes(texts)
-        if plain is None:
-            return None
-        try:
-            return list(map(float, plain))
-        except ValueError:
-            markers = self._markers
-        try:
-            return [math.nan if t in markers else float(p) for t, p in zip(texts, plain)]
-        except ValueError:
-            return None
-
-    def _as_python_writes(self, texts: list[str]) -> list[str] | None:
-        """The cells with decimal points. None if `float` might read one that it should not."""
-        decimal = self._notation.decimal
+    def _all_at_once(self, texts: list[str]) -> list[float] | None:
         if self._notation.sign:
             return None
-        point_is_decimal = decimal in (".", cells.EITHER)
-        if point_is_decimal and not self._chunk.underscores:
-            return texts
-        joined = "\0".join(texts)
-        if "_" in joined or ("." in joined and not point_is_decimal):
-            return None
-        if decimal == "," and joined.count("\0") == len(texts) - 1:
-            return joined.replace(",", ".").split("\0")
-        return texts
+        decimal = self._notation.decimal
+        return cells.plain_numbers(texts, decimal, self._markers, self._chunk.underscores)
 
     def _cell_by_cell(self, texts: list[str]) -> list[float]:
         values = []

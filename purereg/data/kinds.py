@@ -65,7 +65,7 @@ class Inferred:
         date_format = self._request.date_format
         if date_format and _mostly(present, lambda text: to_days(text, date_format) is not None):
             return Kind.DATE
-        if chunk.notation and (plain := _plain_numbers(present, chunk.decimal)):
+        if chunk.notation and (plain := cells.plain_numbers(present, chunk.decimal)):
             self.first_values[name] = plain
             return Kind.NUMBER
         notation = _notation_of(name, chunk, present, None)
@@ -148,13 +148,6 @@ def _texts(name: str, chunk: Chunk) -> list[str]:
 def _present(name: str, chunk: Chunk, request: Request) -> list[str]:
     markers = number_markers(request.na, chunk.decimal)[0]
     return [text for text in _texts(name, chunk) if text not in markers][:HEAD_ROWS]
-
-
-def _plain_numbers(texts: list[str], decimal: str) -> list[float]:
-    """A shortcut for most columns. Empty unless all are plain."""
-    values = [cells.to_number(text, decimal) for text in texts]
-    numbers = [value for value in values if value is not None]
-    return numbers if len(numbers) == len(values) else []
 
 
 def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation | None) -> Notation:

@@ -73,7 +73,7 @@ class Footer:
         if re.match(_MARKED, text) and not any(re.match(_MARKED, name) for name in names):
             return self._width > 1 or bool(_words(text))
         if 0 in self._numeric:
-            return len(_words(text)) > 1
+            return self._width > 1 and len(_words(text)) > 1  # alone, it may be a marker
         longest = max(len(_words(name)) for name in names)
         return is_ragged and len(_words(text)) >= longest + _EXTRA_WORDS
 

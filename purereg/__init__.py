@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from purereg.algebra import Backend, Matrix, PythonBackend
     from purereg.api import fit, fit_arrays, load, normalize
     from purereg.errors import PureregError
-    from purereg.model import Model
+    from purereg.model.model import Model
     from purereg.plugins import get_backend
 
 __all__ = [
@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that worker processes and plugins import only what they need.
-_HOMES = {"Model": "model", "PureregError": "errors", "get_backend": "plugins"}
+_HOMES = {"Model": "model.model", "PureregError": "errors", "get_backend": "plugins"}
 _HOMES |= dict.fromkeys(["Backend", "Matrix", "PythonBackend"], "algebra")
 _HOMES |= dict.fromkeys(["fit", "fit_arrays", "load", "normalize"], "api")
 

@@ -1,143 +1,69 @@
 """The functions that users call: `fit`, `fit_arrays`, `normalize` and `load`."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 from purereg.access import Access
-from purereg.algebra import Backend, Matrix
+from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.algebra.normalize import mean_normalize
-from purereg.data.chunk import Request
-from purereg.data.sources import array_source
-from purereg.data.values import as_matrix
+from purereg.data.sources import array_source, shared_format
 from purereg.design.binding import Bound, bind, expected_names, straight_design
-from purereg.errors import UsageError
+from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
 from purereg.formula.parser import parse_formula
-from purereg.model import Model
-from purereg.options import Options, markers
+from purereg.model.model import Model
+from purereg.options import ACCESS, FIT, FitOptions, ReadingOptions
+from purereg.options.declaration import signature
 from purereg.output import FilePath
 from purereg.plugins import get_backend
 
-Family = Literal["gaussian", "binomial"]
-Solver = Literal["direct", "gd"]
-Scaling = Literal["mean", "zscore", "none"]
-Errors = Literal["classical", "hc1", "hc3"]
+_NOT_FOR_ARRAYS = (*ReadingOptions._fields, "test")
 
 
-def fit(
-    data: Any,
-    formula: str | None = None,
-    *,
-    family: Family = "gaussian",
-    positive: Any = None,
-    weights: str | None = None,
-    solver: Solver = "direct",
-    learning_rate: float | None = None,
-    iterations: int | None = None,
-    tolerance: float | None = None,
-    normalize: Scaling = "mean",
-    alpha: float | Literal["cv"] | None = None,
-    l1_ratio: float = 0.0,
-    standardize: bool = True,
-    folds: int | None = None,
-    errors: Errors = "classical",
-    cluster: str | None = None,
-    level: float = 0.95,
-    vif: bool = False,
-    standardized: bool = False,
-    test: Any = None,
-    split: str | Sequence[float] | None = None,
-    seed: int = 0,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    thousands: str | None = None,
-    encoding: str | None = None,
-    skip: int | None = None,
-    skip_lines: str | int | Sequence[str | int] | None = None,
-    header: bool | None = None,
-    sheet: str | None = None,
-    na: str | float | Sequence[str | float] | None = None,
-    date_format: str | None = None,
-    backend: str | Backend | None = None,
-    device: str | None = None,
-    jobs: int | None = None,
-    scheduler: Any = None,
-) -> Model:
+def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
     """Fit a formula such as `"log(price) ~ area + area^2 + town"` to a table.
 
-    data: a file's name or a glob, a dict of columns, a list of dicts, or a pandas, polars, Arrow
-        or Dask frame. Without a formula, the last column is fitted on all the others.
-    family, positive: "binomial" for two classes, and which of them counts as 1.
-    weights: the column of precision weights.
-    solver: "gd" for gradient descent, with learning_rate, iterations, tolerance and normalize.
-    alpha: a penalty's strength, or "cv" to choose it, with l1_ratio, standardize and folds.
-    errors, cluster, level: robust or clustered standard errors, and the level of intervals.
-    vif, standardized: add variance inflation factors, or standardized coefficients.
-    test, split, seed: score on other data, or on a share such as "80/20" that is held out.
-    delimiter, decimal, encoding, skip, header, na, date_format: how to read a file.
-    backend, device, jobs, scheduler: what does the arithmetic, and where.
+    `data` is a file's name or a glob, a dict of columns, a list of dicts, or a pandas, polars,
+    Arrow or Dask frame. Without a formula, the last column is fitted on all the others. The
+    keywords are the options of `purereg fit --help`, as in `learning_rate=0.1`.
 
     Raises PureregError, whose message gives the cause and the remedy.
     """
-    options = _options(locals(), cluster is not None)
-    for name, column in {"weights": weights, "cluster": cluster}.items():
-        if not isinstance(column, str | None):
-            raise UsageError(f"{name}= takes the name of a column of the data.")
-    if test is not None and split is not None:
-        raise UsageError("Give --test or --split, not both.")
-    given: Any = {"delimiter": delimiter, "decimal": decimal, "encoding": encoding, "skip": skip}
-    given |= {"header": header, "jobs": jobs, "scheduler": scheduler}
-    given |= {"thousands": thousands, "skip_lines": skip_lines, "sheet": sheet}
-    access = Access.of(given | {"backend": backend, "device": device})
+    own, others = FIT.split(keywords)
+    options, access = FitOptions.of(own), Access.of(others)
+    for side, column in options.sides.items():
+        if not isinstance(column, str):
+            raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
     parsed = None if formula is None else parse_formula(formula)
-    request = Request({}, markers(na), date_format)
-    scorer = None if test is None else lambda model: model.score(test, **given)
-    with access.opened(data, expected_names(parsed, weights, cluster)) as source:
-        bound = bind(parsed, source, request, family == "binomial", weights, cluster)
+    test, scorer = options.holdout.test, None
+    if test is not None:
+        data_format, test_format = shared_format(access.format, data, test)
+        scorer = partial(_test_scores, test, access._replace(format=test_format))
+        access = access._replace(format=data_format)
+    with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
+        bound = bind(parsed, source, access.cells, options.family, options.sides)
         return fit_source(source, bound, options, access.backend, scorer)
 
 
-def fit_arrays(
-    X: Any,
-    y: Any,
-    *,
-    intercept: bool = True,
-    family: Family = "gaussian",
-    positive: Any = None,
-    weights: Any = None,
-    solver: Solver = "direct",
-    learning_rate: float | None = None,
-    iterations: int | None = None,
-    tolerance: float | None = None,
-    normalize: Scaling = "mean",
-    alpha: float | Literal["cv"] | None = None,
-    l1_ratio: float = 0.0,
-    standardize: bool = True,
-    folds: int | None = None,
-    errors: Errors = "classical",
-    cluster: Any = None,
-    level: float = 0.95,
-    vif: bool = False,
-    standardized: bool = False,
-    split: str | Sequence[float] | None = None,
-    seed: int = 0,
-    backend: str | Backend | None = None,
-    device: str | None = None,
-    jobs: int | None = None,
-    scheduler: Any = None,
-) -> Model:
-    """Fit y on the columns of X, which are named x1, x2, ...
+def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Model:
+    """Fit y on the columns of X, which keep a frame's names, or else are x1, x2, ...
 
-    X and y are nested lists, a Matrix, NumPy or Dask arrays, or tensors. `weights` and `cluster`
-    have a value for each row. A row with NaN is left out and counted. For the rest, see `fit`.
+    X and y are nested lists, a Matrix, NumPy or Dask arrays, or tensors. Keywords such as `weights`
+    and `cluster` have a value for each row. A row with NaN is left out and counted. For the rest,
+    see `fit`.
     """
-    options = _options(locals(), cluster is not None)
-    access = Access.of({"backend": backend, "device": device, "jobs": jobs, "scheduler": scheduler})
-    optional = {"weights": weights, "cluster": cluster}
-    extras = {"y": y, **{name: values for name, values in optional.items() if values is not None}}
-    with access.opened(array_source(X, extras), ()) as source:
-        design = straight_design(len(source.input_names), intercept, family == "binomial", *extras)
-        source.whole = bool(source.input_names)
+    for name in keywords.keys() & _NOT_FOR_ARRAYS:
+        raise UsageError(f"{option(name)} is for `fit`, which reads tables.")
+    own, others = FIT.split(keywords)
+    options, access = FitOptions.of(own), Access.of(others)
+    sides = options.sides
+    inputs = array_source(X, {"y": y} | {side.value: values for side, values in sides.items()})
+    inputs.keep_names()
+    response, *side_names = inputs.extra_names
+    with access.opened(inputs, ()) as source:
+        names, beside = tuple(source.input_names), tuple(zip(sides, side_names))
+        design = straight_design(names, response, bool(intercept), options.family, beside)
+        source.whole = bool(names)
         return fit_source(source, Bound(design, {}, []), options, access.backend)
 
 
@@ -146,20 +72,30 @@ def normalize(
 ) -> tuple[Matrix, list[float], list[float]]:
     """Mean normalization of each column: (x − mean) / (max − min), with the means and ranges.
 
-    A constant column has range 0 and becomes zeros.
+    A constant column has range 0 and becomes zeros. A Matrix stays on its backend by default.
     """
-    return mean_normalize(as_matrix(X).on(get_backend(backend, device)))
+    from purereg.data.values import as_matrix
+
+    matrix = as_matrix(X)
+    is_chosen = backend is None and device is None and matrix.backend is not PYTHON
+    return mean_normalize(matrix.on(matrix.backend if is_chosen else get_backend(backend, device)))
 
 
 def load(
     path: FilePath, *, backend: str | Backend | None = None, device: str | None = None
 ) -> Model:
     """Open a model saved by `Model.save` or `purereg fit -o`, with whichever backend."""
-    from purereg.results.storage import read_model
+    from purereg.model.storage import read_model
 
     saved = read_model(path)
     return Model(lambda: saved, get_backend(backend, device) if backend or device else None)
 
 
-def _options(arguments: dict[str, Any], clustered: bool) -> Options:
-    return Options._make(map(arguments.__getitem__, Options._fields)).checked(clustered)
+def _test_scores(test: Any, access: Access, model: Model) -> dict[str, Any]:
+    return model._score(test, None, access)
+
+
+vars(fit)["__text_signature__"] = signature(["data", "formula=None", "*"], [FIT, ACCESS])
+vars(fit_arrays)["__text_signature__"] = signature(
+    ["X", "y", "*", "intercept=True"], [FIT, ACCESS], without=_NOT_FOR_ARRAYS
+)

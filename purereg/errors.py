@@ -35,9 +35,9 @@ class Separation(PureregError):
     """Some combination of the terms tells the classes apart perfectly, in some or all rows."""
 
 
-def option(name: str, value: object = None) -> str:
+def option(name: str, value: object = None, keyword: str | None = None) -> str:
     """An option inside a message or a note. `worded` makes it `--l1-ratio 1` or `l1_ratio=1`."""
-    flag = name.replace("_", "-")
+    flag, name = name.replace("_", "-"), keyword or name
     if value is None:
         return f"\0--{flag}\0{name}=\0"
     if isinstance(value, bool):

@@ -1,101 +1,144 @@
-"""One fit from start to finish: which solver runs, and what follows it."""
+"""One fit from start to finish: which solver runs, and what follows it.
+
+Solvers are imported when they are needed, as start-up outweighs a small fit.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import ExitStack
+from contextvars import copy_context
+from functools import partial
+from typing import TYPE_CHECKING
 
 from purereg.algebra import Backend
+from purereg.algebra.precision import FEW_PRODUCTS, Precision
 from purereg.data.chunk import Source
 from purereg.design.binding import Bound
-from purereg.execution.dataset import Dataset, Unchecked
-from purereg.execution.feed import Dealing, Recipe
-from purereg.model import Model
-from purereg.options import DEFAULT_FOLDS, Options
-from purereg.results import statistics
-from purereg.results.predictor import Predictor, Saved
-from purereg.solvers.direct import fit_direct
-from purereg.solvers.fit import Fit
-from purereg.solvers.passes import Passes
+from purereg.design.columns import SeparatedLevel
+from purereg.design.stream import Stream
+from purereg.execution.dataset import Dataset
+from purereg.execution.shard import Holdout, Preparation
+from purereg.execution.streams import streams_of
+from purereg.model.describe import Findings
+from purereg.model.model import Model
+from purereg.model.saved import part_names
+from purereg.model.terms import bare_terms
+from purereg.options import FitOptions
+from purereg.report.report import Scores
+from purereg.solvers.estimate import Estimate
+from purereg.solvers.least_squares import fit_least_squares
+from purereg.solvers.survey import Survey
+from purereg.solvers.totals import with_classes
 
-_PARTS = {1: ["train"], 2: ["train", "test"], 3: ["train", "validation", "test"]}
+if TYPE_CHECKING:
+    from purereg.inference.sandwich import Sandwich
 
 
 def fit_source(
-    source: Source, bound: Bound, options: Options, backend: Backend,
-    test: Callable[[Model], dict[str, Any]] | None = None,
-) -> Model:  # fmt: skip
+    source: Source,
+    bound: Bound,
+    options: FitOptions,
+    backend: Backend,
+    test: Callable[[Model], Scores] | None = None,
+) -> Model:
     """`test` scores the model on other data."""
-    design, shares = bound.design, options.shares
-    folds = options.folds or DEFAULT_FOLDS if options.alpha == "cv" and len(shares) < 3 else 0
-    recipe = Recipe(design, design.request, backend, Dealing(shares, folds, options.seed))
-    errors = "cluster" if design.cluster else options.errors
-    extras = shares or test or options.vif or options.standardized or options.learning_rate
-    several_passes = bool(design.binary or design.degree > 2 or errors != "classical" or extras)
-    try:
-        with Dataset(source, recipe, several_passes) as data:
-            # Penalties and a user's rate are defined on the formula's own columns.
-            raw = range(len(design.effects) if options.penalized or options.learning_rate else 0)
-            passes = Passes(data, bound.orders, raw)
-            fit = _solve(passes, options, errors)
-            checks = _checks(passes, fit, options)
-            scores = _scores(data, fit, _PARTS[len(shares) or 1]) if shares or test else {}
-    except Unchecked:
-        return fit_source(source, bound, options, backend, test)
-    tallies = data.tallies
-
-    def finish() -> Saved:
-        predictor = Predictor.of(fit)
-        report = statistics.describe(fit, predictor, options, tallies[0], backend.name, bound.notes)
-        report["n_rows"] = sum(tally.rows for tally in tallies.values())
-        for name, values in checks.items():
-            for term, slot in zip(report["terms"], fit.slots):
-                term[name] = values[slot]
-        if scores:
-            report["scores"] = scores
-            held_out = [(part, note) for part in list(scores)[1:] for note in scores[part]["notes"]]
-            report["notes"] += [f"In the {part} data: {note}" for part, note in held_out]
-        return Saved(predictor, report, statistics.typical_values(fit), list(fit.history))
-
+    design, shares = bound.design, options.holdout.shares
+    folds = options.penalty.fold_count if len(shares) < 3 else 0
+    holdout = Holdout(shares, folds, options.holdout.seed)
+    preparation = Preparation(design, design.request, backend, holdout)
+    with Dataset(source, preparation, _needs_several_passes(bound, options)) as data:
+        findings = data.run(partial(_fit, bound, options))
     if test:
-        scores["test"] = test(Model(finish, backend))
-    return Model(finish, backend, statistics.coefficients(fit), source.files)
+        scores = {**findings.scores, "test": test(Model(findings.saved, backend))}
+        findings = findings._replace(scores=scores)
+    finish = partial(copy_context().run, findings.saved)  # so that notes are worded for this caller
+    return Model(finish, backend, bare_terms(findings.estimate), source.files)
 
 
-def _solve(passes: Passes, options: Options, errors: str) -> Fit:
-    """Solvers are imported when they are needed, as start-up outweighs a small fit."""
-    if options.penalized and passes.design.binary:
-        from purereg.solvers.penalized_logistic import fit_penalized_logistic
+def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:
+    holdout = data.preparation.holdout
+    with ExitStack() as opened:
+        streams = streams_of(data, opened)
+        survey = survey_of(streams[0], bound, options)
+        estimate, sandwich = solve(survey, options, streams, holdout.folds), None
+        if options.inference.kind != "classical":
+            estimate, sandwich = _robust(survey, estimate, options)
+        if options.descent.solver == "gd":
+            from purereg.solvers.descent import descend
 
-        fit = fit_penalized_logistic(passes, options)
-    elif options.penalized:
-        from purereg.solvers.penalized import fit_penalized
+            estimate = descend(survey, estimate, options.descent, options.penalty)
+        findings = Findings(
+            estimate, sandwich, options, data.backend.name, [], holdout._replace(folds=0), []
+        )
+        if options.inference.vif or options.inference.standardized:
+            from purereg.inference.term_checks import term_checks
 
-        fit = fit_penalized(passes, options)
-    elif passes.design.binary:
-        from purereg.solvers.logistic import fit_logistic
+            vif, standardized = options.inference.vif, options.inference.standardized
+            findings = findings._replace(checks=term_checks(survey, estimate, vif, standardized))
+        if holdout.shares or options.holdout.test is not None:
+            from purereg.model.scores import score_stream
 
-        fit = fit_logistic(passes, options)
-    else:
-        fit = fit_direct(passes)
-    if options.solver == "gd":
-        from purereg.solvers.descent import descend
-
-        descend(passes, fit, options)
-    if errors != "classical":
-        from purereg.solvers.robust import make_robust
-
-        make_robust(passes, fit, errors)
-    return fit
-
-
-def _checks(passes: Passes, fit: Fit, options: Options) -> dict[str, list[float | None]]:
-    if not (options.vif or options.standardized):
-        return {}
-    from purereg.solvers.checks import term_checks
-
-    return term_checks(passes, fit, options.vif, options.standardized)
+            scores = map(partial(score_stream, findings.predictor()), streams)
+            findings = findings._replace(scores=dict(zip(part_names(holdout), scores)))
+        notes = list(dict.fromkeys([*data.source.notes, *bound.notes]))
+        return findings._replace(tallies=[stream.tally for stream in streams], notes=notes)
 
 
-def _scores(data: Dataset, fit: Fit, parts: list[str]) -> dict[str, Any]:
-    from purereg.results.scores import score
+def survey_of(stream: Stream, bound: Bound, options: FitOptions) -> Survey:
+    """Learn the classes, and set aside the levels that no finite coefficient fits."""
+    family = with_classes(stream, bound.orders, options.model.positive)
+    separated: list[SeparatedLevel] = []
+    if family.limits and not options.penalty.alpha:
+        from purereg.solvers.separated_levels import set_aside
 
-    return {part: score(Predictor.of(fit), data, role) for role, part in enumerate(parts)}
+        stream, separated = set_aside(stream, family)
+    # Penalties and a user's rate are defined on the formula's own columns.
+    is_raw = options.penalty.alpha or options.descent.learning_rate
+    raw = range(len(bound.design.effects)) if is_raw else ()
+    return Survey(stream, family, bound.orders, raw, separated)
+
+
+def solve(survey: Survey, options: FitOptions, streams: list[Stream], folds: int) -> Estimate:
+    """The direct solution, which descent is measured against too."""
+    if not options.penalty.alpha:
+        return _unpenalized(survey, options, Precision.FAST)
+    from purereg.solvers.penalized import fit_penalized
+
+    return fit_penalized(survey, options.penalty, folds, streams[1] if len(streams) == 3 else None)
+
+
+def _unpenalized(survey: Survey, options: FitOptions, at_least: Precision) -> Estimate:
+    if survey.family.least_squares:
+        return fit_least_squares(survey, at_least)
+    from purereg.solvers.glm import fit_glm
+
+    return fit_glm(survey, at_least, subsampled=options.descent.solver != "gd")
+
+
+def _robust(
+    survey: Survey, estimate: Estimate, options: FitOptions
+) -> tuple[Estimate, Sandwich | None]:
+    """A sandwich that lacks digits is taken again, from an estimate that has more."""
+    from purereg.inference.sandwich import sandwich
+
+    if estimate.rows == estimate.rank:
+        return estimate, None
+    precisions = [Precision.PRECISE]
+    if estimate.rows * estimate.matrix.size**2 < FEW_PRODUCTS:
+        precisions.append(Precision.EXACT)
+    found = sandwich(survey.stream, estimate, options.inference.kind, Precision.FAST)
+    for precision in precisions:
+        if not found.is_accurate:
+            estimate = _unpenalized(survey, options, precision)
+            found = sandwich(survey.stream, estimate, options.inference.kind, precision)
+    return estimate, found
+
+
+def _needs_several_passes(bound: Bound, options: FitOptions) -> bool:
+    """One that was not foreseen costs a second reading."""
+    design, inference, holdout = bound.design, options.inference, options.holdout
+    if not design.family.least_squares or design.degree > 2 or inference.kind != "classical":
+        return True
+    scored = holdout.split is not None or holdout.test is not None
+    return bool(scored or inference.vif or inference.standardized or options.descent.learning_rate)

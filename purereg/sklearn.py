@@ -6,8 +6,9 @@ import warnings
 from typing import Any
 
 from purereg.api import fit_arrays
+from purereg.data.arrays import NamedArray, column_names, numbered_names
 from purereg.errors import PureregError, Separation
-from purereg.model import Model
+from purereg.model.model import Model
 from purereg.plugins import require
 
 require("sklearn", "sklearn", "purereg.sklearn")
@@ -63,6 +64,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # A grid search passes every combination, also those in which an option has no effect.
         options["alpha"] = options["alpha"] or 0.0
         options["folds"] = options["folds"] if options["alpha"] == "cv" else None
+        options["seed"] = options["seed"] if options["alpha"] == "cv" else 0
         if options["solver"] == "direct":
             options |= {
                 "learning_rate": None,
@@ -72,8 +74,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             }
         if sample_weight is not None:
             options["weights"] = _check_sample_weight(sample_weight, X, dtype=np.float64)
+        inputs = NamedArray(X, getattr(self, "feature_names_in_", ()))
         try:
-            self.model_: Model = fit_arrays(X, y, **options)
+            self.model_: Model = fit_arrays(inputs, y, **options)
         except Separation:
             raise
         except PureregError as error:
@@ -81,7 +84,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if options["solver"] == "gd" and not self.model_.to_dict()["converged"]:
             warnings.warn(" ".join(self.model_.notes), ConvergenceWarning, stacklevel=3)
         found = self.model_.coefficients
-        slopes = np.array([found.get(f"x{j + 1}", 0.0) for j in range(X.shape[1])], dtype=float)
+        names = column_names(inputs) or numbered_names(X.shape[1])
+        slopes = np.array([found.get(name, 0.0) for name in names], dtype=float)
         return slopes, found.get("(Intercept)", 0.0)
 
     def _inputs(self, X: Any) -> Any:

@@ -256,3 +256,14 @@ def test_each_label_found_has_one_level_whatever_the_order(labels, generator):
     levels = Levels.of(labels)
     assert Levels.of(generator.sample(labels, len(labels))).labels == levels.labels
     assert {levels.position(label) for label in labels} == set(range(len(levels)))
+
+
+def test_a_saved_model_reads_amounts_with_or_without_their_sign(container, tmp_path):
+    dollars = container({"cost": [f"${x:,}" for x in COST], "pulse": PULSE})
+    plain = container({"cost": list(map(str, COST)), "pulse": PULSE})
+    expected = [float(ON_COST.beta[0]) + float(ON_COST.beta[1]) * x for x in COST]
+    for trained in (dollars, plain):
+        purereg.fit(trained).save(tmp_path / "model.json")
+        model = purereg.load(tmp_path / "model.json")
+        assert list(model.predict(dollars)) == pytest.approx(expected, rel=1e-12)
+        assert list(model.predict(plain)) == pytest.approx(expected, rel=1e-12)

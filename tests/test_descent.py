@@ -127,7 +127,7 @@ def test_divergence_names_a_rate_that_works(backend, family, rate):
     }
     with pytest.raises(PureregError, match="diverged") as error:
         purereg.fit_arrays(X, y, learning_rate=rate, **options)
-    advised = float(re.search(r"Use --learning-rate (\S+),", str(error.value))[1])
+    advised = float(re.search(r"Use learning_rate=(\S+),", str(error.value))[1])
     assert max(np.diff(purereg.fit_arrays(X, y, learning_rate=advised, **options).cost_history)) < 0
 
 
@@ -141,7 +141,7 @@ def test_stopping_short_is_reported(options):
 
 
 def test_automatic_descent_that_cannot_arrive_points_to_the_direct_solver():
-    with pytest.raises(PureregError, match="--solver direct"):
+    with pytest.raises(PureregError, match="solver='direct'"):
         purereg.fit_arrays(np.column_stack([X[:, 0], X[:, 0] + 1e-7 * X[:, 1]]), Y, solver="gd")
 
 

@@ -50,17 +50,13 @@ def test_wrong_classes(y, options, message):
         ({"x": [1, 2, 3, 4, 5, 6], "y": [0, 0, 0, 1, 1, 1]}, "x"),
         ({"x": [1, 2, 3, 3, 3, 5, 6], "y": [0, 0, 0, 1, 1, 1, 1]}, "x"),
         (
-            {"x": [1.1, 2, 3, 4, 5, 6, 2, 3], "g": list("aaaaaabb"), "y": [0, 1, 0, 1, 0, 1, 1, 1]},
-            r"g\[b\]",
-        ),
-        (
-            {"x": [1.1, 2, 3, 4, 5, 6, 2, 3], "g": list("bbbbbbaa"), "y": [0, 1, 0, 1, 0, 1, 1, 1]},
-            r"g\[b\]",
+            {"x": [1.1, 2, 3, 4, 5, 6, 2, 3], "flag": [0] * 6 + [1] * 2, "y": [0, 1] * 3 + [1, 1]},
+            "flag",
         ),
     ],
 )
 def test_separation_names_its_terms(backend, solver, columns, named):
-    with pytest.raises(PureregError, match=rf"(?s)separated by {named}:.*--alpha"):
+    with pytest.raises(PureregError, match=rf"(?s)separated by {named}:.*alpha="):
         logistic(columns, solver=solver, backend=backend)
     assert logistic(columns, alpha=0.01, backend=backend).to_dict()["converged"]
 

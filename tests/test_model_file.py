@@ -69,7 +69,7 @@ def test_file_holds_no_training_rows(path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"n_used": 60', '"n_used": 61'), "damaged.*checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer.*upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer.*upgrade"),
         (lambda text: '{"weights": [1, 2]}', "not a purereg model"),
         (lambda text: "x,y\n1,2\n", "not a purereg model"),
         (lambda text: '{"a":' * 100_000, "damaged"),

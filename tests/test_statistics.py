@@ -13,7 +13,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import purereg
 from purereg import PureregError
-from purereg.solvers import distributions
+from purereg.inference import distributions
 from support import column, errors, houses, numbers, values
 
 FRAME = pd.DataFrame(houses())

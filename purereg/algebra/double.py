@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from purereg.algebra.matrix import Matrix
+from purereg.algebra.protocol import Backend
 
 _SPLITTER = 2.0**27 + 1
 
@@ -36,6 +38,31 @@ class Double(NamedTuple):
     high: Matrix
     low: Matrix | None
     precise: bool
+
+    @property
+    def parts(self) -> list[Matrix]:
+        return [self.high] if self.low is None else [self.high, self.low]
+
+    @property
+    def width(self) -> int:
+        return self.high.shape[1]
+
+    def map(self, change: Callable[[Matrix], Matrix]) -> Double:
+        """With a change that adds no rounding made to both parts."""
+        low = None if self.low is None else change(self.low)
+        return Double(change(self.high), low, self.precise)
+
+    def on(self, backend: Backend) -> Double:
+        return self.map(lambda part: part.on(backend))
+
+    def rows(self, positions: list[int]) -> Double:
+        return self.map(lambda part: part[positions, :])
+
+    def column(self, position: int) -> Double:
+        return self.map(lambda part: part[:, position])
+
+    def taken(self, backend: Backend, rows: Matrix) -> Double:
+        return self.map(lambda part: backend.take(part, rows))
 
     def minus(self, shift: Matrix | float) -> Double:
         if not self.precise:

@@ -1,9 +1,32 @@
-"""Mean normalization of a matrix's columns."""
+"""Normalization: each column becomes (x − centre) / spread."""
+
+from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from purereg.algebra.matrix import Matrix
 from purereg.errors import PureregError
+
+
+class Scaling(NamedTuple):
+    """Mean normalization takes the mean and max − min, and a z-score the mean and the SD."""
+
+    centres: list[float]
+    spreads: list[float]
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        """(x − centre) / spread, column by column."""
+        return matrix.backend.normalize(matrix, self.centres, self.spreads)
+
+    def apply_to_products(self, means: Matrix, covariance: Matrix) -> Matrix:
+        """ZᵀZ / n for the normalized columns Z, from the columns' means and covariances alone.
+
+        A mean product is a covariance plus the product of the two means.
+        """
+        normalized_means = self.apply(means)
+        spreads = Matrix.from_columns([self.spreads])
+        return covariance / spreads / spreads.T + normalized_means.T * normalized_means
 
 
 def mean_normalize(matrix: Matrix) -> tuple[Matrix, list[float], list[float]]:
@@ -18,5 +41,5 @@ def mean_normalize(matrix: Matrix) -> tuple[Matrix, list[float], list[float]]:
                 f"Column {j + 1} has a missing or infinite value, so it has no mean."
             )
     means = [mean if spread else low for mean, low, spread in zip(means, least, ranges)]
-    normalized = matrix.backend.normalize(matrix, means, [spread or 1.0 for spread in ranges])
+    normalized = Scaling(means, [spread or 1.0 for spread in ranges]).apply(matrix)
     return normalized, means, ranges

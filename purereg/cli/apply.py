@@ -10,16 +10,18 @@ from purereg.cli.row_output import write_rows
 from purereg.cli.shared import (
     PATH,
     access_options,
-    choice,
+    command,
     json_option,
     model_argument,
+    options_of,
     working,
 )
 from purereg.cli.terminal import print_json, say_notes
 from purereg.errors import counted
-from purereg.report.summary import score_text
-from purereg.results.row_results import RowJob
-from purereg.results.storage import read_model
+from purereg.model.row_results import RowJob, caveats
+from purereg.model.storage import read_model
+from purereg.options import PREDICT
+from purereg.report.scores import score_text
 
 _data = click.argument("data", type=PATH)
 _output = click.option(
@@ -30,19 +32,16 @@ _keep = click.option(
 )
 
 
-@click.command()
+@command
 @model_argument
 @_data
 @_output
-@choice("interval", None, "Add lower and upper: for the mean, or for one new value.")
-@click.option("--level", type=float, help="Of the interval.  [default: the fit's]")
 @_keep
-@choice("unknown", "error", "What a category that the model has not seen gives.")
+@options_of(*PREDICT.groups)
 @access_options
 def predict(
-    model: str, data: str, output: str | None, interval: str | None, level: float | None,
-    keep: tuple[str, ...], unknown: str, **options: Any,
-) -> None:  # fmt: skip
+    model: str, data: str, output: str | None, keep: tuple[str, ...], **options: Any
+) -> None:
     """Write one row of predictions for each row of DATA.
 
     \b
@@ -50,16 +49,17 @@ def predict(
       purereg predict model.json new.csv --keep id --interval prediction -o prices.csv
     """
     with working(model, [data], output, options):
-        saved, access = read_model(model), Access.of(options)  # type: ignore[arg-type]
-        level = saved.report["level"] if level is None else level
-        job = RowJob.predicting(saved.predictor.on(access.backend), interval, level, unknown)
-        weighted = interval == "prediction"
-        with reading(job.predictor, data, access, weighted=weighted, verbatim=keep) as rows:
+        own, others = PREDICT.split(options)
+        wanted, access = PREDICT.grouped(own)[0], Access.of(others)
+        job = RowJob.predicting(read_model(model), access.backend, wanted)
+        design, weighted = job.predictor.design, wanted.interval == "prediction"
+        with reading(design, data, access, weighted=weighted, verbatim=keep) as rows:
             tally = write_rows(job, rows, output)
-    say_notes([*rows.source.notes, *tally.left_out("left without a prediction")])
+    left_out = tally.left_out("left without a prediction")
+    say_notes([*rows.source.notes, *left_out, *caveats(job.predictor, tally)])
 
 
-@click.command()
+@command
 @model_argument
 @_data
 @json_option
@@ -83,7 +83,7 @@ def score(model: str, data: str, as_json: bool, **options: Any) -> None:
     say_notes(scores["notes"])
 
 
-@click.command()
+@command
 @model_argument
 @_data
 @_output
@@ -101,16 +101,27 @@ def diagnose(
       purereg diagnose model.json houses.csv --keep id -o influence.csv
     """
     with working(model, [data], output, options):
-        saved, access = read_model(model), Access.of(options)  # type: ignore[arg-type]
-        job = RowJob.diagnosing(saved.predictor.on(access.backend))
+        saved, access = read_model(model), Access.of(options)
         with reading(
-            job.predictor, data, access, labelled=True, weighted=True, verbatim=keep
+            saved.predictor.design,
+            data,
+            access,
+            labelled=True,
+            weighted=True,
+            verbatim=keep,
+            split=saved.split,
         ) as rows:
+            job = RowJob.diagnosing(saved, rows)
             tally = write_rows(job, rows, output)
     notes = [*rows.source.notes, *tally.left_out("left empty")]
-    if saved.predictor.variance is None:
+    if saved.predictor.covariance is None:
         notes.append("This model has no standard errors, so only residuals are given.")
-    elif tally.used != saved.report["n_used"]:
-        fitted_on = counted(saved.report["n_used"], "row")
-        notes.append(f"The model was fitted on {fitted_on}: Cook's distance holds only for those.")
+    elif "part" in job.labels:
+        notes.append("Rows that were held out have only a prediction and a residual.")
+    elif tally.used - tally.separated_rows != saved.report.n_used:
+        fitted_on = counted(saved.report.n_used, "row")
+        notes.append(
+            f"The model was fitted on {fitted_on}. Leverage, standardized residuals and Cook's "
+            "distance hold only for those."
+        )
     say_notes(notes)

@@ -2,13 +2,13 @@
 
 import click
 
-from purereg.cli.shared import backend_options, json_option
+from purereg.cli.shared import backend_options, command, json_option
 from purereg.cli.terminal import print_json
 from purereg.errors import one_line, printable
 from purereg.plugins import backend_statuses, get_backend
 
 
-@click.command()
+@command
 @json_option
 def backends(as_json: bool) -> None:
     """List the backends, and how to get those that are missing.
@@ -29,7 +29,7 @@ def backends(as_json: bool) -> None:
         )
 
 
-@click.command()
+@command
 @backend_options
 @json_option
 @click.pass_context

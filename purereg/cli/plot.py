@@ -10,24 +10,26 @@ from purereg import api
 from purereg.cli.shared import (
     PATH,
     access_options,
-    choice,
+    command,
     model_argument,
+    options_of,
     working,
 )
 from purereg.cli.terminal import say_notes
 from purereg.errors import UsageError
+from purereg.options import PLOT
 from purereg.output import atomic_output
 
 _IMAGE_FORMATS = ("png", "svg", "pdf")
 
 
-@click.command()
+@command
 @model_argument
 @click.argument("data", type=PATH, required=False)
 @click.option(
     "-o", "--output", type=PATH, metavar="IMAGE", required=True, help="A .png, .svg or .pdf file."
 )
-@choice("kind", None, "[default: the one that suits the model]")
+@options_of(*PLOT.groups)
 @click.option(
     "--input",
     "inputs",

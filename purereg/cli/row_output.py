@@ -11,20 +11,23 @@ from purereg.cli.terminal import say_notes
 from purereg.design.tally import Tally
 from purereg.errors import UsageError, counted
 from purereg.execution.dataset import Dataset
+from purereg.model.row_results import RowJob
 from purereg.output import atomic_output
 from purereg.report.csv_rows import CsvRows
-from purereg.results.row_results import RowJob
 
 
 def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
     with _opened(output) as (file, for_terminal):
-        lines, total = CsvRows(job.predictor.evaluator.classes, for_terminal), Tally()
-        kept, results = list(dict.fromkeys(rows.recipe.request.verbatim)), list(job.empty(rows))
+        lines, total = CsvRows(job.labels, for_terminal), Tally()
+        kept, results = (
+            list(dict.fromkeys(rows.preparation.request.verbatim)),
+            list(job.empty(rows)),
+        )
         # An error in the first rows should leave nothing on standard output.
         header = lines.header(
             [*(f"{name}_input" if name in results else name for name in kept), *results]
         )
-        for text, tally in rows.each(job._replace(finish=lines)):
+        for text, tally in rows.each(job._replace(finish=lines).run):
             file.writelines([header, text])
             header, total = b"", total + tally
         file.write(header)

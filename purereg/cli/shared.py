@@ -1,6 +1,7 @@
-"""Arguments and options that several commands take."""
+"""What the commands share: options made from their declarations, and checks before the work."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,7 +9,8 @@ import click
 
 from purereg.cli.terminal import watched
 from purereg.data.sources import file_names
-from purereg.options import CHOICES
+from purereg.options import ACCESS, BackendOptions
+from purereg.options.declaration import Declared, Numbers, declared
 from purereg.output import check_output
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -16,24 +18,94 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(readable=False)  # only for completion: reading gives the better messages
 
 
-def choice(name: str, default: str | None, help: str) -> Callable[[F], F]:
-    shown = default is not None
-    return click.option(
-        f"--{name}",
-        type=click.Choice(CHOICES[name]),
-        default=default,
-        show_default=shown,
-        help=help,
-    )
+class Command(click.Command):
+    """Refuses a repeated option, of which click would keep the last, and groups its help."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for parameter, count in given.items():
+            if count > 1 and not parameter.multiple and not ctx.resilient_parsing:
+                raise click.UsageError(f"{parameter.opts[-1]} is given more than once.", ctx)
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                groups.setdefault(getattr(parameter, "heading", "Options"), []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
 
 
-def combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+class _GroupedOption(click.Option):
+    def __init__(self, *arguments: Any, heading: str, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.heading = heading
+
+
+class _NumberOrWord(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "number"
+
+    def __init__(self, words: tuple[str, ...]) -> None:
+        self._words = words
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            return value if value in self._words else float(value)
+        except ValueError:
+            self.fail(f"give a number, or {' or '.join(self._words)}.", param, ctx)
+
+
+def options_of(*groups: Any) -> Callable[[F], F]:
+    """Add the options that these groups declare. A command gets them as the API's keywords."""
+
     def decorate(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
+        for found in reversed(list(declared(*groups))):
+            function = _option(found)(function)
         return function
 
     return decorate
+
+
+def _option(found: Declared) -> Callable[[F], F]:
+    name, default, about, group = found
+    flag, allowed = name.replace("_", "-"), about.allowed
+    settings: dict[str, Any] = {"help": about.help, "default": default, "metavar": about.metavar}
+    if default is True:
+        spelling = f"--no-{flag}"
+        settings |= {"is_flag": True, "default": False, "callback": _negated}
+    elif default is False:
+        spelling, settings = f"--{flag}", settings | {"is_flag": True}
+    elif about.metavar is None and allowed is None:
+        spelling = f"--{flag}/--no-{flag}"
+    else:
+        spelling, settings = f"--{flag}", settings | {"show_default": default is not None}
+    if isinstance(allowed, Numbers):
+        settings["type"] = (
+            _NumberOrWord(allowed.words) if allowed.words else int if allowed.whole else float
+        )
+    elif allowed is not None:
+        settings["type"] = click.Choice(list(allowed))
+    elif about.metavar == "FILE":
+        settings["type"] = PATH
+    if about.repeatable:
+        settings |= {
+            "multiple": True,
+            "callback": _none_if_empty,
+            "help": f"{about.help} Repeatable.",
+        }
+    if name == "backend":
+        settings["shell_complete"] = _backend_names
+    return click.option(spelling, name, cls=_GroupedOption, heading=group.__doc__, **settings)
+
+
+def _negated(_context: Any, _parameter: Any, given: bool) -> bool:
+    return not given
+
+
+def _none_if_empty(_context: Any, _parameter: Any, given: tuple[Any, ...]) -> Any:
+    return given or None
 
 
 def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
@@ -42,45 +114,13 @@ def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
     return [name for name in backend_names() if name.startswith(typed)]
 
 
+command = click.command(cls=Command)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with floats in full."
 )
-backend_options = combined(
-    click.option(
-        "--backend",
-        metavar="NAME",
-        shell_complete=_backend_names,
-        help="python, numpy, numba, torch, or another plugin.  [default: PUREREG_BACKEND or "
-        "python]",
-    ),
-    click.option("--device", help="For torch: cpu, cuda, cuda:1, ..."),
-)
-access_options = combined(
-    click.option("--delimiter", metavar="CHAR", help="The separator, or tab or space."),
-    click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
-    click.option("--thousands", metavar="CHAR", help="The thousands separator."),
-    click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),
-    click.option("--skip", type=int, metavar="N", help="Lines to skip at the top."),
-    click.option("--skip-lines", metavar="2,5-9,-1", help="Lines to leave out. -1 is the last."),
-    click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the first with cells]"),
-    click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns."
-    ),
-    click.option(
-        "--na",
-        multiple=True,
-        metavar="TEXT",
-        callback=lambda _context, _parameter, given: given or None,
-        help="A marker of missing values. Repeatable.",
-    ),
-    click.option(
-        "--date-format", metavar="FORMAT", help="For dates that are not ISO, such as %d/%m/%Y."
-    ),
-    backend_options,
-    click.option("--jobs", type=int, metavar="N", help="Cores to use.  [default: all]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-)
+backend_options: Callable[[Any], Any] = options_of(BackendOptions)
+access_options: Callable[[Any], Any] = options_of(*ACCESS.groups)
 
 
 def working(

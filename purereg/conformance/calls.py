@@ -8,7 +8,7 @@ from purereg.algebra import Backend, Matrix
 from purereg.algebra.protocol import KERNELS as KERNELS
 from purereg.api import fit, fit_arrays, normalize
 from purereg.conformance.compare import Mismatch, Parts
-from purereg.model import Model
+from purereg.model.model import Model
 from purereg.threads import thread_limit
 
 Outputs = dict[str, Any]

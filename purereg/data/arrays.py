@@ -114,7 +114,7 @@ def column_names(inputs: Any) -> list[str]:
     if not hasattr(holder, attribute) or callable(getattr(inputs, attribute)):
         return []
     names = list(getattr(inputs, attribute))
-    usable = all(isinstance(name, str) and name for name in names)
+    usable = all(isinstance(name, str) and name not in ("", "(Intercept)") for name in names)
     return list(map(str, names)) if usable and len(set(names)) == len(names) else []
 
 

@@ -12,6 +12,10 @@ from purereg.data.frames import FrameSource, TableHeader
 from purereg.data.memory import RowSource
 from purereg.errors import PureregError, ShapeError
 
+# A class is missing where an input is, so by its kind it gets a type that can say so.
+_FRAME_TYPES = {"b": "boolean", "i": "Int64", "f": "float64", "O": "string"}
+_ARRAY_TYPES = {"i": float, "f": float}
+
 
 class Collection(Source):
     lazy = large = True
@@ -24,7 +28,7 @@ class Collection(Source):
             yield from task.compute(scheduler=self.scheduler)
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
-        """The function's result for each partition, as a collection that is still lazy."""
+        """The function's result for each partition: still lazy, and of one type throughout."""
         raise NotImplementedError
 
 
@@ -50,7 +54,13 @@ class DaskFrame(Collection):
         return [part(piece, i) for i, piece in enumerate(frame.to_delayed())]
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
-        return self._frame.map_partitions(function, meta=function(self._frame._meta))
+        empty = function(self._frame._meta)
+        if empty.ndim == 1:
+            types: Any = _FRAME_TYPES.get(empty.dtype.kind, object)
+        else:
+            types = {key: _FRAME_TYPES.get(t.kind, object) for key, t in empty.dtypes.items()}
+        typed = partial(_typed, function, types)
+        return self._frame.map_partitions(typed, meta=empty.astype(types))
 
 
 class DaskArray(Inputs, Collection):
@@ -80,10 +90,14 @@ class DaskArray(Inputs, Collection):
         ]
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
-        meta = function(self._array[:1].compute(scheduler=self.scheduler))
-        if isinstance(meta, dict):
+        import numpy
+
+        empty = function(numpy.empty((0, self._array.shape[1])))
+        if isinstance(empty, dict):
             raise PureregError("For several columns of results, pass a Dask frame, not an array.")
-        return self._array.map_blocks(function, drop_axis=1, meta=meta[:0])
+        dtype = _ARRAY_TYPES.get(empty.dtype.kind, object)
+        typed = partial(_typed, function, dtype)
+        return self._array.map_blocks(typed, drop_axis=1, meta=empty.astype(dtype))
 
 
 def _as_array(collection: Any) -> Any:
@@ -106,6 +120,10 @@ def _array_part(names: Sequence[str], piece: Any, extras: dict[str, Any], index:
 def _placed(part: RowSource, index: int) -> RowSource:
     part.place, part.width = f"partition {index + 1}, ", len(part.header.names)
     return part
+
+
+def _typed(function: Callable[[Any], Any], types: Any, piece: Any) -> Any:
+    return function(piece).astype(types)
 
 
 def _first_chunks(request: Request, part: RowSource) -> list[Chunk]:

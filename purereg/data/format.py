@@ -1,14 +1,12 @@
 """What the user has said about how a file is laid out."""
 
 import codecs
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from purereg.data.text.lines import LineChoice
 from purereg.errors import UsageError, option
 
 _CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "whitespace": " "}
-_TEXT_OPTIONS = ("delimiter", "decimal", "thousands", "encoding", "skip", "skip_lines", "header")
 
 
 class Format(NamedTuple):
@@ -24,8 +22,6 @@ class Format(NamedTuple):
     sheet: str | None = None
 
     def checked(self) -> "Format":
-        if self.skip is not None and not (isinstance(self.skip, Integral) and self.skip >= 0):
-            raise UsageError(f"{option('skip')} takes a count of lines, not {self.skip!r}.")
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"{option('decimal')} is '.' or ',', not {self.decimal!r}.")
         delimiter = _character("delimiter", self.delimiter, '"\r\n\0')
@@ -38,16 +34,6 @@ class Format(NamedTuple):
             raise UsageError(f"There is no text encoding named {self.encoding!r}.") from None
         skip_lines = None if self.skip_lines is None else LineChoice.of(self.skip_lines)
         return self._replace(delimiter=delimiter, thousands=thousands, skip_lines=skip_lines)
-
-    def refuse_text_options(self, data: str) -> None:
-        """Call for data that is not text, which `data` describes: "a data frame"."""
-        for name in _TEXT_OPTIONS:
-            if getattr(self, name) is not None:
-                raise UsageError(f"{option(name)} is for text files, and this is {data}.")
-
-    def without_text_options(self) -> "Format":
-        """For data that is not text, where other data of the same call has used them."""
-        return Format(sheet=self.sheet)
 
 
 def _character(name: str, given: Any, forbidden: str) -> str | None:

@@ -18,20 +18,21 @@ if TYPE_CHECKING:
     from purereg.data.arrays import Inputs
 
 _PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+_TEXT_OPTIONS = set(Format._fields) - {"sheet"}
+_SHEET_OPTIONS = set(Format._fields) - {"delimiter", "decimal", "encoding"}
 
 
 def open_source(data: Any, given: Format, expected: Sequence[str]) -> Source:
     """`expected` are the names of the columns that will be asked for, as far as they are known."""
     if isinstance(data, Source):
         return data
-    is_list = isinstance(data, list | tuple) and len(data) > 0
-    if isinstance(data, str | os.PathLike) or (is_list and isinstance(data[0], str | os.PathLike)):
-        names = [name for item in (data if is_list else [data]) for name in file_names(item)]
+    _check_format(given, data)
+    if _is_files(data):
+        names = _names_of(data)
         source = _open_files(names, given, expected)
         source.files = list(map(os.path.abspath, names))
         return source
-    _check_sheet(given, [])
-    if hasattr(data, "read") and not (hasattr(data, "columns") or hasattr(data, "dtype")):
+    if _is_stream(data):
         stream = _copied(data, "The stream", utf8_or(given.encoding))
         return TextSource([TextFile(stream, given, expected)])
     return _open_object(data)
@@ -91,7 +92,6 @@ def file_names(pattern: "str | os.PathLike[str]") -> list[str]:
 
 
 def _open_files(names: list[str], given: Format, expected: Sequence[str]) -> Source:
-    _check_sheet(given, names)
     tables = [name for name in names if name.lower().endswith(_PARQUET)]
     if not tables:
         return TextSource([_text_file(name, given, expected) for name in names])
@@ -114,9 +114,42 @@ def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
     return file
 
 
-def _check_sheet(given: Format, names: list[str]) -> None:
-    if given.sheet is not None and not any(name.lower().endswith(_WORKBOOK) for name in names):
-        raise UsageError(f"{option('sheet')} is for a workbook, and this data is none.")
+def shared_format(given: Format, *inputs: Any) -> list[Format]:
+    """For each input of one call, the options that it can use, and any that none of them can."""
+    usable = list(map(_usable_options, inputs))
+    used = set().union(*usable)
+    return [given._replace(**dict.fromkeys(used - own)) for own in usable]
+
+
+def _check_format(given: Format, data: Any) -> None:
+    named = [name for name, value in zip(given._fields, given) if value is not None]
+    for name in named and sorted(set(named) - _usable_options(data)):
+        needed = "a workbook" if name == "sheet" else "a text file"
+        raise UsageError(f"{option(name)} is for {needed}, and this data is none.")
+
+
+def _usable_options(data: Any) -> set[str]:
+    if not _is_files(data):
+        return set(_TEXT_OPTIONS if _is_stream(data) else ())
+    usable: set[str] = set()
+    for name in map(str.lower, _names_of(data)):
+        if not name.endswith(_PARQUET):
+            usable |= _SHEET_OPTIONS if name.endswith(_WORKBOOK) else _TEXT_OPTIONS
+    return usable
+
+
+def _is_files(data: Any) -> bool:
+    first = data[0] if isinstance(data, list | tuple) and len(data) > 0 else data
+    return isinstance(first, str | os.PathLike)
+
+
+def _names_of(files: Any) -> list[str]:
+    patterns = files if isinstance(files, list | tuple) else [files]
+    return [name for pattern in patterns for name in file_names(pattern)]
+
+
+def _is_stream(data: Any) -> bool:
+    return hasattr(data, "read") and not (hasattr(data, "columns") or hasattr(data, "dtype"))
 
 
 def _stream(name: str, given: Format) -> Stream:

@@ -13,12 +13,15 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from purereg.design.batch import Batch
+from purereg.design.columns import Column, Columns
 from purereg.design.design import Design, Effect, Powers
-from purereg.design.layout import Column, Layout
 
 # A term within 2^±150 leaves room for its square, and for the low parts of that.
 _SAFE_EXPONENT = 150
+# A centre is rounded to this many bits below the spread, which keeps sums of whole numbers exact.
 _CENTRE_BITS = 10
+# Scaling by more would leave the range of floats.
+MOST_EXPONENT = 1000
 
 
 class Extent(NamedTuple):
@@ -30,16 +33,20 @@ class Extent(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, batch: Batch) -> Extent:
+    def of(cls, with_response: bool, batch: Batch) -> Extent:
+        """Without the response, its place holds zeros, so that it is not scaled or shifted."""
         backend, weights = batch.backend, batch.weights
-        response = [] if isinstance(batch.response, tuple) else [batch.response]
+        response = [batch.response] if with_response else []
         values = backend.stack([*batch.numbers, *response])
         least, most, means = backend.column_stats(values).tolist()
         weight = batch.size if weights is None else weights.sum()
         if weights is not None:
             means = ((weights / weight).T @ values)[0]
-        absent = [0.0] * (not response)
+        absent = [] if with_response else [0.0]
         return cls(least + absent, most + absent, means + absent, weight)
+
+    def is_finite(self) -> bool:
+        return math.isfinite(sum(self.means) + self.weight)
 
     def __add__(self, other: Any) -> Extent:
         share = other.weight / (self.weight + other.weight)
@@ -63,23 +70,16 @@ class Basis(NamedTuple):
         cls, design: Design, extent: Extent | None, raw: Collection[int] = (), rounded: bool = True
     ) -> Basis:
         """`raw` effects stay uncentred. Without an extent, nothing is scaled or shifted."""
-        count, degree = len(design.variables) + 1, max(design.degree, 1)
         centred = [closed and i not in raw for i, closed in enumerate(_closed(design))]
+        count = len(design.variables) + 1
         exponents, centres, spreads = [0] * count, [0.0] * count, [1.0] * count
         for j, (least, most, mean) in enumerate(zip(*extent[:3]) if extent else ()):
             size, spread = max(-least, most), most / 4 - least / 4
-            sizes = math.frexp(size)[1], math.frexp(spread or size)[1]
-            if degree * max(sizes[0], -sizes[1]) > _SAFE_EXPONENT:
-                uncentred = any(
-                    j in dict(effect.powers) and effect.degree > 1 and not is_centred
-                    for effect, is_centred in zip(design.effects, centred)
-                )
-                exponents[j] = max(min(sizes[0] if uncentred else sizes[1], 1000), -1000)
+            exponents[j] = _exponent(design, centred, j, size, spread or size)
             centre = mean if least <= mean <= most else least
-            if spread and rounded:  # a short centre keeps sums of whole numbers exact
-                centre -= math.remainder(
-                    centre, math.ldexp(1.0, max(sizes[1] - _CENTRE_BITS, -1074))
-                )
+            if spread and rounded:
+                last_place = max(math.frexp(spread)[1] - _CENTRE_BITS, -1074)
+                centre -= math.remainder(centre, math.ldexp(1.0, last_place))
             centres[j] = math.ldexp(centre, -exponents[j])
             spreads[j] = math.ldexp(spread or size, -exponents[j]) or 1.0
         shift = [0.0] * (len(design.dense) + 1)
@@ -88,37 +88,51 @@ class Basis(NamedTuple):
             shift = centres if design.plain else [_at(p, centres) for p in powers] + centres[-1:]
         return cls(exponents, centres, spreads, centred, shift)
 
-    def exponent_of(self, layout: Layout, slot: int) -> int:
+    def exponent_of(self, columns: Columns, slot: int) -> int:
         """The power of two by which a column is divided."""
-        powers = layout.design.effects[layout.columns[slot].effect].powers if slot else ()
+        powers = columns.design.effects[columns.by_slot[slot].effect].powers if slot else ()
         return sum([self.exponents[variable] * power for variable, power in powers])
 
-    def shifts(self, layout: Layout) -> list[float]:
+    def shifts(self, columns: Columns) -> list[float]:
         """What is subtracted from each slot's column."""
-        shifts = [0.0] * layout.size
-        for slot, shift in zip(layout.dense_slots[1:], self.shift):
+        shifts = [0.0] * columns.size
+        for slot, shift in zip(columns.dense_slots[1:], self.shift):
             shifts[slot] = shift
         return shifts
 
     def expansion(
-        self, layout: Layout, number: Callable[[Any], Any]
+        self, columns: Columns, number: Callable[[Any], Any]
     ) -> Iterator[tuple[int, int, Any]]:
         """(s, t, c) for each other formula column t that column s of this basis holds c times."""
-        for slot, shift in zip(layout.dense_slots[1:], self.shift):
+        for slot, shift in zip(columns.dense_slots[1:], self.shift):
             if shift:
                 yield slot, 0, -number(shift)
         if not any(self.centred):
             return
-        effects = layout.design.effects
+        effects = columns.design.effects
         positions = {
             _key(effect, effect.powers): i for i, effect in reversed(list(enumerate(effects)))
         }
-        for slot, (position, cell) in enumerate(layout.columns):
+        for slot, (position, cell) in enumerate(columns.by_slot):
             if slot and self.centred[position]:
                 effect = effects[position]
                 for lowered, factor in _binomial_terms(effect.powers, self.centres, number):
                     lower = positions.get(_key(effect, lowered))
-                    yield slot, 0 if lower is None else layout.slots[Column(lower, cell)], factor
+                    yield slot, 0 if lower is None else columns.slots[Column(lower, cell)], factor
+
+
+def _exponent(
+    design: Design, centred: list[bool], variable: int, size: float, spread: float
+) -> int:
+    """The power of two to divide a variable by: none, unless its powers could leave the floats."""
+    of_size, of_spread = math.frexp(size)[1], math.frexp(spread)[1]
+    if max(design.degree, 1) * max(of_size, -of_spread) <= _SAFE_EXPONENT:
+        return 0
+    has_raw_power = any(
+        variable in dict(effect.powers) and effect.degree > 1 and not is_centred
+        for effect, is_centred in zip(design.effects, centred)
+    )
+    return max(min(of_size if has_raw_power else of_spread, MOST_EXPONENT), -MOST_EXPONENT)
 
 
 def _at(powers: Powers | None, centres: list[float]) -> float:

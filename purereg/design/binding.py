@@ -1,7 +1,7 @@
 """Binding a formula to a table: looking up its names, and finding what its columns hold."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from purereg.data.chunk import Kind, Request, Source
 from purereg.data.kinds import Inferred, infer_kinds
 from purereg.data.names import Header, in_backticks
 from purereg.design.design import Design, source_of
+from purereg.design.sides import Side
 from purereg.errors import PureregError, listed, option, quoted
+from purereg.families import Family
 from purereg.formula.nodes import Node, as_typed
 from purereg.formula.parser import Formula
 from purereg.formula.terms import Terms, expand, resolved
@@ -33,9 +35,12 @@ def expected_names(formula: Formula | None, *others: str | None) -> list[str]:
 
 
 def bind(
-    formula: Formula | None, source: Source, request: Request, binary: bool,
-    weights: str | None, cluster: str | None,
-) -> Bound:  # fmt: skip
+    formula: Formula | None,
+    source: Source,
+    request: Request,
+    family: Family,
+    sides: Mapping[Side, str],
+) -> Bound:
     header = source.header
     spellings: dict[int, str] = {}  # a column keeps the spelling that the user first gave it
 
@@ -47,7 +52,7 @@ def bind(
             return Node("number", "pi")
         return Node("column", spelled(node.text))
 
-    weights, cluster = weights and spelled(weights), cluster and spelled(cluster)
+    sides = {side: spelled(name) for side, name in sides.items()}
     if formula is None:
         free = [name for j, name in enumerate(header.names) if name and j not in spellings]
         if not free:
@@ -64,13 +69,11 @@ def bind(
         return dotted
 
     terms = expand(formula, others)
-    names = list(
-        dict.fromkeys([*response.columns(), *terms.columns(), *filter(None, (weights, cluster))])
-    )
+    names = list(dict.fromkeys([*response.columns(), *terms.columns(), *sides.values()]))
     source.select(names)
-    inferred = _infer(terms, names, source, request, binary, weights, cluster)
-    design = Design(terms, inferred.completed(request), binary, weights, cluster)
-    notes = [*source.notes, *_notes_on_hyphens(formula, header)]
+    inferred = _infer(terms, names, source, request, family, sides)
+    design = Design(terms, inferred.completed(request), family, sides)
+    notes = list(_notes_on_hyphens(formula, header))
     dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
     if request.date_format:  # a format of digits alone may fit a column of numbers too
         notes.append(f"Read as dates: {listed(dates) or 'no column'}.")
@@ -84,18 +87,25 @@ def bind(
 
 
 @lru_cache(maxsize=16)
-def straight_design(width: int, intercept: bool, binary: bool, *extras: str) -> Design:
-    """y on x1, x2, ... as they are. `extras` name the columns beside them."""
-    if width > limits.TERMS or not (width or intercept):
+def straight_design(
+    names: tuple[str, ...],
+    response: str,
+    intercept: bool,
+    family: Family,
+    sides: tuple[tuple[Side, str], ...],
+) -> Design:
+    """The response on a matrix's columns as they are."""
+    if len(names) > limits.TERMS or not (names or intercept):
         raise PureregError(
-            f"X has {width:,} columns, and needs from 1 to the limit of {limits.TERMS:,}."
+            f"X has {len(names):,} columns, and needs from 1 to the limit of {limits.TERMS:,}."
         )
-    names = [f"x{j + 1}" for j in range(width)]
-    terms = Terms(Node("column", "y"), tuple((Node("column", name),) for name in names), intercept)
-    kinds = dict.fromkeys([*names, *extras], Kind.NUMBER)
-    kinds |= {name: Kind.CODE for name in extras if name == "cluster" or (name == "y" and binary)}
-    weights, cluster = (name if name in extras else None for name in ("weights", "cluster"))
-    return Design(terms, Request(kinds), binary, weights, cluster)
+    terms = Terms(Node("column", response), tuple((Node("column", n),) for n in names), intercept)
+    kinds = dict.fromkeys(names, Kind.NUMBER)
+    kinds[response] = Kind.CODE if family.categorical else Kind.NUMBER
+    kinds |= {name: Kind.CODE if side.holds_labels else Kind.NUMBER for side, name in sides}
+    design = Design(terms, Request(kinds), family, dict(sides))
+    design.by_position = True
+    return design
 
 
 def leave_out(name: str) -> str:
@@ -105,23 +115,32 @@ def leave_out(name: str) -> str:
 
 
 def _infer(
-    terms: Terms, names: Sequence[str], source: Source, request: Request, binary: bool,
-    weights: str | None, cluster: str | None,
-) -> Inferred:  # fmt: skip
+    terms: Terms,
+    names: Sequence[str],
+    source: Source,
+    request: Request,
+    family: Family,
+    sides: Mapping[Side, str],
+) -> Inferred:
     response = terms.response
-    if response.kind == "factor" and not binary:
+    if response.kind == "factor" and not family.categorical:
         raise PureregError(f"A response of categories needs {option('family', 'binomial')}.")
     parts = {part for term in terms.terms for part in term}
     as_is = {part.text for part in parts if part.kind == "column"}
     sources = {source_of(part) for part in (*parts, response)}
     computed = {name for node in sources if node.kind != "column" for name in node.columns()}
-    computed |= {weights} if weights else set()
-    if not binary and response.kind == "column":
+    computed |= {name for side, name in sides.items() if not side.holds_labels}
+    computed |= set(terms.offset.columns() if terms.offset else ())
+    if not family.categorical and response.kind == "column":
         as_is.add(response.text)
     inferred = infer_kinds(source, names, set(names) - as_is - computed, request)
-    if not binary and response.kind == "column" and response.text in inferred.booleans:
+    if not family.categorical and response.kind == "column" and response.text in inferred.booleans:
         inferred.as_numbers(response.text)
-    if not binary and response.kind == "column" and not inferred.kinds[response.text].numeric:
+    if (
+        not family.categorical
+        and response.kind == "column"
+        and not inferred.kinds[response.text].numeric
+    ):
         raise PureregError(
             f"The response {quoted(response.text)} holds text, not numbers.\nFor two classes, "
             f"pass {option('family', 'binomial')}. To fit another column, name it in a formula: "

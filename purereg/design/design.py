@@ -1,12 +1,14 @@
 """A formula bound to the kinds of its columns: which numbers and categories make each term."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from purereg import limits
 from purereg.data.chunk import Kind, Request
+from purereg.design.sides import Side
 from purereg.errors import PureregError
+from purereg.families import Family
 from purereg.formula.nodes import Node
 from purereg.formula.terms import Term, Terms
 
@@ -27,25 +29,38 @@ class Effect(NamedTuple):
 
 
 class Design:
+    """`sides` names the table's columns that play a role beside the formula, such as weights."""
+
     def __init__(
-        self, terms: Terms, request: Request, binary: bool,
-        weights: str | None = None, cluster: str | None = None,
-    ) -> None:  # fmt: skip
-        self.terms, self.intercept = terms, terms.intercept
+        self, terms: Terms, request: Request, family: Family, sides: Mapping[Side, str]
+    ) -> None:
+        self.terms = terms
+        self.intercept = terms.intercept
         self.request = request._replace(response=terms.response.text)
+        self.family = family  # as it was asked for, before a fit learns its classes
+        self.sides = sides
+        self.side_columns = [*sides.items(), *((s, s.hidden) for s in (Side.FOLD, Side.PART))]
+        self.inputs = terms.columns()
+        self.response_columns = terms.response.columns()
         self.dotted: Collection[str] = ()  # the columns that only a dot brought in
-        self.binary, self.weights, self.cluster = binary, weights, cluster
+        self.by_position = False  # fitted to a matrix, so a plain array can stand for the inputs
+
         self._variables: dict[Node, int] = {}
         self._factors: dict[Node, int] = {}
         self.effects = self._effects(terms.terms)
-        self.variables, self.factors = list(self._variables), list(self._factors)
+        self.variables = list(self._variables)
+        self.factors = list(self._factors)
         self.dense = [i for i, effect in enumerate(self.effects) if not effect.factors]
-        self.blocked = [i for i, effect in enumerate(self.effects) if effect.factors]
+        self.categorical = [i for i, effect in enumerate(self.effects) if effect.factors]
+        self.interacting = sorted({e.factors for e in self.effects if len(e.factors) > 1})
         self.degree = max((effect.degree for effect in self.effects), default=0)
         # Whether the dense columns are the variables themselves, so that none need be computed.
         straight = [((i, 1),) for i in range(len(self.variables))]
         self.plain = [self.effects[i].powers for i in self.dense] == straight
-        self.inputs, self.response_columns = terms.columns(), terms.response.columns()
+
+    @property
+    def weights(self) -> str | None:
+        return self.sides.get(Side.WEIGHTS)
 
     def is_factor(self, part: Node) -> bool:
         is_text = part.kind == "column" and not self.request.kinds[part.text].numeric
@@ -63,7 +78,8 @@ class Design:
     def reads_straight(self, names: Sequence[str]) -> bool:
         """Whether the terms are just these columns of numbers, in this order."""
         straight = self.variables == [Node("column", name) for name in names]
-        return straight and self.plain and not self.factors and self.request.na is None
+        simple = self.plain and not self.factors and self.terms.offset is None
+        return straight and simple and self.request.na is None
 
     def reading(self, names: Sequence[str]) -> Request:
         """For new data, in which a number among text is just one more unseen label."""

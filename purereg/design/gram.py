@@ -1,45 +1,53 @@
-"""A summary laid out as the cross-product matrix of the model's own columns."""
+"""Moments laid out as the cross-product matrix, or Gram matrix, of the model's own columns."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from purereg import limits
-from purereg.algebra import Matrix
-from purereg.design.layout import Layout
-from purereg.design.summary import Summary
+from purereg.algebra import PYTHON
+from purereg.algebra.precision import AnyMatrix, Number, Precision
+from purereg.algebra.pure.systems import dot
+from purereg.design.columns import Columns
+from purereg.design.moments import Moments
 from purereg.design.tally import too_many_coefficients
 
 # From this many levels on, solving a category apart beats solving it with the rest.
-_FEWEST_ABSORBED = 40
+_FEWEST_APART = 40
 
 
 class Gram(NamedTuple):
     """The indicators of one large category never overlap, so their block is only a diagonal."""
 
-    matrix: Matrix  # for `slots`, and last the response
+    matrix: AnyMatrix  # for `slots`, and last for the response if the moments have one
     slots: list[int]
-    absorbed: list[int]
-    diagonal: list[Any]  # for `absorbed`
-    border: list[list[Any]]  # for each of `absorbed`, its products with the columns of `matrix`
-    empty: list[int]  # slots of cells without rows
+    precision: Precision
+    apart: Sequence[int] = ()  # the slots of that category
+    diagonal: Sequence[Number] = ()  # for each of those, its square
+    border: Sequence[list[Number]] = ()  # and its products with the columns of `matrix`
+    empty: Sequence[int] = ()  # the slots of cells without rows
 
     @classmethod
-    def of(cls, summary: Summary, layout: Layout, absorb: bool = True) -> Gram:
-        if not summary.cells:
-            return cls(summary.dense, list(range(layout.size)), [], [], [], [])
-        located = {cell: layout.slot_of(*cell) for cell in summary.cells}
-        found = set(located.values()).union(layout.dense_slots)
-        absorbed = [slot for slot in _largest_category(layout) if slot in found] if absorb else []
-        slots = sorted(set(range(layout.size)).difference(absorbed))
+    def of(cls, moments: Moments, columns: Columns, compact: bool = True) -> Gram:
+        """Without `compact`, the matrix holds every slot."""
+        precision = moments.precision
+        if not moments.cells:
+            return cls(moments.dense, list(range(columns.size)), precision)
+        located = {cell: columns.slot_of(*cell) for cell in moments.cells}
+        filled = set(located.values()).union(columns.dense_slots)
+        apart = [slot for slot in _largest_category(columns) if slot in filled] if compact else []
+        slots = sorted(set(range(columns.size)).difference(apart))
         if len(slots) - 1 > limits.DENSE_COEFFICIENTS:
             raise too_many_coefficients(len(slots), limits.DENSE_COEFFICIENTS)
-        at = {slot: position for position, slot in enumerate([*slots, layout.size])}
-        zero = summary.dense[0, 0] * 0
-        rows = {slot: [zero] * len(at) for slot in (*at, *absorbed)}
-        diagonal = dict.fromkeys(absorbed, zero)
 
-        def add(a: int, b: int, value: Any) -> None:
+        response = [columns.size] if len(moments.dense) > len(columns.dense_slots) else []
+        at = {slot: position for position, slot in enumerate([*slots, *response])}
+        zero = precision.number(0)
+        rows = {slot: [zero] * len(at) for slot in (*at, *apart)}
+        diagonal = dict.fromkeys(apart, zero)
+
+        def add(a: int, b: int, value: Number) -> None:
             if b in at:
                 rows[a][at[b]] += value
             if a in at and a != b:
@@ -47,28 +55,90 @@ class Gram(NamedTuple):
             if a == b and a not in at:
                 diagonal[a] += value
 
-        dense = [*layout.dense_slots, layout.size]
-        for a, products in zip(dense, summary.dense.columns()):
+        dense = [*columns.dense_slots, *response]
+        for a, products in zip(dense, moments.dense.columns()):
             for b, value in zip(dense, products):
                 rows[a][at[b]] = value
-        for cell, sums in summary.cells.items():
+        for cell, sums in moments.cells.items():
             if slot := located[cell]:
                 for other, value in zip([*dense, slot], sums):
                     add(slot, other, value)
-        for (first, second), (value,) in summary.pairs.items():
+        for (first, second), (value,) in moments.pairs.items():
             if (one := located[first]) and (two := located[second]):
                 add(one, two, value)
-        backend = summary.dense.backend
-        matrix = Matrix.from_columns([rows[slot] for slot in at]).on(backend)
-        border, empty = [rows[slot] for slot in absorbed], [s for s in slots if s not in found]
-        return cls(matrix, slots, absorbed, list(diagonal.values()), border, empty)
+
+        backend = PYTHON if precision.extended else moments.dense.backend
+        matrix = precision.matrix([rows[slot] for slot in at], backend)
+        border = [rows[slot] for slot in apart]
+        empty = [slot for slot in slots if slot not in filled]
+        return cls(matrix, slots, precision, apart, list(diagonal.values()), border, empty)
+
+    @classmethod
+    def of_outputs(
+        cls,
+        parts: Sequence[Moments],
+        patterns: Sequence[Sequence[Sequence[float]]],
+        columns: Columns,
+        compact: bool = True,
+    ) -> Gram:
+        """For several linear predictors: block (a, b) is the sum of pattern[a][b] · moments."""
+        if len(parts) == 1:
+            return cls.of(parts[0], columns, compact)
+        precision, outputs = parts[0].precision, range(len(patterns[0]))
+        grams = [cls.of(part, columns, compact=False).matrix for part in parts]
+
+        def block(a: int, b: int) -> AnyMatrix:
+            shares = [(gram, pattern[a][b]) for gram, pattern in zip(grams, patterns)]
+            terms = [
+                gram * precision.matrix([[precision.number(share)] * columns.size])
+                for gram, share in shares
+                if share
+            ]
+            return sum(terms[1:], terms[0])
+
+        strips = [precision.beside([block(a, b) for b in outputs]).T for a in outputs]
+        return cls(precision.beside(strips), list(range(len(outputs) * columns.size)), precision)
+
+    @property
+    def size(self) -> int:
+        return len(self.slots) + len(self.apart)
+
+    def like(self, columns: list[list[Number]]) -> AnyMatrix:
+        """Another matrix of the same kind."""
+        backend = PYTHON if self.precision.extended else self.matrix.backend
+        return self.precision.matrix(columns, backend)
+
+    def times(self, vector: list[Number]) -> list[Number]:
+        """The product of the slots' own block with a value for each slot."""
+        own, apart = ([vector[slot] for slot in slots] for slots in (self.slots, self.apart))
+        products = [dot(row[: len(own)], own) for row in self.matrix.columns()]
+        for row, value in zip(self.border, apart):
+            products = [total + entry * value for total, entry in zip(products, row)]
+        levels = zip(self.border, self.diagonal, apart)
+        return self.by_slot(
+            products, [dot(row[: len(own)], own) + square * v for row, square, v in levels]
+        )
+
+    def by_slot(self, own: Sequence[Number], apart: Sequence[Number]) -> list[Number]:
+        """Values for `slots` and for `apart`, as one list."""
+        if not self.apart:
+            return list(own[: self.size])
+        values = dict(zip(self.slots, own)) | dict(zip(self.apart, apart))
+        return [values[slot] for slot in range(self.size)]
+
+    def squares(self) -> list[Number]:
+        return self.by_slot(self.matrix.diagonal(), self.diagonal)
+
+    def products_with(self, position: int) -> list[Number]:
+        """Of each slot's column with a column of `matrix`: 0 for the constant, −1 the response."""
+        return self.by_slot(self.matrix.column(position), [row[position] for row in self.border])
 
 
-def _largest_category(layout: Layout) -> list[int]:
-    design = layout.design
-    counts = design.column_counts(list(map(len, layout.levels)))
-    pure = [effect for effect in design.blocked if not design.effects[effect].powers]
+def _largest_category(columns: Columns) -> list[int]:
+    design = columns.design
+    counts = design.column_counts(list(map(len, columns.levels)))
+    pure = [effect for effect in design.categorical if not design.effects[effect].powers]
     largest = max(pure, key=counts.__getitem__, default=None)
-    if largest is None or counts[largest] < _FEWEST_ABSORBED:
+    if largest is None or counts[largest] < _FEWEST_APART:
         return []
-    return [slot for slot, column in enumerate(layout.columns) if column.effect == largest]
+    return [slot for slot, column in enumerate(columns.by_slot) if column.effect == largest]

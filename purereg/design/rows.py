@@ -1,4 +1,4 @@
-"""A batch's rows of the design matrix. Categories stay codes: no indicator block is built."""
+"""A batch's rows of the model matrix Z. Categories stay codes: no indicator column is built."""
 
 from __future__ import annotations
 
@@ -8,60 +8,57 @@ from functools import reduce
 from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.decimals import DecimalMatrix
 from purereg.algebra.double import Double
+from purereg.algebra.optional import kernel
+from purereg.algebra.precision import Number
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
+from purereg.design.cells import Labels, cells_of
+from purereg.design.columns import Columns
 from purereg.design.design import Design
-from purereg.design.layout import Layout
-
-# Up to this ratio of centre to spread, a shift may come off after a product and not before.
-_MILD_OFFSET = 30
 
 
-class Block(NamedTuple):
+class Indicators(NamedTuple):
     """An effect with factors: each row has `values`, or 1, in the one column of its cell."""
 
     effect: int
     codes: Matrix
-    cells: Sequence[tuple[str, ...]]
+    cells: Sequence[Labels]
     values: Double | None
 
 
 class Rows(NamedTuple):
-    """The dense columns are [1, panels + lows − shift]."""
+    """The dense columns are [1, panels + lows − shift]. If `precise`, products keep two floats."""
 
     backend: Backend
     panels: list[Matrix]
     lows: list[Matrix | None]
     shift: list[float]
-    blocks: list[Block]
+    indicators: list[Indicators]
     precise: bool
 
     @classmethod
     def of(cls, batch: Batch, design: Design, basis: Basis, precise: bool = False) -> Rows:
-        shift = basis.shift[:-1]
-        if design.plain and not design.blocked and not any(basis.exponents):
-            return cls(
-                batch.backend, batch.numbers, [None] * len(batch.numbers), shift, [], precise
-            )
+        backend, shift = batch.backend, basis.shift[:-1]
+        if design.plain and not design.categorical and not any(basis.exponents):
+            return cls(backend, batch.numbers, [None] * len(batch.numbers), shift, [], precise)
         products = _Products(batch, design, basis, precise)
-        dense = list(map(products.of, design.dense))
-        blocks = []
-        for position in design.blocked:
-            factors = [batch.factors[factor] for factor in design.effects[position].factors]
-            codes = factors[0].codes
-            cells: list[tuple[str, ...]] = [(label,) for label in factors[0].labels]
-            for factor in factors[1:]:
-                codes, pairs = joint_codes(codes, len(cells), factor.codes, len(factor.labels))
-                cells = [(*cells[a], factor.labels[b]) for a, b in pairs]
-            values = products.of(position) if design.effects[position].powers else None
-            blocks.append(Block(position, codes, cells, values))
-        panels = [column.high for column in dense] or [batch.numbers[0][:, :0]]
-        return cls(batch.backend, panels, [c.low for c in dense] or [None], shift, blocks, precise)
+        indicators = []
+        for position in design.categorical:
+            effect = design.effects[position]
+            codes, cells = cells_of([batch.factors[factor] for factor in effect.factors])
+            values = products.of(position) if effect.powers else None
+            indicators.append(Indicators(position, codes, cells, values))
+        no_columns = Double(batch.numbers[0][:, :0], None, precise)
+        dense = list(map(products.of, design.dense)) or [no_columns]
+        panels, lows = [column.high for column in dense], [column.low for column in dense]
+        return cls(backend, panels, lows, shift, indicators, precise)
 
-    def beside(self, column: Matrix, shift: float) -> Rows:
-        panels, lows = [*self.panels, column], [*self.lows, None]
-        return Rows(self.backend, panels, lows, [*self.shift, shift], self.blocks, self.precise)
+    def beside(self, column: Double, shift: float) -> Rows:
+        """With one more dense column, such as the response."""
+        panels, lows = [*self.panels, column.high], [*self.lows, column.low]
+        return Rows(self.backend, panels, lows, [*self.shift, shift], self.indicators, self.precise)
 
     def shifted(self) -> list[Double]:
         """The dense columns after the constant, computed."""
@@ -73,90 +70,93 @@ class Rows(NamedTuple):
             first += width
         return doubles
 
-    def times(self, layout: Layout, factors: Double) -> Double:
-        """The product with a matrix that has a row for each slot."""
-        backend, precise = self.backend, self.precise
-
-        def picked(slots: list[int], codes: Matrix | None = None) -> Double:
-            halves = [None if m is None else m[slots, :] for m in factors[:2]]
-            if codes is not None:
-                halves = [None if m is None else backend.take(m, codes) for m in halves]
-            return Double(halves[0], halves[1], precise)  # type: ignore[arg-type]
-
-        if precise:
-            total = picked([0], Matrix.zeros(len(self.panels[0])))
-            slots = iter(layout.dense_slots[1:])
-            for high, low, _ in self.shifted():
-                for j in range(high.shape[1]):
-                    column = Double(high[:, j], None if low is None else low[:, j], True)
-                    total = total.plus(column.times(picked([next(slots)])))
-        else:
-            dense = factors.high[layout.dense_slots, :] if self.blocks else factors.high
-            total = Double(backend.linear(self.panels, self.shift, dense), None, False)
-        if self.blocks:  # a last row of zeros serves the baselines
-            zeros = Matrix.zeros(factors.high.shape[1])
-            halves = [None if m is None else backend.stack([m.T, zeros]).T for m in factors[:2]]
-            factors = Double(halves[0], halves[1], precise)  # type: ignore[arg-type]
-        for block in self.blocks:
-            found = (layout.slot_of(block.effect, cell) for cell in block.cells)
-            share = picked([slot or layout.size for slot in found], block.codes)
-            total = total.plus(share if block.values is None else block.values.times(share))
+    def times(self, columns: Columns, factors: Double) -> Double:
+        """Z B, for a matrix B with a row for each slot."""
+        factors = Double(factors.high, factors.low if self.precise else None, self.precise)
+        total = self._dense_times(columns, factors)
+        if not self.indicators:
+            return total
+        zeros = Matrix.zeros(1, factors.high.shape[1], self.backend)
+        padded = factors.map(lambda part: Matrix.vstack([part, zeros]))  # for the baselines
+        for effect, codes, cells, values in self.indicators:
+            slots = [columns.slot_of(effect, cell) or columns.size for cell in cells]
+            share = padded.rows(slots).taken(self.backend, codes)
+            total = total.plus(share if values is None else values.times(share))
         return total
 
-    def transposed_times(self, layout: Layout, basis: Basis, column: Matrix) -> Matrix:
-        """Zᵀ column, with a row for each slot."""
-        result, row = [0.0] * layout.size, column.T
-        sums = [column.sum()]
-        if all(abs(c) <= _MILD_OFFSET * s for c, s in zip(basis.centres[:-1], basis.spreads)):
-            products = [x for panel in self.panels for x in (row @ panel)[0]]
-            sums += [product - shift * sums[0] for product, shift in zip(products, self.shift)]
+    def _dense_times(self, columns: Columns, factors: Double) -> Double:
+        if not self.precise:
+            dense = factors.high[columns.dense_slots, :] if self.indicators else factors.high
+            return Double(self.backend.linear(self.panels, self.shift, dense), None, False)
+        total = factors.rows([0]).taken(self.backend, Matrix.zeros(len(self.panels[0])))
+        dense_columns = (part.column(j) for part in self.shifted() for j in range(part.width))
+        for slot, column in zip(columns.dense_slots[1:], dense_columns):
+            total = total.plus(column.times(factors.rows([slot])))
+        return total
+
+    def transposed_times(self, columns: Columns, values: Matrix) -> list[list[Number]]:
+        """Zᵀ v for each column v of the values, by slot: floats, or if `precise`, decimals."""
+        vectors = [Double(values[:, j], None, self.precise) for j in range(values.shape[1])]
+        if self.precise:
+            dense, one_group = self.shifted(), Matrix.zeros(len(values), 1, self.backend)
+            products = ([v, *map(v.times, dense)] for v in vectors)
+            dense_sums = [self.sums_by_code(p, one_group, 1)[0][1:] for p in products]
         else:
-            sums += [x for z in self.shifted() for x in (row @ z.high)[0]]
-        for slot, total in zip(layout.dense_slots, sums):
-            result[slot] = total
-        for block in self.blocks:
-            values = column if block.values is None else column * block.values.high
-            totals = self.backend.group_sums([values], block.codes, len(block.cells), False)[0]
-            for cell, total in zip(block.cells, totals.column(1)):
-                if found := layout.slot_of(block.effect, cell):
-                    result[found] += total
-        return Matrix.from_columns([result])
+            product = kernel(self.backend, "transposed_linear")(self.panels, self.shift, values)
+            dense_sums = product.columns()
+        if not self.indicators:
+            return dense_sums
+        results = [[sums[0] * 0] * columns.size for sums in dense_sums]
+        for result, sums in zip(results, dense_sums):
+            for slot, total in zip(columns.dense_slots, sums):
+                result[slot] = total
+        for effect, codes, cells, factor in self.indicators:
+            terms = vectors if factor is None else [v.times(factor) for v in vectors]
+            for cell, sums in zip(cells, self.sums_by_code(terms, codes, len(cells))):
+                if found := columns.slot_of(effect, cell):
+                    for result, total in zip(results, sums[1:]):
+                        result[found] += total
+        return results
 
-    def block_column(self, layout: Layout, slot: int) -> Double:
-        block = next(block for block in self.blocks if block.effect == layout.columns[slot].effect)
-        flags = Matrix([layout.slot_of(block.effect, cell) == slot for cell in block.cells])
-        indicator = Double(self.backend.take(flags, block.codes), None, self.precise)
-        return indicator if block.values is None else indicator.times(block.values)
+    def sums_by_code(self, parts: list[Double], codes: Matrix, count: int) -> list[list[Number]]:
+        """For each code: its number of rows, and the sum of each column of the parts."""
+        sums = self.backend.group_sums([part.high for part in parts], codes, count, self.precise)
+        if not self.precise:
+            return sums[0].tolist()
+        if parts:
+            lows = [high * 0.0 if low is None else low for high, low, _ in parts]
+            low_sums = self.backend.group_sums(lows, codes, count, False)[0]
+            sums.append(self.backend.stack([Matrix.zeros(count), low_sums[:, 1:]]))
+        return DecimalMatrix.sum_of(sums).tolist()
 
-    def densified(self, layout: Layout) -> Rows:
-        """The same columns in the order of their slots, with indicators written out."""
-        if not self.blocks or layout.size == 1:
-            return self._replace(blocks=[])
-        dense = dict(zip(layout.dense_slots[1:], zip(self.panels, self.lows, self.shift)))
-        columns = [
-            dense.get(slot) or (*self.block_column(layout, slot)[:2], 0.0)
-            for slot in range(1, layout.size)
+    def indicator_column(self, columns: Columns, slot: int) -> Double:
+        wanted = columns.by_slot[slot].effect
+        effect, codes, cells, values = next(i for i in self.indicators if i.effect == wanted)
+        flags = Matrix([columns.slot_of(effect, cell) == slot for cell in cells])
+        indicator = Double(self.backend.take(flags, codes), None, self.precise)
+        return indicator if values is None else indicator.times(values)
+
+    def densified(self, columns: Columns) -> Rows:
+        """The same columns in the order of their slots, with the indicators written out."""
+        if not self.indicators or columns.size == 1:
+            return self._replace(indicators=[])
+        dense = dict(zip(columns.dense_slots[1:], zip(self.panels, self.lows, self.shift)))
+        written = [
+            dense.get(slot) or (*self.indicator_column(columns, slot)[:2], 0.0)
+            for slot in range(1, columns.size)
         ]
-        panels, lows, shift = zip(*columns)
+        panels, lows, shift = zip(*written)
         return Rows(self.backend, list(panels), list(lows), list(shift), [], self.precise)
 
 
 def scaled(values: Matrix, exponent: int) -> Matrix:
+    """values / 2^exponent, which adds no rounding."""
     return values * math.ldexp(1.0, -exponent) if exponent else values
 
 
-def joint_codes(
-    a: Matrix, a_count: int, b: Matrix, b_count: int
-) -> tuple[Matrix, list[tuple[int, int]]]:
-    """One code for each row's pair of codes, and the pair behind each."""
-    codes, present = a * b_count + b, range(a_count * b_count)
-    if len(present) > min(len(a), 64):
-        values, codes = codes.backend.unique(codes)
-        return codes, [divmod(int(value), b_count) for value in values.column()]
-    return codes, [divmod(code, b_count) for code in present]
-
-
 class _Products:
+    """The products of powers that the effects are, with each power taken once."""
+
     def __init__(self, batch: Batch, design: Design, basis: Basis, precise: bool) -> None:
         self._batch, self._design, self._basis, self._precise = batch, design, basis, precise
         self._powers: dict[tuple[int, int, bool], Double] = {}

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import add
 
 from purereg import limits
+from purereg.data.chunk import Categories
 from purereg.data.names import folded, skeleton
+from purereg.design.batch import Batch, by_label
 from purereg.design.binding import leave_out
+from purereg.design.cells import Labels, cells_of, sizes_of
 from purereg.design.design import Design, is_plain_text, source_of
 from purereg.design.levels import Levels
-from purereg.errors import PureregError, counted, listed, quoted
+from purereg.errors import PureregError, counted, listed, option, quoted
 from purereg.formula.nodes import as_typed
 
+# Past this share of the rows, NA in a column of text is likelier a category than a gap.
 _MOST_MARKED = 0.1
+# Among fewer rows, an ordinary category may well have mostly different values.
 _FEWEST_ROWS_TO_JUDGE = 8
 
 
@@ -24,15 +30,20 @@ class Tally:
     unseen: Counter[str] = Counter()  # noqa: RUF012 - rows with a level that the model lacks
     classes: Counter[str] = Counter()  # noqa: RUF012
     levels: Sequence[Counter[str]] = ()
+    combinations: Sequence[Counter[Labels]] = ()  # for each of `Design.interacting`
     rows = used = incomplete = marked_rows = unseen_rows = weightless = bare_rows = 0
+    # Among the rows that a model is applied to: those whose prediction needs a note.
+    separated_rows = dependent_rows = 0
     log_weights = 0.0
 
     def __add__(self, other: Tally) -> Tally:
         total = Tally()
         for name in vars(self).keys() | vars(other).keys():
             a, b = getattr(self, name), getattr(other, name)
-            both = [x + y for x, y in zip(a, b)] or a or b if name == "levels" else a + b
-            setattr(total, name, both)
+            if name in ("levels", "combinations"):
+                setattr(total, name, list(map(add, a, b)) or a or b)
+            else:
+                setattr(total, name, a + b)
         return total
 
     def check_limits(self, design: Design) -> None:
@@ -48,11 +59,13 @@ class Tally:
             raise too_many_coefficients(sum(counts), limits.COEFFICIENTS)
         if counts and sum(counts) - max(counts) > limits.DENSE_COEFFICIENTS:
             raise too_many_coefficients(sum(counts) - max(counts), limits.DENSE_COEFFICIENTS)
-        if len(self.classes) > 2 and len(classes := Levels.of(self.classes)) > 2:
-            raise PureregError(
-                f"--family binomial needs two classes, and {design.terms.response.spelled()} has "
-                f"more: {listed(list(map(quoted, classes.labels)), 5)}."
-            )
+        family = design.family
+        if len(self.classes) > family.most_classes:
+            labels = Levels.of(self.classes).labels
+            if len(labels) > family.most_classes:
+                raise PureregError(
+                    f"{_needs_classes(design)} has more: {listed(list(map(quoted, labels)), 5)}."
+                )
 
     def check_fit(self, design: Design) -> None:
         """Stop where going on would quietly fit something that the user did not mean."""
@@ -61,16 +74,15 @@ class Tally:
             raise PureregError(
                 f"Markers such as NA in text columns would leave out {self.marked_rows:,} of "
                 f"{counted(self.rows, 'row')}: {listed(columns, 20)}.\nThere, NA often means "
-                "\"has none\". Pass --na '' to keep it as a category, or --na NA to leave the rows "
-                "out."
+                f'"has none". Pass {option("na", "")} to keep it as a category, or '
+                f"{option('na', 'NA')} to leave the rows out."
             )
         if not self.used:
             why = self.left_out() or ["The data has none."]
             raise PureregError(f"There are no rows to fit. {' '.join(why)}")
-        if design.binary and len(classes := Levels.of(self.classes)) < 2:
+        if design.family.categorical and len(classes := Levels.of(self.classes)) < 2:
             raise PureregError(
-                f"--family binomial needs two classes, and {design.terms.response.spelled()} is "
-                f"always {quoted(classes.labels[0])} in the rows used."
+                f"{_needs_classes(design)} is always {quoted(classes.labels[0])} in the rows used."
             )
         for factor, found in zip(design.factors, self.levels):
             if is_plain_text(factor, design.request):
@@ -108,6 +120,46 @@ class Tally:
             for rows, why, by_column in reasons
             if rows
         ]
+
+
+def count_levels(batch: Batch, design: Design, tally: Tally) -> Batch:
+    """Fill in the tally's levels and classes. Gives the batch with just the labels that occur."""
+    if design.factors:
+        compacted = list(map(_compacted, batch.factors))
+        batch = batch._replace(factors=[factor for factor, _ in compacted])
+        tally.levels = [counts for _, counts in compacted]
+        tally.combinations = [_cell_counts(batch, factors) for factors in design.interacting]
+    if design.family.categorical:
+        response, tally.classes = _compacted(batch.response)
+        batch = batch._replace(response=response)
+    if tally.levels or tally.classes:
+        tally.check_limits(design)
+    return batch
+
+
+def _compacted(factor: Categories) -> tuple[Categories, Counter[str]]:
+    """The factor with each label that occurs listed once, and the labels' counts."""
+    counts = Counter[str]()
+    for label, size in zip(factor.labels, sizes_of(factor.codes, len(factor.labels))):
+        if size:
+            counts[label] += int(size)
+    if len(counts) == len(factor.labels):
+        return factor, counts
+    positions = {label: position for position, label in enumerate(counts)}
+    codes = by_label(factor, [positions.get(label, 0) for label in factor.labels])
+    return Categories(codes, list(counts)), counts
+
+
+def _cell_counts(batch: Batch, factors: Sequence[int]) -> Counter[Labels]:
+    codes, cells = cells_of([batch.factors[factor] for factor in factors])
+    return +Counter(dict(zip(cells, map(int, sizes_of(codes, len(cells))))))
+
+
+def _needs_classes(design: Design) -> str:
+    family = design.family
+    count = "two" if family.most_classes == 2 else f"from 2 to {family.most_classes}"
+    needs = f"{option('family', family.name)} needs {count} classes"
+    return f"{needs}, and {design.terms.response.spelled()}"
 
 
 def _described(rows: int, why: str, by_column: Counter[str]) -> str:

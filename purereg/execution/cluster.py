@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from purereg.errors import PureregError, one_line
-from purereg.execution.executors import Executor, Job, outcome, raised
-from purereg.execution.feed import Feed, Recipe, Reduction
+from purereg.execution.executors import Executor, outcome, raised
+from purereg.execution.shard import Job, Preparation, Shard
 from purereg.plugins import require
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
@@ -66,12 +66,14 @@ class _Sealed:
 
 
 class DaskExecutor(Executor):
-    def __init__(self, parts: Iterable[Any], recipe: Recipe, client: Any, threads: int) -> None:
+    def __init__(
+        self, parts: Iterable[Any], preparation: Preparation, client: Any, threads: int
+    ) -> None:
         import dask
 
-        shared = dask.delayed(_Sealed(recipe), traverse=False)
-        feeds = [dask.delayed(_feed)(part, i, shared) for i, part in enumerate(parts)]
-        super().__init__(feeds, threads)
+        shared = dask.delayed(_Sealed(preparation), traverse=False)
+        shards = [dask.delayed(_shard)(part, i, shared) for i, part in enumerate(parts)]
+        super().__init__(shards, threads)
         self._client, self._loaded = client, False
 
     def run(self, job: Job) -> Iterator[Iterable[Any]]:
@@ -79,12 +81,12 @@ class DaskExecutor(Executor):
 
         shared = dask.delayed(_Sealed(job), traverse=False)
         try:
-            if isinstance(job, Reduction) and job.keep and not self._loaded:
-                loads = [dask.delayed(_loaded)(shared, feed) for feed in self.feeds]
-                self.feeds, self._loaded = list(dask.persist(*loads, scheduler=self._client)), True
+            if job.keeps and not self._loaded:
+                loads = [dask.delayed(_loaded)(shared, shard) for shard in self.shards]
+                self.shards, self._loaded = list(dask.persist(*loads, scheduler=self._client)), True
             step = _PARTS_PER_THREAD * max(self.workers, 4)
-            for start in range(0, len(self.feeds), step):
-                tasks = [dask.delayed(_run)(shared, f) for f in self.feeds[start : start + step]]
+            for start in range(0, len(self.shards), step):
+                tasks = [dask.delayed(_run)(shared, f) for f in self.shards[start : start + step]]
                 yield from map(raised, dask.compute(*tasks, scheduler=self._client))
         except PureregError:
             raise
@@ -97,18 +99,18 @@ class DaskExecutor(Executor):
             ) from error
 
     def close(self) -> None:
-        self.feeds = []
+        self.shards = []
 
 
-def _feed(part: Any, index: int, recipe: _Sealed) -> Feed:
-    return Feed(part, index, recipe.value, None)
+def _shard(part: Any, index: int, preparation: _Sealed) -> Shard:
+    return Shard(part, index, preparation.value, None)
 
 
-def _loaded(job: _Sealed, feed: Feed) -> Feed | PureregError:
-    """A feed that holds its parsed rows. Dask moves it to disk when memory runs short."""
-    result = outcome(lambda feed: [None for _ in job.value.rows_of(feed)], feed)
-    return result if isinstance(result, PureregError) else feed
+def _loaded(job: _Sealed, shard: Shard) -> Shard | PureregError:
+    """A shard that holds its parsed rows. Dask moves it to disk when memory runs short."""
+    result = outcome(lambda shard: [None for _ in job.value.told(shard).prepared()], shard)
+    return result if isinstance(result, PureregError) else shard
 
 
-def _run(job: _Sealed, feed: Feed | PureregError) -> Any:
-    return feed if isinstance(feed, PureregError) else outcome(job.value, feed)
+def _run(job: _Sealed, shard: Shard | PureregError) -> Any:
+    return shard if isinstance(shard, PureregError) else outcome(job.value.run, shard)

@@ -1,35 +1,39 @@
-"""A source, a recipe for its rows, and the means to run passes over them."""
+"""A source, how its rows are prepared, and the means to run passes over them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeVar
 
 from purereg.data.chunk import Source
-from purereg.data.convert import convert
-from purereg.design.batch import Batch
-from purereg.design.tally import Tally
 from purereg.errors import PureregError
-from purereg.execution.executors import Executor, Job
-from purereg.execution.feed import Feed, Merger, Recipe, Reduction, Spool
+from purereg.execution.executors import Executor
+from purereg.execution.merging import is_finite
+from purereg.execution.shard import Job, Preparation, Shard
+from purereg.execution.spool import Spool
 from purereg.progress import tracked
 from purereg.threads import available_threads
 
 T = TypeVar("T")
 
 
-class Unchecked(Exception):
-    """Arrays were taken on trust and gave NaN. The source now checks them: start again."""
+class _Unchecked(Exception):
+    """Arrays were taken on trust, and gave a sum that is not finite."""
 
 
 class Dataset:
-    def __init__(self, source: Source, recipe: Recipe, several_passes: bool = False) -> None:
-        self.source, self.recipe = source, recipe
-        self.design, self.backend = recipe.design, recipe.backend
-        self.tallies: dict[int, Tally] = {}  # by role, once a pass has counted it
-        self._keep = several_passes
-        self._positions: list[int] | None = None
+    """With `several_passes`, parsed rows are kept from the first pass on, and else the second."""
+
+    def __init__(
+        self, source: Source, preparation: Preparation, several_passes: bool = False
+    ) -> None:
+        self.source = source
+        self.preparation = preparation
+        self.design = preparation.design
+        self.backend = preparation.backend
+        self.several_passes = several_passes
         self._spool: Spool | None = None
         self._executor = self._start()
 
@@ -41,57 +45,40 @@ class Dataset:
         if self._spool:
             self._spool.close()
 
-    def first_batch(self) -> Batch | None:
-        """The first training rows, which suggest how to shift the columns."""
-        for chunk in self.source.head(self.recipe.request, self.backend):
-            return self.recipe.prepared(convert(chunk, self.recipe.request, self.backend), 0)[0][0]
-        return None
+    @property
+    def is_small(self) -> bool:
+        """Whether its batches can simply be held in a list."""
+        return not (self.source.large or self.source.scheduler) and len(self._executor.shards) == 1
 
-    def each(self, job: Job) -> Iterator[Any]:
-        for results in tracked(self._executor.run(job), "Reading", len(self._executor.feeds)):
+    @cached_property
+    def row_positions(self) -> list[int]:
+        """The number of rows before each shard, and last of all rows. It takes a pass."""
+        return list(accumulate(self._results(Job(Shard.count_rows)), initial=0))
+
+    def each(self, work: Callable[[Shard], Iterable[Any]], keep: bool = False) -> Iterator[Any]:
+        """All that the work yields for each shard, in the order of the rows."""
+        shares, folds, _ = self.preparation.holdout
+        placed = (shares or folds) and len(self._executor.shards) > 1
+        return self._results(Job(work, self.row_positions if placed else None, keep))
+
+    def verified(self, result: T) -> T:
+        """Arrays are read without looking at each value, as any NaN in them shows in a result."""
+        if self.source.whole and not is_finite(result):
+            raise _Unchecked
+        return result
+
+    def run(self, work: Callable[[Dataset], T]) -> T:
+        """Do work that calls `verified`. If that fails, do it again, now looking at each value."""
+        try:
+            return work(self)
+        except _Unchecked:
+            self.source.recheck()
+        with Dataset(self.source, self.preparation, self.several_passes) as checked:
+            return work(checked)
+
+    def _results(self, job: Job) -> Iterator[Any]:
+        for results in tracked(self._executor.run(job), "Reading", len(self._executor.shards)):
             yield from results
-
-    def merged(self, job: Job) -> tuple[Any, Tally]:
-        """The sum of the results and tallies that a job yields."""
-        results = Merger()
-        for result in self.each(job):
-            results.add(result)
-        total: tuple[Any, Tally] = results.total() or (None, Tally())
-        return total
-
-    def reduce(self, task: Callable[[Batch], Any] | None, role: int = 0) -> Any:
-        """The sum of the task's results over all batches, or None if there are no rows."""
-        dealing, counting = self.recipe.dealing, role not in self.tallies
-        if (
-            (dealing.shares or dealing.folds)
-            and len(self._executor.feeds) > 1
-            and not self._positions
-        ):
-            self._positions = list(accumulate(self.each(Feed.count_rows), initial=0))
-        results, tally = Merger(), None
-        for result, counts in self.each(
-            Reduction(task, role, self._keep, self._positions, counting)
-        ):
-            results.add(result)
-            if tally is not None and counting:
-                counts = tally + counts
-                counts.check_limits(self.design)
-            tally = counts
-        if counting:
-            self.tallies[role] = tally or Tally()
-        self._keep = True  # who comes back once may come back again
-        return results.total()
-
-    def suspect(self) -> None:
-        """Call on a sum that is not finite. Returns only if the input is known to be."""
-        if self.source.recheck():
-            raise Unchecked
-
-    def checked(self, work: Callable[[Dataset], T]) -> T:
-        """Redo some work on arrays that were taken on trust, now looking at each value."""
-        self.source.recheck()
-        with Dataset(self.source, self.recipe) as data:
-            return work(data)
 
     def _start(self) -> Executor:
         source, backend = self.source, self.backend
@@ -101,16 +88,18 @@ class Dataset:
             threads = cluster_threads(source.scheduler)
             parts = source.parts(backend, threads)
             if source.local:
-                raise PureregError("Workers cannot read standard input. Save it as a file first.")
-            return DaskExecutor(parts, self.recipe, source.scheduler, threads)
+                raise PureregError(
+                    "Workers cannot read a stream or a workbook. Save it as a CSV file first."
+                )
+            return DaskExecutor(parts, self.preparation, source.scheduler, threads)
         jobs = available_threads()
         parts = source.parts(backend, jobs)
         if source.large and not (source.in_memory and backend.vectorized):
             self._spool = Spool()
-        feeds = [Feed(part, i, self.recipe, self._spool) for i, part in enumerate(parts)]
-        workers = min(jobs, len(feeds)) if source.large and not source.local else 1
+        shards = [Shard(part, i, self.preparation, self._spool) for i, part in enumerate(parts)]
+        workers = min(jobs, len(shards)) if source.large and not source.local else 1
         if workers > 1 and not (backend.vectorized and source.threadable):
             from purereg.execution.processes import ProcessExecutor, can_start
 
-            return ProcessExecutor(feeds, workers) if can_start(backend) else Executor(feeds, 1)
-        return Executor(feeds, max(workers, 1))
+            return ProcessExecutor(shards, workers) if can_start(backend) else Executor(shards, 1)
+        return Executor(shards, max(workers, 1))

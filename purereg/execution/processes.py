@@ -1,7 +1,7 @@
 """Worker processes for work that holds the interpreter's lock.
 
 They are new interpreters that never import the caller's script, so no `__main__` guard is needed,
-and nothing is forked, so threads are safe. Each keeps its own feeds from pass to pass, and ends
+and nothing is forked, so threads are safe. Each keeps its own shards from pass to pass, and ends
 when its input closes, even if the caller is killed.
 """
 
@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from purereg.errors import PureregError, option
-from purereg.execution.executors import Executor, Job, outcome, raised
+from purereg.execution.executors import Executor, outcome, raised
+from purereg.execution.shard import Job
 
 # Ctrl-C reaches the whole process group, and only the caller should answer it.
 _START = (
@@ -38,8 +39,8 @@ def can_start(*needed: Any) -> bool:
 class ProcessExecutor(Executor):
     """This process is one of the workers."""
 
-    def __init__(self, feeds: list[Any], workers: int) -> None:
-        super().__init__(feeds, workers)
+    def __init__(self, shards: list[Any], workers: int) -> None:
+        super().__init__(shards, workers)
         self._children: list[subprocess.Popen[bytes]] = []
 
     def run(self, job: Job) -> Iterator[Iterable[Any]]:
@@ -53,13 +54,13 @@ class ProcessExecutor(Executor):
             )
         try:
             for i, child in enumerate(self._children, 1):
-                feeds = self.feeds[i :: self.workers] if fresh else None
+                shards = self.shards[i :: self.workers] if fresh else None
                 # A child reads nothing until it has started, and this process has work to do.
-                message = pickle.dumps((job, feeds), pickle.HIGHEST_PROTOCOL)
+                message = pickle.dumps((job, shards), pickle.HIGHEST_PROTOCOL)
                 Thread(target=_send, args=(child.stdin, message), daemon=True).start()
-            for i, feed in enumerate(self.feeds):
+            for i, shard in enumerate(self.shards):
                 turn = i % self.workers
-                yield raised(self._receive(turn - 1) if turn else outcome(job, feed))
+                yield raised(self._receive(turn - 1) if turn else outcome(job.run, shard))
         except BaseException:
             self.close()
             raise
@@ -94,13 +95,13 @@ def _send(pipe: Any, message: bytes) -> None:
 def serve() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr  # what a plugin prints must not mix with the replies
-    feeds: list[Any] = []
+    shards: list[Any] = []
     try:
         while True:
-            job, new_feeds = pickle.load(requests)
-            feeds = new_feeds or feeds
-            for feed in feeds:
-                pickle.dump(outcome(job, feed), replies, pickle.HIGHEST_PROTOCOL)
+            job, new_shards = pickle.load(requests)
+            shards = new_shards or shards
+            for shard in shards:
+                pickle.dump(outcome(job.run, shard), replies, pickle.HIGHEST_PROTOCOL)
                 replies.flush()
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         import os

@@ -17,9 +17,11 @@ class Terms(NamedTuple):
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    offset: Node | None = None  # a term whose coefficient is 1
 
     def columns(self) -> list[str]:
         parts = dict.fromkeys(part for term in self.terms for part in term)
+        parts |= dict.fromkeys([self.offset] if self.offset else [])
         return list(dict.fromkeys(name for part in parts for name in part.columns()))
 
     def spelled(self) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from purereg.data.chunk import Kind
-from purereg.design.batch import Batch, outcomes
+from purereg.design.batch import Batch
+from purereg.model.predictor import Results
+from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, GREY, label, legend, literal, new_figure, points
 from purereg.plots.inputs import Input, held
 from purereg.plots.sample import Sample, Values, evaluate
-from purereg.results.predictor import Columns, Saved
 
 _CURVE_POINTS, _SURFACE_POINTS, _MOST_LEVELS = 200, 30, 40
 
@@ -20,13 +21,13 @@ _CURVE_POINTS, _SURFACE_POINTS, _MOST_LEVELS = 200, 30, 40
 def fit_plot(
     saved: Saved, sample: Sample | None, along: Input, by: Input | None, rest: list[Input]
 ) -> Figure:
-    banded = saved.predictor.variance is not None
-    level = f"{100 * saved.report['level']:g}%"
+    banded = saved.predictor.covariance is not None
+    level = f"{100 * saved.report.level:g}%"
     band = f"{'Bars' if along.levels else 'Shading'}: {level} confidence interval of the mean."
     crowded = along.levels and len(along.levels) > _MOST_LEVELS
     remarks = [band * banded, held(rest), _source_remark(sample, along)]
     remarks.append(f"The first {_MOST_LEVELS} of {len(along.levels or ())} levels." * bool(crowded))
-    figure = new_figure(saved.report["formula"], remarks)
+    figure = new_figure(saved.report.formula, remarks)
     axes, entries = figure.add_subplot(), []
     groups = by.levels.labels if by and by.levels else [""]
     actual = _actual(saved, sample) if sample else []
@@ -62,7 +63,7 @@ def surface_plot(
     saved: Saved, sample: Sample | None, across: list[Input], rest: list[Input]
 ) -> Figure:
     remarks = [held(rest), _source_remark(sample, across[0])]
-    figure = new_figure(saved.report["formula"], remarks, (7.5, 6.2))
+    figure = new_figure(saved.report.formula, remarks, (7.5, 6.2))
     axes: Any = figure.add_subplot(projection="3d", computed_zorder=False)
     x, y = np.meshgrid(*(i.grid(_SURFACE_POINTS) for i in across))
     varied = {across[0].name: x.ravel().tolist(), across[1].name: y.ravel().tolist()}
@@ -125,26 +126,26 @@ def _draw_levels(
 
 def _predicted(saved: Saved, varied: Values, fixed: dict[str, Any], banded: bool) -> Values:
     predictor, size = saved.predictor, len(next(iter(varied.values())))
-    interval = "confidence" if banded and predictor.variance is not None else None
+    interval = "confidence" if banded and predictor.covariance is not None else None
     values = {name: [value] * size for name, value in fixed.items()} | varied
     results = evaluate(
-        predictor, values, partial(predictor.predictions, interval, saved.report["level"])
+        predictor, values, partial(predictor.predictions, interval, saved.report.level)
     )
     return results | {"mean": results.get("probability", results["prediction"])}
 
 
 def _actual(saved: Saved, sample: Sample) -> list[float]:
-    classes = saved.predictor.evaluator.classes
+    classes = saved.predictor.family.classes
 
-    def response(batch: Batch) -> Columns:
-        return {"actual": outcomes(batch.response, classes) if classes else batch.response}
+    def response(batch: Batch) -> Results:
+        return {"actual": batch.outcomes(classes).shares.y}
 
     return evaluate(saved.predictor, sample.values, response)["actual"]
 
 
 def _response_name(saved: Saved) -> str:
-    name: str = saved.report["response"]
-    return f"P({name} = {saved.report['positive']})" if saved.predictor.design.binary else name
+    name: str = saved.report.response
+    return f"P({name} = {saved.report.positive})" if saved.predictor.family.categorical else name
 
 
 def _source_remark(sample: Sample | None, along: Input) -> str:

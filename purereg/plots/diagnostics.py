@@ -1,5 +1,6 @@
 """Residual diagnostics, and the ROC curve."""
 
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -8,28 +9,30 @@ from matplotlib.figure import Figure
 
 from purereg.algebra import Matrix
 from purereg.errors import PureregError
+from purereg.model.class_scores import area_under_curve, class_rows, ranked
+from purereg.model.diagnostics import diagnostics
+from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure, points
 from purereg.plots.sample import Sample, evaluate
-from purereg.results.predictor import Saved
-from purereg.results.scores import area_under_curve, class_rows, ranked
 
 
 def residual_plot(saved: Saved, sample: Sample) -> Figure:
     predictor = saved.predictor
     found = {
-        n: np.array(v) for n, v in evaluate(predictor, sample.values, predictor.diagnostics).items()
+        n: np.array(v)
+        for n, v in evaluate(predictor, sample.values, partial(diagnostics, predictor)).items()
     }
-    residuals, binary = found["residual"], predictor.design.binary
-    standardized, with_leverage = found["standardized_residual"], predictor.variance is not None
+    residuals, binary = found["residual"], predictor.family.categorical
+    standardized, with_leverage = found["standardized_residual"], predictor.covariance is not None
     if not with_leverage:
         standardized = residuals / (residuals.std() or 1.0)
     remarks = ["Orange lines join the means of equally large bins.", sample.remark]
     panels = (1 if binary else 3) + with_leverage
     size = (9.5, 7.5) if panels == 4 else (2.5 + 3.3 * panels, 4.3)
-    figure = new_figure(saved.report["formula"], remarks, size)
+    figure = new_figure(saved.report.formula, remarks, size)
     axes = iter(np.ravel(figure.subplots(*((2, 2) if panels == 4 else (1, panels)))))
     fitted = found["probability" if binary else "prediction"]
-    along = "Fitted probability" if binary else f"Fitted {saved.report['response']}"
+    along = "Fitted probability" if binary else f"Fitted {saved.report.response}"
     _with_trend(next(axes), fitted, residuals, (along, "Residual", "Residuals against fit"), True)
     if not binary:
         _normal_quantiles(next(axes), standardized)
@@ -42,17 +45,17 @@ def residual_plot(saved: Saved, sample: Sample) -> Figure:
 
 def roc_plot(saved: Saved, sample: Sample) -> Figure:
     rows = evaluate(
-        saved.predictor, sample.values, lambda batch: class_rows(saved.predictor, batch)[1]
+        saved.predictor, sample.values, lambda batch: class_rows(saved.predictor, batch)
     )
     _, negatives, positives = ranked({name: Matrix(values) for name, values in rows.items()})
     area = area_under_curve(negatives, positives)
     if area is None:
         raise PureregError("A ROC curve needs rows of both classes.")
     remarks = [
-        f"The positive class is {saved.report['positive']}.",
+        f"The positive class is {saved.report.positive}.",
         sample.remark.replace("Points are", "From"),
     ]
-    figure = new_figure(saved.report["formula"], remarks, (6.2, 6))
+    figure = new_figure(saved.report.formula, remarks, (6.2, 6))
     axes = figure.add_subplot(aspect="equal")
     rates = [
         np.cumsum([0, *weights.column()[::-1]]) / weights.sum()

@@ -11,9 +11,9 @@ from purereg.design.design import source_of
 from purereg.design.levels import Levels
 from purereg.errors import PureregError, listed, quoted
 from purereg.formula.nodes import Node
+from purereg.model.saved import Saved
 from purereg.plots.sample import Sample
 from purereg.report.numbers import readable
-from purereg.results.predictor import Saved
 
 # Evenly spread values reach this many standard deviations from their mean.
 _REACH = math.sqrt(3)
@@ -50,10 +50,10 @@ class Input(NamedTuple):
 
 
 def factor_columns(saved: Saved) -> dict[str, Levels]:
-    layout = saved.predictor.evaluator.layout
-    nodes = map(source_of, layout.design.factors)
+    columns = saved.predictor.columns
+    nodes = map(source_of, columns.design.factors)
     return {
-        node.text: levels for node, levels in zip(nodes, layout.levels) if node.kind == "column"
+        node.text: levels for node, levels in zip(nodes, columns.levels) if node.kind == "column"
     }
 
 

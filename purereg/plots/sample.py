@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 from purereg.algebra import PYTHON, Matrix
 from purereg.data.chunk import Categories, Chunk
 from purereg.data.convert import encode
-from purereg.design.batch import Batch, Known, prepare
+from purereg.design.batch import Batch
+from purereg.design.sides import Side
 from purereg.design.tally import Tally
 from purereg.errors import PureregError
 from purereg.execution.dataset import Dataset
-from purereg.execution.feed import Feed
-from purereg.results.predictor import Columns, Predictor
+from purereg.execution.merging import merged
+from purereg.execution.shard import Shard
+from purereg.model.predictor import Predictor, Results
+from purereg.model.row_results import RowJob, usable_rows
 
 SAMPLE_ROWS = 5_000
 Values = dict[str, list[Any]]  # by column: numbers, or labels
@@ -41,28 +44,30 @@ class _Draw(NamedTuple):
         return _Draw(sorted(self.rows + other.rows, key=lambda row: row[0])[:SAMPLE_ROWS])
 
 
-def sample_rows(predictor: Predictor, data: Dataset) -> Sample:
-    draw, tally = data.merged(partial(_draw, predictor))
-    if not tally.used:
+def sample_rows(predictor: Predictor, data: Dataset, with_parts: bool) -> Sample:
+    """`with_parts` adds each row's part of the split."""
+    names = [*data.preparation.request.kinds, *([Side.PART.hidden] if with_parts else [])]
+    draw, tally = merged(data.each(partial(_draw, predictor, names))) or (None, Tally())
+    if draw is None or not tally.used:
         raise PureregError(" ".join(["There are no rows to plot.", *tally.left_out()]))
     columns = map(list, zip(*(row for _, row in draw.rows)))
-    return Sample(dict(zip(data.recipe.request.kinds, columns)), len(draw.rows), tally.used)
+    return Sample(dict(zip(names, columns)), len(draw.rows), tally.used)
 
 
-def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Columns]) -> Values:
-    """The results for rows that are all usable."""
-    kinds, layout = predictor.design.request.kinds, predictor.evaluator.layout
-    columns = {n: Matrix(v) if kinds[n].numeric else encode(v, PYTHON) for n, v in values.items()}
+def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:
+    """The results for some rows: NaN for a combination of levels that the model has not seen."""
+    labelled = {name for name, kind in predictor.design.request.kinds.items() if not kind.numeric}
+    columns = {n: encode(v, PYTHON) if n in labelled else Matrix(v) for n, v in values.items()}
     chunk = Chunk(len(next(iter(values.values()))), columns, lambda _: "In the plot")
-    batch = prepare(chunk, predictor.design, PYTHON, Known(layout.levels, True))[0]
-    return {name: column.column() for name, column in compute(batch).items()}
+    results = RowJob(predictor, compute).results(chunk, PYTHON)[0]
+    return {name: column.column() for name, column in results.items()}
 
 
-def _draw(predictor: Predictor, feed: Feed) -> Iterator[tuple[_Draw, Tally]]:
-    layout, backend = predictor.evaluator.layout, feed.recipe.backend
-    generator, draw, total = random.Random(feed.index), _Draw([]), Tally()
-    for chunk in feed.chunks():
-        batch, tally = prepare(chunk, layout.design, backend, Known(layout.levels, False))
+def _draw(predictor: Predictor, names: list[str], shard: Shard) -> Iterator[tuple[_Draw, Tally]]:
+    backend = shard.preparation.backend
+    generator, draw, total = random.Random(shard.index), _Draw([]), Tally()
+    for chunk in shard.chunks():
+        batch, tally = usable_rows(predictor, chunk, backend)
         total += tally
         # The least keys among these rows, in rising order, without drawing one for every row.
         keys, key = [], 0.0
@@ -74,7 +79,7 @@ def _draw(predictor: Predictor, feed: Feed) -> Iterator[tuple[_Draw, Tally]]:
         if keys:
             rows = Matrix(generator.sample(range(batch.size), len(keys))).on(backend)
             picked = chunk.take(rows if batch.kept is None else backend.take(batch.kept, rows))
-            columns = (_listed(picked.columns[name]) for name in feed.recipe.request.kinds)
+            columns = (_listed(picked.columns[name]) for name in names)
             draw += _Draw(list(zip(keys, zip(*columns))))
     yield draw, total
 

@@ -1,7 +1,7 @@
 """Rows of results as CSV in which text stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
@@ -18,7 +18,7 @@ _FAST_ROWS = 20_000
 class CsvRows(NamedTuple):
     """Turns a chunk's kept columns and results into lines."""
 
-    classes: Sequence[str]  # the labels that stand for 0 and 1 in `prediction`
+    labels: Mapping[str, Sequence[str]]  # for the results that are positions in a list
     for_terminal: bool
 
     def header(self, names: Sequence[str]) -> bytes:
@@ -29,12 +29,12 @@ class CsvRows(NamedTuple):
             self._cells(texts) for texts in chunk.verbatim.values()
         ]
         for name, values in results.items():
-            if name == "prediction" and self.classes:
-                labels = dict(enumerate(self._cells(list(self.classes))))
+            if name in self.labels:
+                labels = dict(enumerate(self._cells(list(self.labels[name]))))
                 columns.append([labels.get(value, "") for value in values.column()])
             else:
                 columns.append(values)
-        vectorized = any(type(values.data) is not list for values in results.values())
+        vectorized = not all(values.in_lists for values in results.values())
         writer = get_reader() if vectorized and chunk.size >= _FAST_ROWS else None
         if writer:
             lines: bytes = writer.write_block(columns)

@@ -1,6 +1,7 @@
 """Numbers as people like to read them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 
 def readable(value: float | None, digits: int = 5) -> str:
@@ -8,6 +9,22 @@ def readable(value: float | None, digits: int = 5) -> str:
     if value is None:
         return "-"
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def significant(digits: int) -> Callable[[float | None], str]:
+    return partial(readable, digits=digits)
+
+
+def whole(value: int | None) -> str:
+    return "-" if value is None else f"{value:,}"
+
+
+def percentage(share: float | None) -> str:
+    return f"{readable(100 * share, 4)}%" if share else readable(share)
+
+
+def statistic(value: float | None) -> str:
+    return f"{value:.2f}" if value is not None and abs(value) < 1e5 else readable(value, 4)
 
 
 def p_value(value: float | None) -> str:

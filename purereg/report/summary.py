@@ -1,16 +1,13 @@
-"""The summary of a fit, and of scores, from the dicts that `--json` prints."""
-
-from typing import Any
+"""The summary of a fit: its heading, equation, coefficients, goodness and method."""
 
 from purereg.errors import counted, listed, one_line
-from purereg.report.numbers import linear_expression, p_value, readable
-from purereg.report.tables import Section, Table, as_text
+from purereg.families import Family, family_of
+from purereg.report.numbers import linear_expression, p_value, readable, significant, statistic
+from purereg.report.report import Report
+from purereg.report.scores import score_table
+from purereg.report.tables import Column, Section, Table, as_text
 
-Report = dict[str, Any]
-
-_LONGEST_FORMULA, _LONGEST_EQUATION = 300, 100
-_MEASURES = {"rmse": "RMSE", "mae": "MAE", "mape": "MAPE", "r_squared": "R²"}
-_MEASURES |= {"accuracy": "Accuracy", "log_loss": "Log loss", "auc": "AUC"}
+_LONGEST_FORMULA, _LONGEST_EQUATION, _MOST_EQUATION_TERMS = 300, 100, 12
 
 
 def summary_text(report: Report, with_notes: bool = True) -> str:
@@ -18,196 +15,167 @@ def summary_text(report: Report, with_notes: bool = True) -> str:
 
 
 def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
+    family = family_of(report.family, report.link)
     notes = [f"Note: {note}" for note in side_notes(report)] if with_notes else []
+    goodness = (
+        _least_squares_goodness(report) if family.least_squares else _goodness(report, family)
+    )
+    likelihood = _known({"Log-likelihood": report.log_likelihood, "AIC": report.aic})
     return [
-        _paragraph(_heading(report)),
-        _paragraph(_equation(report)),
-        _coefficients(report) if report["terms"] else "",
-        _paragraph([*_baselines(report), *report["dependencies"]]),
-        _paragraph([*_goodness(report), *_method(report)]),
-        score_table(report["scores"]) if "scores" in report else "",
+        _paragraph(_heading(report, family)),
+        _paragraph(_equation(report, family)),
+        coefficient_table(report) if report.terms else "",
+        _paragraph([*_baselines(report), *report.dependencies]),
+        _paragraph([*goodness, likelihood, *_method(report, family)]),
+        score_table(report.scores) if report.scores else "",
         _paragraph(notes),
     ]
 
 
 def side_notes(report: Report) -> list[str]:
     """The notes that the summary does not already give."""
-    shown = {*report["left_out"], *report["dependencies"]}
-    return [note for note in report["notes"] if note not in shown]
+    shown = {*report.left_out, *report.dependencies}
+    return [note for note in report.notes if note not in shown]
 
 
-def score_text(scores: Report, response: str) -> str:
-    sections: list[Section] = [score_table({response: scores})]
-    if cells := scores.get("confusion_matrix"):
-        negative, positive = cells["classes"]
-        first = map(readable, (cells["true_negative"], cells["false_positive"]))
-        second = map(readable, (cells["false_negative"], cells["true_positive"]))
-        heads = ["", f"Predicted {negative}", f"Predicted {positive}"]
-        sections.append([heads, [f"Actual {negative}", *first], [f"Actual {positive}", *second]])
-    return as_text(sections)
-
-
-def score_table(parts: dict[str, Report]) -> Table:
-    keys = [key for key in _MEASURES if key in next(iter(parts.values()))]
-
-    def row(name: str, rows: int, scores: Report) -> list[str]:
-        cells = [
-            f"{readable(100 * scores[key], 4)}%"
-            if key == "mape" and scores[key]
-            else readable(scores[key])
-            for key in keys
+def coefficient_table(report: Report) -> Table:
+    family, extras = family_of(report.family, report.link), report.terms[0].extras
+    level, ratio = f"{100 * report.level:g}%", family.link.ratio
+    has_errors = any(term.std_error is not None for term in report.terms)
+    columns = [Column("class", "Class")] if "class" in extras else []
+    columns += [Column("name", "Term"), Column("coefficient", "Coefficient", significant(6))]
+    if has_errors:
+        columns += [
+            Column("std_error", "Std. error", significant(4)),
+            Column("statistic", "t" if family.dispersed else "z", statistic),
+            Column("p_value", "p-value", p_value),
         ]
-        return [name, f"{rows:,}", *cells]
-
-    table = [["", "Rows", *(_MEASURES[key] for key in keys)]]
-    table += [row(name, scores["n_used"], scores) for name, scores in parts.items()]
-    for name, scores in parts.items():
-        if original := scores.get("original_scale"):
-            label = f"{name}, as {original['column']}" if len(parts) > 1 else original["column"]
-            table.append(row(label, scores["n_used"], original))
-    return table
+    # An interval stands beside what it is an interval of.
+    if ratio:
+        columns.append(Column(f"{ratio}_ratio", f"{ratio.capitalize()} ratio", significant(4)))
+    if has_errors:
+        columns.append(Column(f"{ratio or 'ci'}_low", f"{level} low", significant(4)))
+        columns.append(Column(f"{ratio or 'ci'}_high", f"{level} high", significant(4)))
+    for key, heading in {"standardized": "Standardized", "vif": "VIF"}.items():
+        if key in extras:
+            columns.append(Column(key, heading, significant(4)))
+    return Table(columns, [term.to_dict() for term in report.terms])
 
 
 def _paragraph(lines: list[str]) -> str:
-    return "\n".join(map(one_line, lines))
+    return "\n".join(one_line(line) for line in lines if line)
 
 
-def _heading(report: Report) -> list[str]:
-    formula = report["formula"]
+def _heading(report: Report, family: Family) -> list[str]:
+    formula = report.formula
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA].rpartition(" + ")[0] + " + ..."
-    binary = report["family"] == "binomial"
-    lines = [f"{'Logistic' if binary else 'Linear'} regression: {formula}"]
-    if binary:
-        lines.append(f"The positive class is {report['positive']}, against {report['classes'][0]}.")
-    used = counted(report["n_used"], "row")
-    if report["n_used"] != report["n_rows"]:
-        used = f"{report['n_used']:,} of {counted(report['n_rows'], 'row')}"
-    weighted = f", weighted by {report['weights']}" if report["weights"] else ""
-    return [*lines, f"Fitted on {used}{weighted}.", *report["left_out"]]
+    lines = [f"{family.title} regression: {formula}"]
+    if report.classes and report.positive is not None:
+        lines.append(f"The positive class is {report.positive}, against {report.classes[0]}.")
+    elif report.classes:
+        lines.append(f"Each class is compared with {report.classes[0]}.")
+    used = counted(report.n_used, "row")
+    if report.n_used != report.n_rows:
+        used = f"{report.n_used:,} of {counted(report.n_rows, 'row')}"
+    weighted = f", weighted by {report.weights}" if report.weights else ""
+    return [*lines, f"Fitted on {used}{weighted}.", *report.left_out]
 
 
-def _equation(report: Report) -> list[str]:
+def _equation(report: Report, family: Family) -> list[str]:
+    terms = [term for term in report.terms if term.coefficient != 0]
     parts = [
-        (term["name"], term["coefficient"]) for term in report["terms"] if term["coefficient"] != 0
+        ("" if term.name == "(Intercept)" else term.name, term.coefficient)
+        for term in terms
+        if term.coefficient is not None and "class" not in term.extras
     ]
-    if len(parts) > 12 or any(value is None for _, value in parts):
+    if len(parts) < len(terms) or len(parts) > _MOST_EQUATION_TERMS or "offset(" in report.formula:
         return []
-    left = report["response"]
-    if report["family"] == "binomial":
-        left = f"logit P({left} = {report['positive']})"
-    right = linear_expression([("" if name == "(Intercept)" else name, b) for name, b in parts], 5)
+    left = report.response
+    if report.positive is not None:
+        left = f"{report.link} P({left} = {report.positive})"
+    elif not family.least_squares:
+        left = f"{report.link} mean({left})"
+    right = linear_expression(parts, 5)
     return [f"    {left} = {right}"] if len(left + right) <= _LONGEST_EQUATION else []
 
 
-def _coefficients(report: Report) -> Table:
-    terms, binary = report["terms"], report["family"] == "binomial"
-    level = f"{100 * report['level']:g}%"
-    columns = {"coefficient": "Coefficient"}
-    if any(term["std_error"] is not None for term in terms):
-        columns |= {
-            "std_error": "Std. error",
-            "statistic": "z" if binary else "t",
-            "p_value": "p-value",
-        }
-        columns |= {"ci_low": f"{level} low", "ci_high": f"{level} high"}
-    extras = {"odds_ratio": "Odds ratio", "standardized": "Standardized", "vif": "VIF"}
-    columns |= {key: heading for key, heading in extras.items() if key in terms[0]}
-
-    def cell(key: str, value: float | None) -> str:
-        if key == "statistic" and value is not None and abs(value) < 1e5:
-            return f"{value:.2f}"
-        return (
-            p_value(value)
-            if key == "p_value"
-            else readable(value, 6 if key == "coefficient" else 4)
-        )
-
-    rows = [[term["name"], *(cell(key, term[key]) for key in columns)] for term in terms]
-    return [["Term", *columns.values()], *rows]
-
-
 def _baselines(report: Report) -> list[str]:
-    names = "\n".join(term["name"] for term in report["terms"])
-    levels = [f"{factor}[{level}]" for factor, level in report["baselines"].items()]
+    names = "\n".join(term.name for term in report.terms)
+    levels = [f"{factor}[{level}]" for factor, level in report.baselines.items()]
     absent = [level for level in levels if level not in names]
     return [f"Compared with: {listed(absent, 6)}."] if absent else []
 
 
-def _goodness(report: Report) -> list[str]:
-    def known(*pieces: tuple[str, str]) -> str:
-        return ", ".join(
-            f"{label} {readable(report[key])}" for label, key in pieces if report[key] is not None
-        )
-
-    if report["family"] == "binomial":
-        lines = [
-            known(
-                ("Deviance", "deviance"),
-                ("null deviance", "null_deviance"),
-                ("McFadden's R²", "pseudo_r_squared"),
-            )
-        ]
-        if report["deviance_p_value"] is not None:
-            lines.append(f"Against the null model: p-value {p_value(report['deviance_p_value'])}")
-    else:
-        lines = [
-            known(
-                ("R²", "r_squared"),
-                ("adjusted R²", "adj_r_squared"),
-                ("residual SD", "residual_sd"),
-            )
-        ]
-        if not report["intercept"] and report["r_squared"] is not None:
-            lines.append(
-                "R² is uncentred, as the model has no intercept: it is not comparable with others."
-            )
-        if report["f_statistic"] is not None:
-            df = report["n_clusters"] - 1 if report["n_clusters"] else report["df_residual"]
-            lines.append(
-                f"F {readable(report['f_statistic'])} on {report['df_model']:,} and {df:,} degrees "
-                f"of freedom, p-value {p_value(report['f_p_value'])}"
-            )
-    lines.append(known(("Log-likelihood", "log_likelihood"), ("AIC", "aic")))
-    return list(filter(None, lines))
+def _known(values: dict[str, float | None]) -> str:
+    return ", ".join(f"{label} {readable(x)}" for label, x in values.items() if x is not None)
 
 
-def _method(report: Report) -> list[str]:
-    lines = []
-    if report["n_clusters"]:
+def _least_squares_goodness(report: Report) -> list[str]:
+    measures = {"R²": report.r_squared, "adjusted R²": report.adj_r_squared}
+    lines = [_known(measures | {"residual SD": report.residual_sd})]
+    if not report.intercept and report.r_squared is not None:
         lines.append(
-            f"Standard errors are clustered by {report['cluster']} ({report['n_clusters']:,} "
-            "clusters)."
+            "R² is uncentred, as the model has no intercept: it is not comparable with others."
         )
-    elif report["errors"] in ("hc1", "hc3"):
-        lines.append(f"Standard errors are robust ({report['errors'].upper()}).")
-    if report["alpha"]:
-        ratio, path = report["l1_ratio"], report["cross_validation"]
-        kind = {0: "Ridge", 1: "Lasso"}.get(ratio) or f"Elastic net (l1 ratio {ratio:g})"
-        how = path and (
-            f"by {path['folds']}-fold cross-validation"
-            if path["folds"]
-            else "on the validation rows"
-        )
+    if report.f_statistic is not None:
+        df = report.n_clusters - 1 if report.n_clusters else report.df_residual
         lines.append(
-            f"{kind} penalty, alpha {report['alpha']:.4g}{f', chosen {how}' if how else ''}."
-        )
-        if path and (errors := [error for error in path["errors"] if error is not None]):
-            binary = report["family"] == "binomial"
-            least = (
-                f"log loss {readable(min(errors))}"
-                if binary
-                else f"RMSE {readable(min(errors) ** 0.5)}"
-            )
-            lines.append(f"On the held-out rows: {least}.")
-        if ratio:
-            zeros = sum(term["coefficient"] == 0 for term in report["terms"])
-            lines.append(
-                f"It sets {zeros:,} of {counted(report['df_model'], 'coefficient')} to zero."
-            )
-    if report["solver"] == "gd":
-        outcome = "converged" if report["converged"] else "had not converged"
-        lines.append(
-            f"Gradient descent {outcome} after {counted(report['iterations'], 'iteration')}."
+            f"F {readable(report.f_statistic)} on {report.df_model:,} and {df:,} degrees "
+            f"of freedom, p-value {p_value(report.f_p_value)}"
         )
     return lines
+
+
+def _goodness(report: Report, family: Family) -> list[str]:
+    measures = {"Deviance": report.deviance, "null deviance": report.null_deviance}
+    share = "McFadden's R²" if report.classes else "share explained"
+    lines = [_known(measures | {share: report.pseudo_r_squared})]
+    if family.dispersed:
+        lines.append(_known({"Dispersion": report.dispersion}))
+    if report.deviance_p_value is not None:
+        lines.append(f"Against the null model: p-value {p_value(report.deviance_p_value)}")
+    return lines
+
+
+def _method(report: Report, family: Family) -> list[str]:
+    lines = []
+    if report.n_clusters:
+        clusters = f"{report.cluster} ({report.n_clusters:,} clusters)"
+        lines.append(f"Standard errors are clustered by {clusters}.")
+    elif report.errors not in ("classical", "cluster"):
+        lines.append(f"Standard errors are robust ({report.errors.upper()}).")
+    if report.alpha:
+        lines += _penalty(report, family)
+    if report.solver == "gd":
+        outcome = "converged" if report.converged else "had not converged"
+        steps = counted(report.iterations or 0, "iteration")
+        lines.append(f"Gradient descent {outcome} after {steps}.")
+    return lines
+
+
+def _penalty(report: Report, family: Family) -> list[str]:
+    ratio, path = report.l1_ratio or 0.0, report.cross_validation
+    kind = {0.0: "Ridge", 1.0: "Lasso"}.get(ratio) or f"Elastic net (l1 ratio {ratio:g})"
+    lines = [f"{kind} penalty, alpha {report.alpha:.4g}."]
+    if path:
+        how = f"by {path.folds}-fold cross-validation" if path.folds else "on the validation rows"
+        lines = [f"{lines[0][:-1]}, chosen {how}."]
+        least = min((error for error in path.errors if error is not None), default=None)
+        if least is not None:
+            name, value = (
+                ("RMSE", least**0.5) if family.least_squares else (loss_name(family), least)
+            )
+            where = "In cross-validation" if path.folds else "On the validation rows"
+            lines.append(f"{where}: {name} {readable(value)}.")
+    if ratio:
+        zeros = sum(term.coefficient == 0 for term in report.terms)
+        lines.append(f"It sets {zeros:,} of {counted(report.df_model, 'coefficient')} to zero.")
+    return lines
+
+
+def loss_name(family: Family) -> str:
+    """What held-out rows are scored by when they choose a penalty."""
+    if family.least_squares:
+        return "mean squared error"
+    return "log loss" if family.categorical else "mean deviance"

@@ -1,18 +1,37 @@
 """Tables and paragraphs, laid out for a terminal or a page."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from purereg.errors import one_line, printable
 
-Table = list[list[str]]  # the first row heads the columns, and the first column names the rows
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    format: Callable[[Any], str] = str
+
+
+class Table(NamedTuple):
+    """Values by row, and how each column is shown. The first column names the rows."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Mapping[str, Any]]
+
+    def cells(self) -> list[list[str]]:
+        """As text, below the headings."""
+        body = [[column.format(row[column.key]) for column in self.columns] for row in self.rows]
+        return [[column.heading for column in self.columns], *body]
+
+
 Section = str | Table
 
 _WIDEST_NAME = 48
 
 
 def as_text(sections: Sequence[Section]) -> str:
-    return "\n\n".join(_aligned(s) if isinstance(s, list) else printable(s) for s in sections if s)
+    return "\n\n".join(_aligned(s) if isinstance(s, Table) else printable(s) for s in sections if s)
 
 
 def as_html(sections: Sequence[Section]) -> str:
@@ -29,8 +48,9 @@ def as_html(sections: Sequence[Section]) -> str:
     def element(section: Section) -> str:
         if isinstance(section, str):
             return "<p>" + "<br>".join(map(safe, section.split("\n"))) + "</p>"
-        body = "".join(row(cells, "td") for cells in section[1:])
-        return f"<table><thead>{row(section[0], 'th')}</thead><tbody>{body}</tbody></table>"
+        headings, *rows = section.cells()
+        body = "".join(row(cells, "td") for cells in rows)
+        return f"<table><thead>{row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
 
     parts = map(element, filter(None, sections))
     return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
@@ -48,7 +68,7 @@ def display_width(text: str) -> int:
 
 def _aligned(table: Table) -> str:
     """A very long name gets a line of its own, so that it does not push the numbers off screen."""
-    rows = [list(map(one_line, row)) for row in table]
+    rows = [list(map(one_line, row)) for row in table.cells()]
     widths = [max(map(display_width, column)) for column in zip(*rows)]
     fitting = [width for row in rows if (width := display_width(row[0])) <= _WIDEST_NAME]
     widths[0] = max(fitting, default=0)

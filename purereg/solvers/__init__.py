@@ -1,1 +1,1 @@
-"""From summaries to coefficients. All policy is here: rank, precision, steps and stopping."""
+"""From a stream of batches to an `Estimate`. All policy is here: rank, precision and stopping."""

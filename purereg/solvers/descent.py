@@ -1,130 +1,189 @@
 """Batch gradient descent on normalized columns, at the user's rate or with automatic steps.
 
-For least squares the gradient Xᵀ(Xβ − y) / n is G β − c, so an iteration never touches the rows.
 The direct solution says which terms are dependent, and how far descent has come.
 """
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 from purereg.algebra import Matrix
-from purereg.errors import PureregError, counted
-from purereg.options import DEFAULT_ITERATIONS, Options
+from purereg.algebra.precision import Precision
+from purereg.algebra.pure.descent import gradient_step
+from purereg.errors import PureregError, counted, option
+from purereg.options import DescentOptions, PenaltyOptions
 from purereg.progress import tracked
-from purereg.solvers.descent_problem import Problem
-from purereg.solvers.fit import Fit
-from purereg.solvers.passes import Passes
+from purereg.solvers.descent_problem import (
+    CONVERGED,
+    LeastSquaresProblem,
+    LikelihoodProblem,
+    Problem,
+)
+from purereg.solvers.estimate import Estimate
+from purereg.solvers.survey import Survey
 
-# Distances from the optimum, relative to each coefficient: what counts as there, and the aim.
-_CONVERGED, _AIM = 1e-6, 1e-9
-_ROUNDING = 1e-12
-_ILL_CONDITIONED = 1e3
+ROUNDING = 1e-12  # of a cost
+_STRETCHES = 16  # a run in the backend is checked for having arrived so many times
 
 
-def descend(passes: Passes, fit: Fit, options: Options) -> None:
-    """Replace the fit's direct solution by the one that descent reaches."""
-    problem = Problem(passes, fit, options)
-    rate, steps = options.learning_rate, options.iterations or DEFAULT_ITERATIONS
-    tolerance = options.tolerance or 0.0
-    if rate is None:
-        beta, history = _accelerated(problem, steps, tolerance)
-    elif fit.classes:
-        beta, history = _at_rate(problem, rate, steps, tolerance)
-    else:
-        gram, target, l1 = problem.hessian, problem.target, Matrix(problem.penalty.l1)
-        beta, costs = gram.backend.descend(
-            gram, target, l1, problem.optimum, rate, steps, tolerance
-        )
-        history = [cost + problem.smooth_cost for cost in costs]
-    if rate is not None:
-        _check_divergence(problem, rate, history)
-    distance = problem.distance(beta)
-    if distance > _CONVERGED and rate is None and not (options.iterations or options.tolerance):
+class Run(NamedTuple):
+    """Where descent ended, and the cost after each iteration."""
+
+    beta: Matrix
+    costs: list[float]
+    arrival: int | None = None  # the iteration from which it was at the optimum, if before the end
+
+
+def descend(
+    survey: Survey, direct: Estimate, options: DescentOptions, penalty: PenaltyOptions
+) -> Estimate:
+    """The estimate that descent reaches, in place of the direct one."""
+    problem = problem_of(survey, direct, options, penalty)
+    run = run_descent(problem, options)
+    if options.learning_rate is not None and has_diverged(problem, options.learning_rate, run):
+        raise _divergence(problem, options.learning_rate)
+    distance = problem.distance(run.beta)
+    if distance > CONVERGED and not (
+        options.learning_rate or options.iterations or options.tolerance
+    ):
         raise PureregError(
-            f"Gradient descent did not reach the optimum in {steps:,} iterations, because the "
-            "terms are too nearly dependent. Use --solver direct."
+            f"Gradient descent did not reach the optimum in {len(run.costs):,} iterations, because "
+            "the terms are too nearly dependent, or a coefficient is too small beside the others. "
+            f"Use {option('solver', 'direct')}."
         )
-    _record(problem, fit, beta, history, distance)
+    reached = direct._replace(
+        coefficients=problem.coefficients(run.beta),
+        precision=Precision.FAST,
+        rounding=0.0,
+        converged=distance <= CONVERGED,
+        iterations=len(run.costs),
+        cost_history=run.costs,
+    )
+    if not reached.converged:
+        return _stopped_short(problem, reached, run, distance)
+    return reached._replace(iterations=run.arrival or len(run.costs))
 
 
-def _at_rate(
-    problem: Problem, rate: float, steps: int, tolerance: float
-) -> tuple[Matrix, list[float]]:
-    beta, history = Matrix.zeros(len(problem.target)), list[float]()
+def problem_of(
+    survey: Survey, direct: Estimate, options: DescentOptions, penalty: PenaltyOptions
+) -> Problem:
+    kind = LeastSquaresProblem if direct.family.least_squares else LikelihoodProblem
+    return kind(survey, direct, options, penalty)
+
+
+def run_descent(problem: Problem, options: DescentOptions) -> Run:
+    rate, steps, tolerance = options.learning_rate, options.most_steps, options.tolerance or 0.0
+    if rate is None:
+        from purereg.solvers.accelerated import accelerated
+
+        return accelerated(problem, steps, tolerance)
+    if isinstance(problem, LeastSquaresProblem):
+        return _in_the_backend(problem, rate, steps, tolerance)
+    return _at_rate(problem, rate, steps, tolerance)
+
+
+def step(problem: Problem, beta: Matrix, gradient: Matrix, rate: float) -> Matrix:
+    """β − rate · gradient, then shrunk by the lasso part of any penalty."""
+    moved = gradient_step(beta.column(), gradient.column(), rate, problem.penalty.l1)
+    return Matrix.from_columns([moved]).on(problem.stream.backend)
+
+
+def slope(problem: Problem, beta: Matrix, gradient: Matrix, rate: float) -> float:
+    """The gradient's norm, or with a lasso part that of the step over the rate."""
+    if any(problem.penalty.l1):
+        gradient = (beta - step(problem, beta, gradient, rate)) / rate
+    return math.hypot(*gradient.column())
+
+
+def _at_rate(problem: Problem, rate: float, steps: int, tolerance: float) -> Run:
+    beta, costs, arrival = Matrix.zeros(len(problem.optimum)), list[float](), None
     cost, gradient = problem.evaluate(beta)
     for _ in tracked(range(steps), "Descending", steps):
-        if tolerance and problem.slope(beta, gradient, rate) < tolerance:
+        if tolerance and slope(problem, beta, gradient, rate) < tolerance:
             break
-        beta, before = problem.step(beta, gradient, rate), beta
+        beta, before = step(problem, beta, gradient, rate), beta
         if beta == before:  # every further iteration would be this one again
-            return beta, history + [cost] * (steps - len(history))
+            return Run(beta, costs + [cost] * (steps - len(costs)), arrival)
         cost, gradient = problem.evaluate(beta)
-        history.append(cost)
+        costs.append(cost)
         if not math.isfinite(cost):
             break
-    return beta, history
+        if arrival is None and problem.distance(beta) <= CONVERGED:
+            arrival = len(costs)
+    return Run(beta, costs, arrival)
 
 
-def _accelerated(problem: Problem, steps: int, tolerance: float) -> tuple[Matrix, list[float]]:
-    """Nesterov's momentum, dropped whenever it would raise the cost or lead uphill."""
-    rate, precondition = _automatic_step(problem)
-    beta = previous = Matrix.zeros(len(problem.target)).on(problem.hessian.backend)
-    cost, gradient = problem.evaluate(beta)
-    history, run = list[float](), 0
-    while len(history) < steps and problem.slope(beta, gradient, rate) >= tolerance:
-        plain = problem.step(beta, precondition(gradient), rate)
-        uphill = (beta - plain if any(problem.penalty.l1) else gradient).T @ (plain - previous)
-        run = 0 if uphill[0, 0] > 0 else run + 1
-        ahead = plain + (plain - previous) * (max(run - 1, 0) / (run + 2))
-        last = len(history) == steps - 1 or (
-            len(history) % 5 == 0 and problem.distance(plain) < _AIM
-        )
-        trial = problem.evaluate(plain if last else ahead)
-        if last:  # without momentum, the lasso's zeros are exact
-            return plain, [*history, trial[0]]
-        if run > 1 and trial[0] > cost + _ROUNDING * abs(cost):
-            ahead, trial, run = plain, problem.evaluate(plain), 0
-        beta, previous, (cost, gradient) = ahead, plain, trial
-        history.append(cost)
-    return beta, history
+def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, tolerance: float) -> Run:
+    """The same loop, which for least squares the backend runs by itself, a stretch at a time."""
+    backend, hessian, l1 = problem.stream.backend, problem.hessian, Matrix(problem.penalty.l1)
+    start = Run(Matrix.zeros(len(hessian)).on(backend), [])
+
+    def continued(run: Run, more: int) -> Run:
+        if any(problem.penalty.l1):  # the kernel starts at zero, and this penalty cannot be moved
+            run, more = start, len(run.costs) + more
+        target, anchor = problem.target - hessian @ run.beta, problem.optimum - run.beta
+        way, rises = backend.descend(hessian, target, l1, anchor, rate, more, tolerance)
+        return Run(run.beta + way, run.costs + [problem.least_smooth_cost + r for r in rises])
+
+    def has_arrived(run: Run) -> bool:
+        return problem.distance(run.beta) <= CONVERGED
+
+    before = run = start
+    while len(run.costs) < steps and not has_arrived(run):
+        stretch = min(-(-steps // _STRETCHES), steps - len(run.costs))
+        before, run = run, continued(run, stretch)
+        if len(run.costs) < len(before.costs) + stretch or not math.isfinite(run.costs[-1]):
+            break
+    if not has_arrived(run):
+        return run
+    arrival = len(run.costs)
+    while (gap := arrival - len(before.costs)) > 1:  # by bisection within the last stretch
+        halfway = continued(before, gap // 2)
+        if has_arrived(halfway):
+            arrival = len(halfway.costs)
+        else:
+            before = halfway
+    if len(run.costs) < steps:
+        run = continued(run, steps - len(run.costs))
+    return run._replace(arrival=arrival)
 
 
-def _automatic_step(problem: Problem) -> tuple[float, Callable[[Matrix], Matrix]]:
-    """Inverting the curvature pays where it is ill conditioned, or a gradient costs a pass."""
-    root, pays = problem.root, problem.binary or problem.inflation > _ILL_CONDITIONED
-    if root is not None and pays and not any(problem.penalty.l1):
-        return 1.0, lambda gradient: root @ (root.T @ gradient)
-    return 0.95 * problem.safe_rate(), lambda gradient: gradient
+def has_diverged(problem: Problem, rate: float, run: Run) -> bool:
+    """Below twice the safe rate the cost can only fall, so a rise there is rounding."""
+    start = problem.evaluate(Matrix.zeros(len(problem.optimum)))[0]
+    if not run.costs:
+        return False
+    lowest = min(start, *run.costs[-50:])
+    if run.costs[-1] <= lowest * (1 + 1e-9) + ROUNDING**2 * start:
+        return False
+    return not math.isfinite(run.costs[-1]) or rate > 1.9 * problem.safe_rate()
 
 
-def _check_divergence(problem: Problem, rate: float, history: list[float]) -> None:
-    """Below twice the safe rate the cost can only fall."""
-    start = problem.evaluate(Matrix.zeros(len(problem.target)))[0]
-    if not history or history[-1] <= min(start, *history[-50:]) * (1 + 1e-9) + _ROUNDING**2 * start:
-        return
-    safe = problem.safe_rate()
-    if rate > 1.9 * safe:
-        digit = 10.0 ** math.floor(math.log10(safe))
-        raise PureregError(
-            f"Gradient descent diverged: at --learning-rate {rate:g} the cost rises.\n"
-            f"Use --learning-rate {math.floor(safe / digit) * digit:.1g}, "
-            "or leave it out to have the step chosen."
-        )
+def _divergence(problem: Problem, rate: float) -> PureregError:
+    safe = min(problem.safe_rate(), rate / 2)
+    digit = 10.0 ** math.floor(math.log10(safe))
+    advised = float(f"{math.floor(safe / digit) * digit:.1g}")
+    return PureregError(
+        f"Gradient descent diverged: at {option('learning_rate', rate)} the cost rises.\n"
+        f"Use {option('learning_rate', advised)}, or leave it out to have the step chosen."
+    )
 
 
-def _record(
-    problem: Problem, fit: Fit, beta: Matrix, history: list[float], distance: float
-) -> None:
-    coefficients = problem.normalization.to_basis(beta)
-    cost = problem.evaluate(beta)[0]
-    fit.converged, fit.iterations, fit.history = distance <= _CONVERGED, len(history), history
-    fit.coefficients, fit.blur = coefficients, 0.0
-    if not fit.converged:
-        rss = (cost - problem.penalty.at(beta)) / problem.unit_cost
-        fit.explained, fit.rss, fit.root = fit.explained + fit.rss - rss, rss, None
-        gap = f"{distance:.2g} times its size" if distance >= 10 else f"{100 * distance:.3g}%"
-        fit.notes.append(
-            f"Gradient descent stopped short after {counted(len(history), 'iteration')}: the cost "
-            f"is {cost:.8g} against {problem.least_cost:.8g} at the optimum, and a coefficient is "
-            f"off by {gap}. Raise --iterations, or leave out --learning-rate and --tolerance."
-        )
+def _stopped_short(problem: Problem, reached: Estimate, run: Run, distance: float) -> Estimate:
+    cost = problem.evaluate(run.beta)[0]
+    deviance = (cost - problem.penalty.at(run.beta)) / problem.unit_cost
+    gap = f"{distance:.2g} times its size" if distance >= 10 else f"{100 * distance:.3g}%"
+    note = (
+        f"Gradient descent stopped short after {counted(len(run.costs), 'iteration')}: the cost "
+        f"is {cost:.8g} against {problem.least_cost:.8g} at the optimum, and a coefficient is "
+        f"off by {gap}. Raise {option('iterations')}, or leave out {option('learning_rate')} and "
+        f"{option('tolerance')}."
+    )
+    return reached._replace(
+        deviance=deviance,
+        explained=reached.explained + reached.deviance - deviance,
+        pearson=None,
+        inverse=None,
+        notes=[*reached.notes, note],
+    )

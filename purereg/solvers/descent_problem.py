@@ -1,60 +1,76 @@
-"""What gradient descent minimizes, and how far a point is from the direct solution."""
+"""What gradient descent minimizes: the mean loss on normalized columns, plus any penalty."""
+
+from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 from purereg.algebra import Matrix
-from purereg.algebra.pure.descent import shrink
-from purereg.options import Options
-from purereg.solvers.fit import Fit
-from purereg.solvers.least_squares import row_squares
+from purereg.algebra.normalize import Scaling
+from purereg.algebra.precision import Precision
+from purereg.options import DescentOptions, PenaltyOptions
+from purereg.solvers.estimate import Estimate
+from purereg.solvers.inverse import row_squares
 from purereg.solvers.likelihood import Likelihood
 from purereg.solvers.normalization import (
-    Moments,
+    ColumnStatistics,
     Normalization,
     column_ranges,
     full_gram,
     plus_diagonal,
 )
-from purereg.solvers.passes import Passes
-from purereg.solvers.penalized import standardization
+from purereg.solvers.objective import standardization
 from purereg.solvers.penalty import Penalty
+from purereg.solvers.survey import Survey
 
-# A coefficient this small beside its natural size is measured against that instead.
-_SMALL = 1e-3
+# Past this inflation the lasso may share an effect among terms in many equally good ways.
 _DEPENDENT = 1e12
+# Beside a coefficient's natural size, one this small is a zero that rounding has moved.
+_ROUNDED_ZERO = 1e-12
+CONVERGED = 1e-6  # the relative distance from the optimum at which a coefficient is there
+_POWER_ITERATIONS = 60
 
 
 class Problem:
-    """The cost and its gradient on the normalized columns, with the ridge part of any penalty."""
+    """`direct` is the estimate that descent should reach. Only measurements are taken from it."""
 
-    def __init__(self, passes: Passes, fit: Fit, options: Options) -> None:
-        self._passes, self._fit = passes, fit
-        self.moments = moments = Moments.of(full_gram(fit.summary, fit.layout, passes.data.backend))
-        method = "zscore" if options.learning_rate is None else options.normalize
-        ranges = column_ranges(passes) if method == "mean" else None
+    hessian: Matrix  # of the cost's smooth part, at zero
+
+    def __init__(
+        self, survey: Survey, direct: Estimate, descent: DescentOptions, penalty: PenaltyOptions
+    ) -> None:
+        self.direct = direct
+        self.stream = survey.stream
+        matrix = direct.matrix
+        gram = full_gram(direct.moments, matrix.columns, self.stream.backend)
+        self.statistics = ColumnStatistics.of(gram)
+        method = "zscore" if descent.learning_rate is None else descent.normalize
+        ranges = column_ranges(self.stream, matrix) if method == "mean" else None
         self.normalization = Normalization.of(
-            method, moments, fit.layout, fit.basis, fit.aliased, ranges
+            method, self.statistics, matrix, direct.dependencies, ranges
         )
-        penalized = standardization(moments, passes, options).scales
-        self.penalty = self._penalty(options, penalized)
-        if options.learning_rate is None:  # a ridge in the data's units would unbalance the columns
-            scales = [
-                s / math.sqrt(1 + l2) for s, l2 in zip(self.normalization.scales, self.penalty.l2)
-            ]
-            self.normalization = self.normalization._replace(scales=scales)
-            self.penalty = self._penalty(options, penalized)
-        self._ridge = Penalty([0.0] * len(penalized), self.penalty.l2)
-        gram, self.target = self.normalization.quadratic(moments)
-        # For two classes this bounds the curvature, as p (1 − p) ≤ 1/4.
-        self.hessian = plus_diagonal(gram * 0.25 if fit.classes else gram, self.penalty.l2)
-        self.optimum = self.normalization.from_basis(fit.coefficients).on(gram.backend)
-        self.unit_cost = self.normalization.response_unit**2 / (2 * moments.weight)
-        self.smooth_cost = fit.rss * self.unit_cost + self._ridge.at(self.optimum)
-        self.least_cost = fit.rss * self.unit_cost + self.penalty.at(self.optimum)
-        self._slope = self.hessian @ self.optimum - self.target
-        self._goal = list(map(float, fit.formula_coefficients()))
-        self._sizes = self._coefficient_sizes()
+        penalized = standardization(self.statistics, survey, penalty).scales
+        self.penalty = self._penalty(penalty.l1_ratio, penalized)
+        if descent.learning_rate is None:  # a ridge in the data's units unbalances the columns
+            centres, spreads = self.normalization.scaling
+            spreads = [s * math.sqrt(1 + l2) for s, l2 in zip(spreads, self.penalty.l2)]
+            self.normalization = self.normalization._replace(scaling=Scaling(centres, spreads))
+            self.penalty = self._penalty(penalty.l1_ratio, penalized)
+        self.optimum = self.normalization.from_basis(direct.coefficients).on(gram.backend)
+        # What a unit of deviance adds to the cost.
+        self.unit_cost = self.normalization.response_unit**2 / (2 * self.statistics.weight)
+        self.least_cost = direct.deviance * self.unit_cost + self.penalty.at(self.optimum)
+        self._goal = list(map(float, direct.formula_coefficients()))
+
+    def evaluate(self, beta: Matrix) -> tuple[float, Matrix]:
+        """The whole cost, and the gradient of its smooth part."""
+        raise NotImplementedError
+
+    @property
+    def final_hessian(self) -> Matrix:
+        """The same at the optimum."""
+        return self.hessian
 
     @cached_property
     def root(self) -> Matrix | None:
@@ -62,71 +78,121 @@ class Problem:
 
     @cached_property
     def inflation(self) -> float:
-        return math.inf if self.root is None else float(max(row_squares(self.root)))
+        if self.root is None:
+            return math.inf
+        return float(max(v * h for v, h in zip(row_squares(self.root), self.hessian.diagonal())))
 
-    @property
-    def binary(self) -> bool:
-        return bool(self._fit.classes)
-
-    def evaluate(self, beta: Matrix) -> tuple[float, Matrix]:
-        """The whole cost, and the gradient of its smooth part."""
-        if not self.binary:
-            # Measured from the optimum, a cost near it does not cancel.
-            gradient = self.hessian @ beta - self.target
-            rise = ((beta - self.optimum).T @ (gradient + self._slope))[0, 0] / 2
-            return self.smooth_cost + rise + self.penalty.at(beta) - self._ridge.at(beta), gradient
-        fit, weight = self._fit, self.moments.weight
-        likelihood = Likelihood(fit.layout, fit.basis, fit.classes)
-        loss, gradient = likelihood.gradient(self._passes, self.normalization.to_basis(beta))
-        gradient = self.normalization.gradient(gradient) / weight + Matrix(self.penalty.l2) * beta
-        return loss / weight + self.penalty.at(beta), gradient
-
-    def step(self, beta: Matrix, gradient: Matrix, rate: float) -> Matrix:
-        """β ← β − rate · gradient, then shrunk by the lasso part of any penalty."""
-        moved = beta - rate * gradient
-        if not any(self.penalty.l1):
-            return moved
-        return Matrix([shrink(b, rate * l1) for b, l1 in zip(moved.column(), self.penalty.l1)])
-
-    def slope(self, beta: Matrix, gradient: Matrix, rate: float) -> float:
-        """The gradient's norm, or with a lasso part that of the step over the rate."""
-        if any(self.penalty.l1):
-            gradient = (beta - self.step(beta, gradient, rate)) / rate
-        return math.hypot(*gradient.column())
+    def coefficients(self, beta: Matrix) -> list[float]:
+        """In the basis."""
+        return self.normalization.to_basis(beta).column()
 
     def distance(self, beta: Matrix) -> float:
+        """The most that a coefficient is off, relative to its own size."""
         if any(self.penalty.l1) and self.inflation > _DEPENDENT:
-            # The lasso may share an effect among dependent terms in many equally good ways.
-            fits = [
-                math.hypot(*(self.hessian @ b).column())
-                for b in (beta - self.optimum, self.optimum)
-            ]
-            spent = abs(self.penalty.at(beta) - self.penalty.at(self.optimum))
-            return max(fits[0] / (fits[1] or 1.0), spent / (self.least_cost or 1.0))
-        reached = self._fit.formula_coefficients(self.normalization.to_basis(beta))
-        gaps = [
-            abs(reached[slot] - self._goal[slot]) / self._sizes[slot] for slot in self._fit.slots
-        ]
+            return self._distance_of_fits(beta)
+        fast = Precision.FAST
+        reached = self.direct.matrix.formula_coefficients(self.coefficients(beta), fast)
+        gaps = [abs(reached[p] - self._goal[p]) / size for p, size in self._sizes.items()]
         return math.inf if math.isnan(sum(gaps)) else float(max(gaps, default=0.0))
 
     def safe_rate(self) -> float:
-        """One over the largest curvature, found by power iteration. Twice this diverges."""
-        used = [bool(scale) for scale in self.normalization.scales]
-        vector, largest = Matrix([use * (1.5 + math.sin(j)) for j, use in enumerate(used)]), 1.0
-        for _ in range(60):
-            vector = self.hessian @ (vector / largest)
+        """One over the largest curvature. Twice this diverges."""
+        hessians = {id(h): h for h in (self.hessian, self.final_hessian)}.values()
+        return 1 / max(self.largest_eigenvalue(hessian.__matmul__) for hessian in hessians)
+
+    def largest_eigenvalue(self, times: Callable[[Matrix], Matrix]) -> float:
+        """By power iteration, from a start that is unlikely to miss any eigenvector."""
+        scales = enumerate(self.normalization.scales)
+        vector, largest = Matrix([1.5 + math.sin(j) if scale else 0.0 for j, scale in scales]), 1.0
+        for _ in range(_POWER_ITERATIONS):
+            vector = times(vector / largest)
             largest = math.hypot(*vector.column()) or 1.0
-        return 1 / largest
+        return largest
 
-    def _penalty(self, options: Options, penalized_scales: list[float]) -> Penalty:
+    def _penalty(self, l1_ratio: float, penalized_scales: list[float]) -> Penalty:
         units = [a / b if b else 0.0 for a, b in zip(self.normalization.scales, penalized_scales)]
-        return Penalty.of(self._fit.alpha or 0.0, options.l1_ratio, units)
+        return Penalty.of(self.direct.alpha or 0.0, l1_ratio, self.direct.matrix, units)
 
-    def _coefficient_sizes(self) -> list[float]:
-        deviations, means = self.moments.deviations(), self.moments.means
-        response = 1.0 if self.binary else deviations[-1] or abs(self._goal[0]) or 1.0
-        natural = [response / (d or abs(mean) or 1.0) for d, mean in zip(deviations, means)]
-        natural[0] += sum(
-            abs(b * s) for b, s in zip(self._goal, self._fit.basis.shifts(self._fit.layout))
+    def _distance_of_fits(self, beta: Matrix) -> float:
+        gap = math.hypot(*(self.hessian @ (beta - self.optimum)).column())
+        size = math.hypot(*(self.hessian @ self.optimum).column())
+        spent = abs(self.penalty.at(beta) - self.penalty.at(self.optimum))
+        return max(gap / (size or 1.0), spent / (self.least_cost or 1.0))
+
+    @cached_property
+    def _sizes(self) -> dict[int, float]:
+        """What each coefficient's distance is relative to: itself, unless it is zero."""
+        matrix, goal, statistics = self.direct.matrix, self._goal, self.statistics
+        deviations = statistics.deviations()
+        response = deviations[-1] or abs(goal[0]) if self.direct.family.least_squares else 1.0
+        natural = [
+            (response or 1.0) / (d or abs(m) or 1.0) for d, m in zip(deviations, statistics.means)
+        ]
+        natural = natural[:-1] * matrix.outputs
+        for position, mixture in matrix.mixtures(Precision.FAST).items():
+            natural[position] += sum(
+                abs(multiple) * max(abs(goal[source]), natural[source])
+                for source, multiple in mixture.items()
+                if source != position
+            )
+        natural[0] += abs(matrix.basis.shift[-1])
+        sizes = {}
+        for position in self.direct.positions:
+            zero = _ROUNDED_ZERO * natural[position]
+            sizes[position] = (
+                abs(goal[position]) if abs(goal[position]) > zero else zero / CONVERGED
+            )
+        return sizes
+
+
+class LeastSquaresProblem(Problem):
+    """The gradient Xᵀ(Xβ − y) / n is G β − c, so an iteration never touches the rows."""
+
+    def __init__(
+        self, survey: Survey, direct: Estimate, descent: DescentOptions, penalty: PenaltyOptions
+    ) -> None:
+        super().__init__(survey, direct, descent, penalty)
+        gram, self.target = self.normalization.quadratic(self.statistics)
+        self.hessian = plus_diagonal(gram, self.penalty.l2)
+        self.least_smooth_cost = direct.deviance * self.unit_cost + self.penalty.ridge.at(
+            self.optimum
         )
-        return [max(abs(goal), _SMALL * size) for goal, size in zip(self._goal, natural)]
+        self._final_gradient = self.hessian @ self.optimum - self.target
+
+    def evaluate(self, beta: Matrix) -> tuple[float, Matrix]:
+        gradient = self.hessian @ beta - self.target
+        # Measured from the optimum, a cost near it does not cancel.
+        rise = ((beta - self.optimum).T @ (gradient + self._final_gradient))[0, 0] / 2
+        lasso = self.penalty.at(beta) - self.penalty.ridge.at(beta)
+        return self.least_smooth_cost + rise + lasso, gradient
+
+
+class LikelihoodProblem(Problem):
+    """Each gradient is a pass over the rows."""
+
+    def __init__(
+        self, survey: Survey, direct: Estimate, descent: DescentOptions, penalty: PenaltyOptions
+    ) -> None:
+        super().__init__(survey, direct, descent, penalty)
+        self._likelihood = Likelihood(self.stream, direct.matrix, direct.family)
+        self.hessian = self._hessian_at([0.0] * direct.matrix.size) or self.final_hessian
+
+    @cached_property
+    def final_hessian(self) -> Matrix:
+        hessian = self._hessian_at(self.direct.coefficients)
+        assert hessian is not None
+        return hessian
+
+    def evaluate(self, beta: Matrix) -> tuple[float, Matrix]:
+        deviance, by_basis = self._likelihood.gradient(self.coefficients(beta))
+        gradient = self.normalization.gradient(Matrix(by_basis)) / -self.statistics.weight
+        cost = deviance * self.unit_cost + self.penalty.at(beta)
+        return cost, gradient + Matrix(self.penalty.l2) * beta
+
+    def _hessian_at(self, coefficients: list[float]) -> Matrix | None:
+        point, normalized = self._likelihood.at(coefficients), self.normalization.gradient
+        if math.isinf(point.deviance):
+            return None
+        hessian = normalized(normalized(point.hessian(compact=False).matrix).T)
+        mean = self.normalization.completed(hessian / self.statistics.weight)
+        return plus_diagonal(mean, self.penalty.l2)

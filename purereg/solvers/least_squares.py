@@ -1,114 +1,155 @@
-"""The closed form β = (XᵀX)⁻¹ Xᵀy, on floats or on decimals."""
+"""Least squares, with as much precision as the data needs: a fast pass, a precise one, or exact."""
 
-from __future__ import annotations
+import math
 
-from collections.abc import Callable, Collection
-from operator import mul
-from typing import Any, NamedTuple
+from purereg.algebra import precision as tiers
+from purereg.algebra.decimals import many_digits
+from purereg.algebra.precision import Precision
+from purereg.design.moments import Moments
+from purereg.errors import PureregError, option
+from purereg.solvers.closed_form import Solution, closed_form
+from purereg.solvers.estimate import Estimate
+from purereg.solvers.settle import (
+    Settled,
+    check_weights_hide_nothing,
+    settle_in_floats,
+    settle_precisely,
+)
+from purereg.solvers.survey import Survey
 
-from purereg.algebra import Matrix
-from purereg.algebra.pure.systems import dot
-from purereg.design.gram import Gram
-
-_REFINEMENTS = 3  # each adds the digits that the first solution had
-_FEW_ENTRIES = 200  # which cost less to read out than a backend costs to call
-
-
-class Solution(NamedTuple):
-    """Rows are slots. (XᵀX)⁻¹ = root rootᵀ + diag(diagonal)."""
-
-    coefficients: Matrix
-    root: Matrix
-    diagonal: list[Any] | None
-    rss: Any
-    explained: list[Any]  # the sum of squares that each column adds, with absorbed ones last
-    inflation: float  # the most that dependence inflates a coefficient's variance
-    magnitude: Any  # Σ |βⱼ xⱼ|² + |y|², which rounding errors in the sums are relative to
-
-
-class System:
-    """The normal equations without some slots, and with the absorbed ones eliminated."""
-
-    def __init__(self, gram: Gram, dropped: Collection[int]) -> None:
-        self._size = len(gram.slots) + len(gram.absorbed)
-        self.slots, self.matrix = gram.slots, gram.matrix
-        kept = [i for i, slot in enumerate(gram.slots) if slot not in dropped] + [len(gram.slots)]
-        if dropped:
-            self.slots, self.matrix = [gram.slots[i] for i in kept[:-1]], gram.matrix[kept, kept]
-        self.squares = self.matrix.diagonal()
-        levels = [i for i, slot in enumerate(gram.absorbed) if slot not in dropped]
-        self.absorbed = [gram.absorbed[i] for i in levels]
-        self.weights = [gram.diagonal[i] for i in levels]
-        if levels:
-            backend = self.matrix.backend
-            border = Matrix.from_columns([gram.border[i] for i in levels])[kept, :].on(backend)
-            self.means = border.T / Matrix.from_columns([self.weights])  # within each level
-            self.matrix = self.matrix - border @ self.means
-
-    def solve(self) -> Solution | None:
-        """None if the columns are dependent as far as this precision can tell."""
-        root = self.matrix.backend.factor(self.matrix[:-1, :-1])
-        return None if root is None else self.solution(root)
-
-    def solution(self, root: Matrix, refine: bool = False) -> Solution:
-        """`root` is W with W Wᵀ = (XᵀX)⁻¹. With `refine`, it need not be as precise as the sums."""
-        target = self.matrix[:-1, -1:]  # Xᵀy
-        projections = root.T @ target
-        coefficients = root @ projections
-        explained = [t * t for t in projections.column()]
-        rss = self.matrix.diagonal()[-1] - sum(explained)
-        if refine:
-            rows, columns = root.tolist(), root.columns()
-
-            def solve(right: list[Any]) -> list[Any]:
-                halfway = [dot(column, right) for column in columns]
-                return [dot(row, halfway) for row in rows]
-
-            beta = refined(self.matrix[:-1, :-1].columns(), target.column(), solve)
-            coefficients = Matrix.from_columns([beta])
-            rss = self.matrix.diagonal()[-1] - dot(beta, target.column())
-        variances, betas, squares = row_squares(root), coefficients.column(), self.squares[:-1]
-        diagonal = None
-        if self.absorbed:
-            level_betas = self.means[:, -1] - self.means[:, :-1] @ coefficients
-            level_root = -(self.means[:, :-1] @ root)
-            inverses = {slot: 1 / weight for slot, weight in zip(self.absorbed, self.weights)}
-            explained += [w * m * m for w, m in zip(self.weights, self.means.column(-1))]
-            variances += [a + b for a, b in zip(row_squares(level_root), inverses.values())]
-            betas, squares = betas + level_betas.column(), squares + self.weights
-            coefficients = self._by_slot(coefficients, level_betas)
-            root = self._by_slot(root, level_root)
-            diagonal = [inverses.get(slot, rss * 0) for slot in range(self._size)]
-        elif len(self.slots) < self._size:
-            coefficients, root = self._by_slot(coefficients), self._by_slot(root)
-        inflation = float(max(map(mul, variances, squares), default=1))
-        magnitude = sum([b * b * square for b, square in zip(betas, squares)], self.squares[-1])
-        return Solution(coefficients, root, diagonal, rss, explained, inflation, magnitude)
-
-    def _by_slot(self, *parts: Matrix) -> Matrix:
-        """The parts' rows in the order of their slots, with zeros for dropped ones."""
-        zeros = Matrix.full(parts[0].shape[1], 1, self.squares[-1] * 0)
-        stacked = self.matrix.backend.stack([*(part.T for part in parts), zeros])
-        rows = {slot: row for row, slot in enumerate([*self.slots, *self.absorbed])}
-        return stacked[:, [rows.get(slot, len(rows)) for slot in range(self._size)]].T
+# Converting the coefficients of higher powers back cancels digits whatever the data.
+_HIGHEST_FAST_DEGREE = 2
+# Where a precise solve is cheap, a fast one is kept only up to this inflation, for 13 digits.
+_MOST_NARROW_INFLATION = 400.0
+# Residuals whose squares are below this share of the terms' are the rounding of the inputs.
+_EXACT_FIT = 1e-28
+_PROMISED_ERROR = 1e-10
 
 
-def refined(
-    gram: list[list[Any]], target: list[Any], solve: Callable[[list[Any]], list[Any]]
-) -> list[Any]:
-    """The solution of G x = target, by a `solve` that is right only to some digits."""
-    solution = solve(target)
-    for _ in range(_REFINEMENTS):
-        residual = [value - dot(row, solution) for value, row in zip(target, gram)]
-        solution = [x + step for x, step in zip(solution, solve(residual))]
-    return solution
+def fit_least_squares(survey: Survey, at_least: Precision = Precision.FAST) -> Estimate:
+    if at_least is Precision.FAST and survey.design.degree <= _HIGHEST_FAST_DEGREE:
+        estimate = _fit_in_floats(survey)
+        if estimate is not None:
+            return estimate
+    with many_digits():
+        return _fit_precisely(survey, at_least)
 
 
-def row_squares(matrix: Matrix) -> list[Any]:
-    if matrix.shape[0] * matrix.shape[1] <= _FEW_ENTRIES:
-        return [dot(row, row) for row in matrix.tolist()]
-    return row_sums(matrix * matrix).column()
+def _fit_in_floats(survey: Survey) -> Estimate | None:
+    """None unless the result has its digits."""
+    settled = settle_in_floats(survey)
+    if settled is None:
+        return None
+    if survey.columns.size <= tiers.NARROW and settled.inverse.inflation >= _MOST_NARROW_INFLATION:
+        return None
+    solution = closed_form(settled)
+    estimate = _estimate(survey, settled, solution)
+    tolerance = max(estimate.rows * tiers.TOLERANCE_PER_ROW, tiers.TIGHTEST_TOLERANCE)
+    tolerance = min(tolerance, tiers.TOLERANCE)
+    return estimate if _is_accurate(estimate, solution, tolerance, with_errors=True) else None
 
 
-def row_sums(matrix: Matrix) -> Matrix:
-    return matrix @ Matrix.full(matrix.shape[1], 1, 1)
+def _fit_precisely(survey: Survey, at_least: Precision) -> Estimate:
+    size = survey.columns.size
+    exact_is_cheap = survey.stream.tally.used * size**2 < tiers.FEW_PRODUCTS and size < tiers.WIDE
+    tolerance = tiers.TIGHTEST_TOLERANCE / 100 if exact_is_cheap else tiers.TOLERANCE
+    precision = at_least if at_least.extended else Precision.PRECISE
+    while True:
+        settled = settle_precisely(survey, precision, shortcut=not at_least.extended)
+        solution = closed_form(settled)
+        estimate = _estimate(survey, settled, solution)
+        is_finest = settled.moments.precision is Precision.EXACT and not settled.rough
+        if is_finest or _is_accurate(estimate, solution, tolerance, with_errors=exact_is_cheap):
+            break
+        if size > tiers.WIDEST_IN_DECIMALS:
+            raise PureregError(
+                "Some terms are so nearly dependent that their coefficients cannot be found to 10 "
+                "digits. Remove the terms that repeat others, or add a penalty with "
+                f"{option('alpha')}."
+            )
+        precision = Precision.EXACT
+    check_weights_hide_nothing(survey, settled)
+    return estimate._replace(notes=_notes_on_closeness(estimate, solution))
+
+
+def _estimate(survey: Survey, settled: Settled, solution: Solution) -> Estimate:
+    moments, inverse, tally = settled.moments, settled.inverse, survey.stream.tally
+    precision, intercept = moments.precision, survey.design.intercept
+    error = max(precision.error, tiers.WIDE_ERROR) if settled.rough else precision.error
+    rss = float(solution.rss) if solution.rss > error * solution.magnitude else 0.0
+    if settled.gram.apart:
+        explained = total_squares(moments, intercept) - rss
+    else:  # summed directly, a small part keeps the digits that a difference would lose
+        explained = float(sum(solution.explained[1:] if intercept else solution.explained))
+    terms_cancel = solution.magnitude > tiers.CANCELLING_TERMS * float(moments.dense.diagonal()[-1])
+    rounding = 10 * error * math.sqrt(solution.magnitude * inverse.inflation)
+    return Estimate(
+        matrix=settled.matrix,
+        family=survey.family,
+        coefficients=solution.coefficients,
+        precision=precision,
+        rows=tally.used,
+        moments=moments,
+        dependencies=settled.dependencies,
+        deviance=rss,
+        explained=explained,
+        likelihood_sums=(tally.used, tally.log_weights),
+        pearson=rss,
+        inverse=inverse,
+        cancels=terms_cancel or inverse.inflation > tiers.CANCELLING_VARIANCE,
+        rounding=rounding if precision.extended else 0.0,
+    )
+
+
+def total_squares(moments: Moments, intercept: bool) -> float:
+    """The response's sum of squares that R² refers to: about its mean, or else about zero."""
+    total, *_, square = moments.dense.column(-1)
+    if intercept:
+        with many_digits():
+            square -= total * total / moments.dense.diagonal()[0]
+    return max(float(square), 0.0)
+
+
+def _is_accurate(
+    estimate: Estimate, solution: Solution, tolerance: float, with_errors: bool
+) -> bool:
+    """Whether errors in the sums leave each coefficient within tolerance of itself or its error.
+
+    `with_errors` asks the same of the standard errors, which rest on the residual sum of squares.
+    """
+    inverse, error, rss = estimate.inverse, estimate.precision.error, estimate.deviance
+    assert inverse is not None
+    if error * inverse.inflation > tolerance:
+        return False
+    if with_errors and error * solution.magnitude > tolerance * rss:
+        return False
+    # A coefficient's error is about this many tolerances, times √((XᵀX)⁻¹ⱼⱼ).
+    noise = error * math.sqrt(solution.magnitude * inverse.inflation) / tolerance
+    residual_sd = math.sqrt(rss / max(estimate.rows - estimate.rank, 1))
+    if noise <= residual_sd or (not with_errors and rss < _EXACT_FIT * solution.magnitude):
+        return True
+    values, variances = estimate.formula_coefficients(), unscaled_variances(estimate)
+    return all(noise * math.sqrt(variances[slot]) <= abs(values[slot]) for slot in estimate.slots)
+
+
+def unscaled_variances(estimate: Estimate) -> list[tiers.Number]:
+    """The diagonal of (XᵀX)⁻¹ for the formula's own columns."""
+    inverse = estimate.inverse
+    assert inverse is not None
+    variances = list(inverse.variances)
+    with many_digits():
+        for position, mixture in estimate.matrix.mixtures(inverse.precision).items():
+            variances[position] = inverse.variance_of(mixture)
+    return variances
+
+
+def _notes_on_closeness(estimate: Estimate, solution: Solution) -> list[str]:
+    if not estimate.deviance + estimate.explained or estimate.rows <= estimate.rank:
+        return []
+    unexplained = float(solution.rss) / solution.magnitude
+    if unexplained < _EXACT_FIT:
+        return ["The fit is exact up to rounding, so its errors and tests mean little."]
+    if estimate.precision.error > _PROMISED_ERROR * unexplained:
+        digits = math.log10(unexplained / estimate.precision.error)
+        return [f"The fit is so close that its errors have about {digits:.0f} digits."]
+    return []

@@ -1,142 +1,162 @@
-"""Passes for logistic regression: the log loss at some coefficients, and its derivatives."""
+"""The log-likelihood ℓ of a model and its derivatives, each as one pass over the rows."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
-from purereg.data.cells import number_label
-from purereg.design.basis import Basis
-from purereg.design.batch import Batch, outcomes, seen_rows
-from purereg.design.design import source_of
-from purereg.design.layout import Layout
-from purereg.design.levels import Levels
+from purereg.algebra.precision import Number, Precision
+from purereg.design.batch import Batch
+from purereg.design.gram import Gram
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.moments import Moments
 from purereg.design.rows import Rows
-from purereg.design.summary import Summary, summarize
-from purereg.errors import PureregError, quoted
-from purereg.solvers.fit import in_doubles
-from purereg.solvers.passes import Passes, fold_rows
+from purereg.design.stream import Largest, Stream
+from purereg.families import Family, Outcomes
+from purereg.solvers.inverse import row_sums
+
+# Under damping, a row pulls its linear predictor no further than back to zero and this far beyond.
+_REACH = 4.0
+# A linear predictor this large is allowed twice the rounding of a small one, and so on.
+_FAR = 100.0
 
 
-def choose_classes(passes: Passes, positive: Any) -> list[str]:
-    """The negative class, then the positive one."""
-    response = source_of(passes.layout.design.terms.response)
-    levels = Levels.of(passes.data.tallies[0].classes, passes.orders.get(response.text, ()))
-    label = number_label(positive) if isinstance(positive, float) else str(positive).strip()
-    position = 1 if positive is None else levels.position(label)
-    if position is None:
-        first, second = map(quoted, levels.labels)
-        raise PureregError(
-            f"--positive {quoted(label)} is not a class. They are {first} and {second}."
-        )
-    return [levels.labels[1 - position], levels.labels[position]]
+class Point(NamedTuple):
+    """Some coefficients, with the likelihood's value and derivatives there."""
+
+    likelihood: Likelihood
+    coefficients: list[Number]
+    deviance: float  # −2ℓ, up to a constant
+    gradient: list[Number]  # of ℓ: Zᵀ scores, summed as such
+    curvatures: Sequence[Moments]  # Zᵀ diag(curvature) Z, for each of the family's contrasts
+
+    def hessian(self, compact: bool = True) -> Gram:
+        """H = −∂²ℓ / ∂β²."""
+        return self.likelihood.gram(self.curvatures, compact)
+
+    @property
+    def total_curvature(self) -> float:
+        return sum(moments.weight for moments in self.curvatures)
 
 
-class Evaluation(NamedTuple):
-    loss: float  # summed over the rows
-    derivatives: Any
+class _Evaluated(NamedTuple):
+    """One batch under some coefficients."""
+
+    family: Family
+    matrix: ModelMatrix
+    rows: Rows
+    outcomes: Outcomes
+    eta: Matrix
 
 
 class Likelihood(NamedTuple):
-    """The summed log loss over a role's rows: all, or those `inside` or outside a fold."""
+    stream: Stream
+    matrix: ModelMatrix
+    family: Family
+    precision: Precision = Precision.FAST
 
-    layout: Layout
-    basis: Basis
-    classes: Sequence[str]
-    precise: bool = False
-    role: int = 0
-    fold: int | None = None
-    inside: bool = False
-    guarded: bool = False  # no row may pull its logit much further than back to zero
+    def at(self, coefficients: list[Number], damped: bool = False) -> Point:
+        """Damping adds curvature to rows far on the wrong side, which have next to none."""
+        deviance, gradient, curvatures = self._sum(partial(_derivatives, damped), coefficients)
+        if not math.isfinite(deviance):
+            return Point(self, coefficients, math.inf, [], [])
+        return Point(self, coefficients, deviance, list(gradient), curvatures)
 
-    def newton(self, passes: Passes, coefficients: Matrix) -> Evaluation:
-        """With the summary whose least-squares solution is Newton's step."""
-        return self._pass(passes, _newton, coefficients)
+    def gradient(self, coefficients: Sequence[Number]) -> tuple[float, list[Number]]:
+        """The deviance, and the gradient of ℓ."""
+        deviance, gradient = self._sum(_gradient, coefficients)
+        return deviance, list(gradient)
 
-    def gradient(self, passes: Passes, coefficients: Matrix) -> Evaluation:
-        return self._pass(passes, _gradient, coefficients)
+    def information(self, coefficients: Sequence[Number]) -> Gram:
+        """The expected value of the Hessian."""
+        return self.gram(self._sum(_information, coefficients))
 
-    def losses(self, passes: Passes, columns: Matrix) -> tuple[float, list[float]] | None:
-        """The rows' total weight, and the loss for each column of coefficients."""
-        task = partial(_losses, self, in_doubles(columns, False))
-        totals = passes.data.reduce(task, self.role)
-        return totals and (totals[0], list(totals[1:]))
+    def summed(
+        self, coefficients: Sequence[Number], function: Callable[[Outcomes, Matrix], Any]
+    ) -> Any:
+        """The sum of any function of a batch's outcomes and linear predictors."""
+        return self._sum(partial(_of_outcomes, function), coefficients)
 
-    def _pass(self, passes: Passes, task: Any, coefficients: Matrix) -> Evaluation:
-        evaluation = Evaluation(
-            *passes.data.reduce(partial(task, self, in_doubles(coefficients, self.precise)))
+    def deviances(self, candidates: Matrix) -> list[float]:
+        """The deviance at each column of coefficients."""
+        matrix = self.matrix
+        factors = Matrix.from_columns(
+            [f for c in candidates.columns() for f in matrix.by_output(c)]
         )
-        if not math.isfinite(evaluation.loss):
-            passes.data.suspect()
-        return evaluation
+        return list(self.stream.reduce(partial(_deviances, self.family, matrix, factors)))
 
-    def selected(self, batch: Batch) -> Batch:
-        if self.role:
-            return seen_rows(batch, self.layout.design, self.layout.levels)[0]
-        return batch if self.fold is None else fold_rows(batch, self.fold, self.inside)
+    def largest_move(self, coefficients: Sequence[Number], change: Sequence[Number]) -> float:
+        """The most that a change of the coefficients moves any row's linear predictor."""
+        factors = self.matrix.factors(change, self.precision.extended)
+        return float(self._sum(partial(_largest_move, factors), coefficients))
 
-    def at(self, batch: Batch, coefficients: Double) -> tuple[Rows, float, Matrix, Matrix]:
-        rows = Rows.of(batch, self.layout.design, self.basis, self.precise)
-        actual = outcomes(batch.response, self.classes)
-        logits = rows.times(self.layout, coefficients).rounded()
-        loss, errors, curvatures = batch.backend.logistic(logits, actual, batch.weights)
-        if self.guarded:
-            curvatures += abs(errors) / (abs(logits) + 4.0)
-        return rows, loss, errors, curvatures
+    def gram(self, curvatures: Sequence[Moments], compact: bool = True) -> Gram:
+        patterns = [[[a * b for b in c] for a in c] for c in self.family.contrasts]
+        return Gram.of_outputs(curvatures, patterns, self.matrix.columns, compact)
+
+    def _sum(self, task: Callable[[_Evaluated], Any], coefficients: Sequence[Number]) -> Any:
+        factors = self.matrix.factors(coefficients, self.precision.extended)
+        evaluate = partial(_evaluate, self.family, self.matrix, self.precision, factors, task)
+        return self.stream.reduce(evaluate)
 
 
-def _newton(
-    likelihood: Likelihood, coefficients: Double, batch: Batch
-) -> tuple[float, Summary] | None:
-    batch = likelihood.selected(batch)
-    if not batch.size:
-        return None
-    rows, loss, errors, curvatures = likelihood.at(batch, coefficients)
-    weights = curvatures if batch.weights is None else curvatures * batch.weights
-    return loss, summarize(rows.beside(errors / curvatures, 0.0), weights)
+def _evaluate(
+    family: Family,
+    matrix: ModelMatrix,
+    precision: Precision,
+    factors: Double,
+    task: Callable[[_Evaluated], Any],
+    batch: Batch,
+) -> Any:
+    batch, rows = matrix.rows_in(precision, batch)
+    eta = matrix.linear_predictor(batch, rows, factors).rounded()
+    return task(_Evaluated(family, matrix, rows, batch.outcomes(family.classes), eta))
 
 
-def _gradient(likelihood: Likelihood, coefficients: Double, batch: Batch) -> tuple[float, Matrix]:
-    rows, loss, errors, _ = likelihood.at(batch, coefficients)
-    pulls = errors if batch.weights is None else errors * batch.weights
-    return loss, -rows.transposed_times(likelihood.layout, likelihood.basis, pulls)
+def _derivatives(damped: bool, batch: _Evaluated) -> tuple[Any, ...]:
+    deviance, scores, curvatures = batch.family.row_terms(batch.outcomes, batch.eta)
+    if not math.isfinite(deviance):
+        return math.inf, None, None
+    if damped:
+        curvatures += row_sums(abs(scores) / (abs(batch.eta) + _REACH))
+    return deviance, _summed_scores(batch, scores), _weighted_moments(batch.rows, curvatures)
 
 
-def _losses(likelihood: Likelihood, columns: Double, batch: Batch) -> tuple[float, ...] | None:
-    batch, layout = likelihood.selected(batch), likelihood.layout
-    if not batch.size:
-        return None
-    logits = Rows.of(batch, layout.design, likelihood.basis).times(layout, columns).high
-    actual, weights = outcomes(batch.response, likelihood.classes), batch.weights
-    losses = (
-        batch.backend.logistic(logits[:, j], actual, weights)[0] for j in range(logits.shape[1])
-    )
-    return batch.size if weights is None else weights.sum(), *losses
+def _gradient(batch: _Evaluated) -> tuple[float, tuple[Number, ...]]:
+    deviance, scores, _ = batch.family.row_terms(batch.outcomes, batch.eta)
+    return deviance, _summed_scores(batch, scores)
 
 
-def class_weights(passes: Passes, classes: Sequence[str]) -> list[float]:
-    if passes.design.weights:
-        return list(passes.data.reduce(partial(_class_weights, classes)))
-    levels, totals = Levels(classes), [0.0, 0.0]
-    for label, rows in passes.data.tallies[0].classes.items():
-        totals[levels.position(label) or 0] += rows
-    return totals
+def _information(batch: _Evaluated) -> tuple[Moments, ...]:
+    return _weighted_moments(batch.rows, batch.family.information(batch.outcomes, batch.eta))
 
 
-def _class_weights(classes: Sequence[str], batch: Batch) -> tuple[float, float]:
-    assert batch.weights is not None
-    positive = outcomes(batch.response, classes)
-    return ((1.0 - positive) * batch.weights).sum(), (positive * batch.weights).sum()
+def _summed_scores(batch: _Evaluated, scores: Matrix) -> tuple[Number, ...]:
+    by_output = batch.rows.transposed_times(batch.matrix.columns, scores)
+    return tuple([total for sums in by_output for total in sums])
 
 
-def null_model(passes: Passes, totals: list[float]) -> tuple[Matrix, float]:
-    """The coefficients and the deviance with no term but the intercept, if there is one."""
-    slopes = [0.0] * (passes.layout.size - 1)
-    if not passes.design.intercept:
-        return Matrix([0.0, *slopes]), 2 * sum(totals) * math.log(2)
-    deviance = -2 * sum(total * math.log(total / sum(totals)) for total in totals)
-    return Matrix([math.log(totals[1] / totals[0]), *slopes]), deviance
+def _weighted_moments(rows: Rows, weights: Matrix) -> tuple[Moments, ...]:
+    return tuple([Moments.of(rows, weights[:, j]) for j in range(weights.shape[1])])
+
+
+def _of_outcomes(function: Callable[[Outcomes, Matrix], Any], batch: _Evaluated) -> Any:
+    return function(batch.outcomes, batch.eta)
+
+
+def _largest_move(change: Double, batch: _Evaluated) -> Largest:
+    moves = batch.rows.times(batch.matrix.columns, change).rounded()
+    return Largest.of(abs(moves) / (1.0 + abs(batch.eta) / _FAR))
+
+
+def _deviances(
+    family: Family, matrix: ModelMatrix, factors: Matrix, batch: Batch
+) -> tuple[float, ...]:
+    etas = matrix.linear_predictor(batch, matrix.rows(batch), Double(factors, None, False)).high
+    outcomes, width = batch.outcomes(family.classes), matrix.outputs
+    candidates = (etas[:, start : start + width] for start in range(0, etas.shape[1], width))
+    return tuple([family.deviance(outcomes, eta) for eta in candidates])

@@ -1,29 +1,31 @@
-"""Normalizing columns, (x − centre) / spread, by rescaling their summary instead of the rows."""
+"""Normalizing the columns of a fit. Their moments are rescaled, so that no row need be."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
-from purereg.design.basis import Basis, Extent
+from purereg.algebra.normalize import Scaling
+from purereg.algebra.precision import Number
+from purereg.design.basis import MOST_EXPONENT, Extent
 from purereg.design.batch import Batch
+from purereg.design.columns import Columns
 from purereg.design.gram import Gram
-from purereg.design.layout import Layout
-from purereg.design.rows import Rows
-from purereg.design.summary import Summary
-from purereg.errors import PureregError
-from purereg.solvers.fit import in_floats
-from purereg.solvers.passes import Passes
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.moments import Moments
+from purereg.design.stream import Stream
+from purereg.errors import PureregError, option
 
 # A variance this small beside the column's mean square is rounding: the column is constant.
 _CONSTANT = 1e-13
+# The square of a response that is scaled by a larger power of two is past the range of floats.
 _LARGEST_RESPONSE_EXPONENT = 505
 
 
-class Moments(NamedTuple):
+class ColumnStatistics(NamedTuple):
     """Weighted means and covariances of the slots' columns and, last, of the response."""
 
     gram: Matrix
@@ -32,7 +34,7 @@ class Moments(NamedTuple):
     covariance: Matrix
 
     @classmethod
-    def of(cls, gram: Matrix) -> Moments:
+    def of(cls, gram: Matrix) -> ColumnStatistics:
         weight = gram[0, 0]
         means = gram[:, 0] / weight
         return cls(gram, weight, means.column(), gram / weight - means * means.T)
@@ -52,8 +54,9 @@ class Moments(NamedTuple):
         return [max(total, 0.0) for total in sums.column()]
 
 
-def full_gram(summary: Summary, layout: Layout, backend: Backend) -> Matrix:
-    return in_floats(Gram.of(summary, layout, absorb=False).matrix).on(backend)
+def full_gram(moments: Moments, columns: Columns, backend: Backend) -> Matrix:
+    """For every slot, in floats."""
+    return moments.precision.rounded(Gram.of(moments, columns, compact=False).matrix).on(backend)
 
 
 class Quadratic(NamedTuple):
@@ -64,65 +67,89 @@ class Quadratic(NamedTuple):
 
 
 class Normalization(NamedTuple):
-    """Each slot's column in the basis becomes (column − centre) · scale. Scale 0 leaves it out."""
+    """The way between coefficients of the basis's columns and those of the normalized ones."""
 
-    centres: list[float]
-    scales: list[float]
-    response_shift: float
-    response_unit: float
+    matrix: ModelMatrix
+    scaling: Scaling  # by slot
+    used: list[bool]  # the other slots' coefficients stay 0
 
     @classmethod
     def of(
-        cls, method: str, moments: Moments, layout: Layout, basis: Basis,
-        dropped: Collection[int] = (), ranges: list[float] | None = None,
-    ) -> Normalization:  # fmt: skip
-        """`centred` is for a penalty on unscaled columns. The others are the user's choices."""
+        cls,
+        method: str,
+        statistics: ColumnStatistics,
+        matrix: ModelMatrix,
+        dropped: Collection[int] = (),
+        ranges: list[float] | None = None,
+    ) -> Normalization:
+        """`method` is the user's mean, zscore or none, or `centred` for a raw penalty."""
+        columns, basis, intercept = matrix.columns, matrix.basis, matrix.design.intercept
         if abs(basis.exponents[-1]) > _LARGEST_RESPONSE_EXPONENT:
             raise PureregError(
                 "No float can hold the square of this response, which the cost is. Rescale it, or "
-                "use --solver direct without a penalty."
+                f"use {option('solver', 'direct')} without a penalty."
             )
-        intercept, deviations = layout.design.intercept, moments.deviations()
-        spreads = ranges if method == "mean" else deviations if method == "zscore" else None
-        centres = moments.means[:-1] if intercept else [0.0] * layout.size
+        deviations = statistics.deviations()
+        chosen = {"mean": ranges, "zscore": deviations}.get(method) or [0.0] * columns.size
+        centres = statistics.means[:-1] if intercept else [0.0] * columns.size
         if method == "none":
-            centres = [-shift for shift in basis.shifts(layout)]
-        scales = [float(intercept)]
-        for slot in range(1, layout.size):
-            useless = not deviations[slot] and (intercept or not moments.means[slot])
-            if slot in dropped or useless:
-                scales.append(0.0)
-            elif spreads and spreads[slot]:
-                scales.append(1 / spreads[slot])
-            else:
-                scales.append(2.0 ** max(min(basis.exponent_of(layout, slot), 1000), -1000))
-        return cls([0.0, *centres[1:]], scales, basis.shift[-1], 2.0 ** basis.exponents[-1])
+            centres = [-shift for shift in basis.shifts(columns)]
+        spreads, used = [1.0], [intercept]
+        for slot in range(1, columns.size):
+            varies = deviations[slot] or (statistics.means[slot] and not intercept)
+            used.append(bool(varies) and slot not in dropped)
+            exponent = max(min(basis.exponent_of(columns, slot), MOST_EXPONENT), -MOST_EXPONENT)
+            spreads.append(chosen[slot] or 2.0**-exponent)  # or back to the data's own units
+        return cls(matrix, Scaling([0.0, *centres[1:]], spreads), used)
 
-    def quadratic(self, moments: Moments) -> Quadratic:
+    @property
+    def response_unit(self) -> float:
+        return 2.0 ** self.matrix.basis.exponents[-1]
+
+    @property
+    def scales(self) -> list[float]:
+        """By position: one over the spread, or 0 for a column that is not used."""
+        by_slot = [1 / s if used else 0.0 for s, used in zip(self.scaling.spreads, self.used)]
+        return by_slot * self.matrix.outputs
+
+    def quadratic(self, statistics: ColumnStatistics) -> Quadratic:
         """Mean squared error over two on the normalized columns, in the response's own units."""
-        centres, scales = [*self.centres, -self.response_shift], [*self.scales, self.response_unit]
-        offsets = Matrix.from_columns([[mean - c for mean, c in zip(moments.means, centres)]])
-        column = Matrix.from_columns([scales]).on(moments.gram.backend)
-        offsets = offsets.on(column.backend)
-        gram = (moments.covariance + offsets * offsets.T) * column * column.T
-        unused = [float(not scale) for scale in self.scales]
-        return Quadratic(plus_diagonal(gram[:-1, :-1], unused), gram[:-1, -1])
+        centres = [*self.scaling.centres, -self.matrix.basis.shift[-1]]
+        spreads = [*self.scaling.spreads, 1 / self.response_unit]
+        means = Matrix.from_columns([statistics.means]).on(statistics.gram.backend).T
+        gram = Scaling(centres, spreads).apply_to_products(means, statistics.covariance)
+        if not all(self.used):
+            mask = Matrix([*self.used, True])
+            gram = gram * mask * mask.T
+        return Quadratic(self.completed(gram[:-1, :-1]), gram[:-1, -1])
+
+    def completed(self, gram: Matrix) -> Matrix:
+        """With 1 on the diagonal for each column that is not used, so that it has an inverse."""
+        return plus_diagonal(gram, [float(not used) for used in self.used] * self.matrix.outputs)
 
     def to_basis(self, beta: Matrix) -> Matrix:
         """Each column of normalized coefficients, for the columns of the basis."""
-        scaled = beta * Matrix.from_columns([self.scales]) / self.response_unit
-        offset = Matrix.from_columns([self.centres]).T @ scaled + self.response_shift
-        return scaled - Matrix.from_columns([[1.0] + [0.0] * (len(beta) - 1)]) * offset
+        slopes = beta * Matrix.from_columns([self.scales]) / self.response_unit
+        offsets = self._by_output(self.scaling.centres).T @ slopes + self.matrix.basis.shift[-1]
+        intercepts = self._by_output([1.0] + [0.0] * (self.matrix.columns.size - 1))
+        return slopes - intercepts @ offsets
 
-    def from_basis(self, coefficients: Matrix) -> Matrix:
-        values = list(in_floats(coefficients).column())
-        values[0] += self.response_shift + sum(v * c for v, c in zip(values, self.centres))
+    def from_basis(self, coefficients: Sequence[Number]) -> Matrix:
+        values = []
+        for intercept, *slopes in self.matrix.by_output(list(map(float, coefficients))):
+            offset = sum(b * centre for b, centre in zip(slopes, self.scaling.centres[1:]))
+            values += [intercept + (self.matrix.basis.shift[-1] + offset), *slopes]
         unit = self.response_unit
-        return Matrix([v * unit / scale if scale else 0.0 for v, scale in zip(values, self.scales)])
+        return Matrix([b * unit / scale if scale else 0.0 for b, scale in zip(values, self.scales)])
 
     def gradient(self, in_basis: Matrix) -> Matrix:
-        """A gradient by the basis's coefficients, as one by the normalized ones."""
-        return (in_basis - Matrix(self.centres) * in_basis[:1]) * Matrix(self.scales)
+        """Each column of derivatives by the basis's coefficients, as by the normalized ones."""
+        by_intercepts = in_basis[self.matrix.positions([0]), :]
+        centred = in_basis - self._by_output(self.scaling.centres) @ by_intercepts
+        return centred * Matrix.from_columns([self.scales])
+
+    def _by_output(self, by_slot: list[float]) -> Matrix:
+        return Matrix.from_columns(self.matrix.spread_out([by_slot] * self.matrix.outputs))
 
 
 def plus_diagonal(square: Matrix, values: list[float]) -> Matrix:
@@ -131,18 +158,18 @@ def plus_diagonal(square: Matrix, values: list[float]) -> Matrix:
     return square + Matrix.from_diagonal(values)
 
 
-def column_ranges(passes: Passes) -> list[float]:
-    """max − min of each slot's column. The summary does not hold these, so it takes a pass."""
-    extent: Extent = passes.data.reduce(partial(_column_extent, passes.layout, passes.basis))
+def column_ranges(stream: Stream, matrix: ModelMatrix) -> list[float]:
+    """max − min of each slot's column. The moments do not hold these, so it takes a pass."""
+    extent: Extent = stream.reduce(partial(_column_extent, matrix))
     return [0.0, *(high - low for low, high in zip(extent.least, extent.most))]
 
 
-def _column_extent(layout: Layout, basis: Basis, batch: Batch) -> Extent:
-    rows, stats = Rows.of(batch, layout.design, basis), batch.backend.column_stats
+def _column_extent(matrix: ModelMatrix, batch: Batch) -> Extent:
+    rows, columns, stats = matrix.rows(batch), matrix.columns, batch.backend.column_stats
     dense = [column for panel in rows.panels if panel.shape[1] for column in stats(panel).columns()]
-    by_slot = dict(zip(layout.dense_slots[1:], dense))
-    columns = [
-        by_slot.get(slot) or stats(rows.block_column(layout, slot).high).column()
-        for slot in range(1, layout.size)
+    by_slot = dict(zip(columns.dense_slots[1:], dense))
+    found = [
+        by_slot.get(slot) or stats(rows.indicator_column(columns, slot).high).column()
+        for slot in range(1, columns.size)
     ]
-    return Extent([c[0] for c in columns], [c[1] for c in columns], [], batch.size)
+    return Extent([c[0] for c in found], [c[1] for c in found], [], batch.size)

@@ -11,13 +11,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.decimals import DecimalMatrix
+from purereg.algebra.precision import WIDE, Precision
 from purereg.algebra.pure.systems import dot
-from purereg.solvers.fit import in_floats
-from purereg.solvers.least_squares import refined, row_squares
+from purereg.solvers.inverse import refined, row_squares
 
 Vector = list[Any]
 
-FEWEST_COLUMNS, _MOST_DOUBTFUL = 60, 0.1
+# With a larger share of doubtful columns, the shortcut saves little.
+_MOST_DOUBTFUL = 0.1
+# A column is sound if earlier ones leave this share of its square. A slight ridge lets the trial
+# factorization get past the others.
 _LEAST_PIVOT, _RIDGE = 1e-4, 1e-11
 # Standard errors come from the float factor, so it must keep 11 digits.
 _MOST_INFLATION = 5e4
@@ -33,15 +37,15 @@ class Split(NamedTuple):
     root: Matrix | None  # of the sound columns, in floats
 
     @classmethod
-    def of(cls, gram: Matrix, backend: Backend | None) -> Split:
+    def of(cls, gram: DecimalMatrix, backend: Backend | None) -> Split:
         columns, everything = gram.columns(), list(range(len(gram)))
-        found = _sound_columns(gram, backend) if backend and len(gram) >= FEWEST_COLUMNS else None
+        found = _sound_columns(gram, backend) if backend and len(gram) >= WIDE else None
         if found is None:
             return cls([], everything, [[] for _ in everything], columns, None)
         sound, root = found
         doubtful = sorted(set(everything).difference(sound))
-        inner, borders = gram[sound, sound].columns(), gram[sound, doubtful].columns()
-        fits = [refined(inner, border, partial(_through, root)) for border in borders]
+        inner, borders = gram[sound, sound], gram[sound, doubtful].columns()
+        fits = [refined(inner.times, border, partial(_through, root)) for border in borders]
         remainder = [
             [columns[j][i] - dot(border, fit) for i, border in zip(doubtful, borders)]
             for j, fit in zip(doubtful, fits)
@@ -54,21 +58,21 @@ class Split(NamedTuple):
         combined = {j: -dot(fit, multiples.values()) for j, fit in zip(self.sound, on_sound)}
         return combined | {self.doubtful[position]: m for position, m in multiples.items()}
 
-    def whole_root(self, kept: list[int], kept_root: list[Vector]) -> Matrix:
+    def whole_root(self, kept: list[int], kept_root: list[Vector]) -> DecimalMatrix:
         """W for the sound columns and the kept doubtful ones, given W for those alone."""
         rows, zero = sorted([*self.sound, *(self.doubtful[i] for i in kept)]), Decimal(0)
         floats = [] if self.root is None else self.root.columns()
         columns = [dict(zip(self.sound, map(Decimal, c[: j + 1]))) for j, c in enumerate(floats)]
         columns += [self.combination(dict(zip(kept, column))) for column in kept_root]
-        return Matrix.from_columns([[column.get(row, zero) for row in rows] for column in columns])
+        return DecimalMatrix([[column.get(row, zero) for row in rows] for column in columns])
 
 
 def _through(root: Matrix, right: Vector) -> Vector:
     return list(map(Decimal, (root @ (root.T @ Matrix(right))).column()))
 
 
-def _sound_columns(gram: Matrix, backend: Backend) -> tuple[list[int], Matrix] | None:
-    floats = in_floats(gram).on(backend)
+def _sound_columns(gram: DecimalMatrix, backend: Backend) -> tuple[list[int], Matrix] | None:
+    floats = Precision.PRECISE.rounded(gram).on(backend)
     squares = floats.diagonal()
     trial = backend.factor(floats + Matrix.from_diagonal([_RIDGE * abs(s) or 1.0 for s in squares]))
     if trial is None:

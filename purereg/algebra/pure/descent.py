@@ -16,6 +16,12 @@ def shrink(value: float, amount: float) -> float:
     return value - amount if value > amount else 0.0 if value >= -amount else value + amount
 
 
+def gradient_step(beta: Vector, gradient: Vector, rate: float, l1: Vector) -> Vector:
+    """β ← β − rate · gradient. The lasso part of a penalty then shrinks each coefficient."""
+    moved = [b - rate * g for b, g in zip(beta, gradient)]
+    return [shrink(b, rate * amount) for b, amount in zip(moved, l1)] if any(l1) else moved
+
+
 def descend(
     gram: list[Vector], target: Vector, l1: Vector, anchor: Vector,
     rate: float, steps: int, tolerance: float,
@@ -25,20 +31,18 @@ def descend(
 
     beta = [0.0] * len(target)
     gradient, anchor_gradient = gradient_at(beta), gradient_at(anchor)
-    shrinkage = [rate * amount for amount in l1] if any(l1) else None
+    is_lasso = any(l1)
     costs = []
     for _ in range(steps):
-        moved = [b - rate * g for b, g in zip(beta, gradient)]
-        if shrinkage:
-            moved = list(map(shrink, moved, shrinkage))
+        moved = gradient_step(beta, gradient, rate, l1)
         if tolerance:
-            slope = math.dist(moved, beta) / rate if shrinkage else math.hypot(*gradient)
+            slope = math.dist(moved, beta) / rate if is_lasso else math.hypot(*gradient)
             if slope < tolerance:
                 break
         beta, gradient = moved, gradient_at(moved)
         # Measured from the anchor, a cost near the optimum does not cancel.
         cost = dot(map(sub, beta, anchor), map(add, gradient, anchor_gradient)) / 2
-        costs.append(cost + dot(l1, map(abs, beta)) if shrinkage else cost)
+        costs.append(cost + dot(l1, map(abs, beta)) if is_lasso else cost)
         if not math.isfinite(cost):
             break
     return beta, costs

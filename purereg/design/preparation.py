@@ -1,0 +1,159 @@
+"""From a chunk to a batch: leaving out the rows that cannot be used, and evaluating the rest."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any
+
+from purereg.algebra import Backend, Matrix
+from purereg.data.chunk import Categories, Chunk, Kind
+from purereg.data.convert import categorize, first_row
+from purereg.design.batch import Batch, by_label
+from purereg.design.design import Design, source_of
+from purereg.design.sides import Side
+from purereg.design.tally import Tally, count_levels
+from purereg.errors import PureregError, listed, option, quoted
+from purereg.families import Outcomes
+from purereg.formula.nodes import Node
+
+
+def prepare(chunk: Chunk, design: Design, backend: Backend) -> tuple[Batch, Tally]:
+    """The response and the side columns are evaluated if the chunk has their columns."""
+    rows = _UsableRows(chunk, design, backend)
+    rows.drop_incomplete()
+    rows.drop_weightless()
+    batch = rows.evaluate()
+    rows.tally.used = batch.size
+    return batch, rows.tally
+
+
+def prepare_for_fit(chunk: Chunk, design: Design, backend: Backend) -> tuple[Batch, Tally]:
+    """With the levels and classes counted too, as a fit has yet to learn them."""
+    batch, tally = prepare(chunk, design, backend)
+    return count_levels(batch, design, tally), tally
+
+
+def counts_of(masks: dict[str, Matrix]) -> Counter[str]:
+    return +Counter({name: int(mask.sum()) for name, mask in masks.items()})
+
+
+def in_none(masks: list[Matrix]) -> Matrix:
+    """1 for the rows that no mask flags."""
+    return sum(masks[1:], masks[0]).apply("equal", 0.0)
+
+
+class _UsableRows:
+    def __init__(self, chunk: Chunk, design: Design, backend: Backend) -> None:
+        self._chunk, self._design, self._backend = chunk, design, backend
+        self._kept: Matrix | None = None
+        self.tally = Tally()
+        self.tally.rows = chunk.size
+        self.tally.bare_rows = chunk.bare_rows
+
+    def drop_incomplete(self) -> None:
+        if not self._chunk.gaps:
+            return
+        missing, marked = {}, {}
+        for name, markers in self._chunk.gaps.items():
+            column = self._chunk.columns[name]
+            if isinstance(column, Matrix):
+                missing[name] = 1.0 - column.apply("equal", column)  # NaN is not equal to itself
+                continue
+            missing[name] = _having(column, markers)
+            if markers - {""} and self._design.request.kinds[name] is not Kind.CODE:
+                marked[name] = _having(column, markers - {""})
+        self.tally.missing = counts_of(missing)
+        self.tally.marked = counts_of(marked)
+        if marked:
+            self.tally.marked_rows = self._chunk.size - int(in_none(list(marked.values())).sum())
+        self.tally.incomplete = self._keep(in_none(list(missing.values())))
+
+    def drop_weightless(self) -> None:
+        """A row of weight 0, or of no trials, says nothing."""
+        for side in (Side.WEIGHTS, Side.TRIALS):
+            name = self._design.sides.get(side, "")
+            weights = self._chunk.columns.get(name)
+            if weights is None or not len(weights) or self._backend.column_stats(weights)[0, 0] > 0:
+                continue
+            row = first_row(weights.apply("less", 0.0))
+            if row is not None:
+                what = "weight" if side is Side.WEIGHTS else "number of trials"
+                raise PureregError(
+                    f"{self._chunk.locate(row)}, column {quoted(name)}: the {what} "
+                    f"{weights[row, 0]:g} is negative. Use 0 to leave a row out."
+                )
+            self.tally.weightless += self._keep(weights)
+
+    def evaluate(self) -> Batch:
+        chunk, design = self._chunk, self._design
+        if chunk.panel is not None:
+            numbers = [chunk.panel]
+        else:
+            numbers = list(map(self._numbers, design.variables))
+        numbers = numbers or [Matrix.zeros(chunk.size, 0, self._backend)]
+        factors = list(map(self._categories, design.factors))
+        sides = self._sides()
+        response = self._response(sides.get(Side.TRIALS))
+        return Batch(chunk.size, self._backend, numbers, factors, response, sides, self._kept)
+
+    def _sides(self) -> dict[Side, Any]:
+        columns, design = self._chunk.columns, self._design
+        sides = {side: columns[name] for side, name in design.side_columns if name in columns}
+        if design.terms.offset is not None:
+            sides[Side.OFFSET] = self._numbers(design.terms.offset)
+        if Side.WEIGHTS in sides and self._chunk.size:
+            self.tally.log_weights = sides[Side.WEIGHTS].apply("log").sum()
+        for side, column in sides.items():
+            if side.holds_labels and isinstance(column, Matrix):
+                sides[side] = categorize(column)
+        return sides
+
+    def _response(self, trials: Matrix | None) -> Matrix | Categories | None:
+        node, family = self._design.terms.response, self._design.family
+        if not all(name in self._chunk.columns for name in self._design.response_columns):
+            return None
+        if family.categorical:
+            return self._categories(node)
+        y = self._numbers(node)
+        outside = family.outside(Outcomes(y, None, trials))
+        if outside is not None and (row := first_row(outside)) is not None:
+            raise PureregError(
+                f"{self._chunk.locate(row)}: {node.spelled()} is {y[row, 0]:g}, and "
+                f"{option('family', family.name)} needs {family.domain}.\n"
+                "Correct the row, or choose a family that allows it."
+            )
+        return y
+
+    def _numbers(self, node: Node) -> Matrix:
+        columns = self._chunk.columns
+        values = node.evaluate(columns.__getitem__)
+        if node.kind == "column" or math.isfinite(values.sum()):
+            return values
+        row = first_row(1.0 - abs(values).apply("less", math.inf))
+        if row is not None:
+            given = [f"{name} is {columns[name][row, 0]:g}" for name in node.columns()]
+            raise PureregError(
+                f"{self._chunk.locate(row)}: {node.spelled()} has no finite value where "
+                f"{listed(given)}.\nCorrect the row, mark the value as missing with "
+                f"{option('na')}, or use a term that suits it, as log1p does for zeros."
+            )
+        return values
+
+    def _categories(self, factor: Node) -> Categories:
+        node = source_of(factor)
+        column = self._chunk.columns[node.text] if node.kind == "column" else self._numbers(node)
+        return column if isinstance(column, Categories) else categorize(column)
+
+    def _keep(self, mask: Matrix) -> int:
+        """Go on with the rows where the mask is not 0, and give the number of the others."""
+        rows = self._backend.nonzero(mask)
+        dropped = self._chunk.size - len(rows)
+        if dropped:
+            self._kept = rows if self._kept is None else self._backend.take(self._kept, rows)
+            self._chunk = self._chunk.take(rows)
+        return dropped
+
+
+def _having(column: Categories, labels: frozenset[str]) -> Matrix:
+    return by_label(column, [label in labels for label in column.labels])

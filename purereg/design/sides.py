@@ -1,0 +1,21 @@
+"""Columns that stand beside the terms and the response, each named for the role that it plays."""
+
+from enum import Enum
+
+
+class Side(Enum):
+    WEIGHTS = "weights"
+    OFFSET = "offset"  # added to the linear predictor
+    TRIALS = "trials"  # of which the response counts the successes
+    CLUSTER = "cluster"
+    FOLD = "fold"  # of cross-validation
+    PART = "part"  # of a split, where 0 is for training
+
+    @property
+    def hidden(self) -> str:
+        """A name for a column that the program adds, which no table can have."""
+        return f"\0{self.value}"
+
+    @property
+    def holds_labels(self) -> bool:
+        return self is Side.CLUSTER

@@ -1,0 +1,123 @@
+"""A dataset's rows as the streams that solvers see: the training rows, and each held-out part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from purereg.data.chunk import HEAD_ROWS
+from purereg.data.convert import convert
+from purereg.design.batch import Batch
+from purereg.design.stream import Stream, Task
+from purereg.design.tally import Tally
+from purereg.execution.dataset import Dataset
+from purereg.execution.merging import merged, merged_with_tally
+from purereg.execution.shard import Prepared, Shard
+
+
+def streams_of(data: Dataset, opened: ExitStack) -> list[Stream]:
+    """`opened` takes charge of any further dataset that a stream needs."""
+    parts = range(len(data.preparation.holdout.shares) or 1)
+    if not data.is_small:
+        return [_Passes(data, part, opened) for part in parts]
+    chunks: list[Prepared] = list(data.each(Shard.prepared))
+    return [_Held(data, [chunk[part] for chunk in chunks], opened) for part in parts]
+
+
+class _DatasetStream(Stream):
+    def __init__(self, data: Dataset, opened: ExitStack) -> None:
+        self.design = data.design
+        self.backend = data.backend
+        self._data = data
+        self._opened = opened
+
+    def first_rows(self) -> Batch | None:
+        batch = self._first_batch()
+        if batch and self._data.source.whole:
+            self._data.verified((*batch.numbers, batch.response, *batch.sides.values()))
+        return batch
+
+    def thinned(self, stride: int) -> Stream | None:
+        source, preparation = self._data.source, self._data.preparation
+        if preparation.holdout.shares or not source.in_memory:
+            return None
+        thin = Dataset(source.thinned(stride, self.backend), preparation, several_passes=True)
+        return streams_of(self._opened.enter_context(thin), self._opened)[0]
+
+    def _first_batch(self) -> Batch | None:
+        raise NotImplementedError
+
+
+class _Held(_DatasetStream):
+    """The batches of a small table, which are prepared once and held."""
+
+    def __init__(self, data: Dataset, prepared: Prepared, opened: ExitStack) -> None:
+        super().__init__(data, opened)
+        self._prepared = prepared
+        self._batches = [batch for batch, _ in prepared if batch.size]
+
+    def reduce(self, task: Task) -> Any:
+        batches = self._batches
+        return self._data.verified(
+            task(batches[0]) if len(batches) == 1 else merged(map(task, batches))
+        )
+
+    @cached_property
+    def tally(self) -> Tally:
+        tallies = ((None, tally) for _, tally in self._prepared)
+        return merged_with_tally(tallies, self.design)[1] or Tally()
+
+    def _first_batch(self) -> Batch | None:
+        return self._batches[0].sliced(0, HEAD_ROWS) if self._batches else None
+
+
+class _Passes(_DatasetStream):
+    """Each task is a pass over the shards. The first one also counts the rows."""
+
+    def __init__(self, data: Dataset, part: int, opened: ExitStack) -> None:
+        super().__init__(data, opened)
+        self._part = part
+        self._tally: Tally | None = None
+
+    def reduce(self, task: Task | None) -> Any:
+        data = self._data
+        reduction = _Reduction(task, self._part, counting=self._tally is None)
+        result, tally = merged_with_tally(
+            data.each(reduction.run, data.several_passes), self.design
+        )
+        self._tally = self._tally or tally or Tally()
+        data.several_passes = True  # who comes back once may come back again
+        return data.verified(result)
+
+    @property
+    def tally(self) -> Tally:
+        if self._tally is None:
+            self.reduce(None)
+        assert self._tally is not None
+        return self._tally
+
+    def _first_batch(self) -> Batch | None:
+        preparation = self._data.preparation
+        for chunk in self._data.source.head(preparation.request, self.backend):
+            typed = convert(chunk, preparation.request, self.backend)
+            return preparation.prepared(preparation.assign(typed, 0))[self._part][0]
+        return None
+
+
+class _Reduction(NamedTuple):
+    """Merges a task's results over one shard's batches of one part."""
+
+    task: Task | None
+    part: int
+    counting: bool
+
+    def run(self, shard: Shard) -> Iterable[tuple[Any, Tally | None]]:
+        return [merged_with_tally(self._results(shard), shard.preparation.design)]
+
+    def _results(self, shard: Shard) -> Iterator[tuple[Any, Tally | None]]:
+        for prepared in shard.prepared():
+            batch, tally = prepared[self.part]
+            result = self.task(batch) if self.task and batch.size else None
+            yield result, tally if self.counting else None

@@ -1,0 +1,141 @@
+"""The covariance of the coefficients, which answers for any linear combinations of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.algebra.decimals import DecimalMatrix, many_digits
+from purereg.algebra.double import Double
+from purereg.algebra.precision import Number, Precision
+from purereg.design.batch import Batch
+from purereg.design.model_matrix import Combination, ModelMatrix
+from purereg.solvers.inverse import Inverse, row_squares, row_sums
+
+# Rows times columns of a product with the root that are held at once, and the fewest rows.
+_SLAB, _FEWEST_ROWS = 1 << 18, 1 << 10
+# Past this inflation among the tested combinations, a Wald statistic would have few digits.
+_MOST_TESTED_INFLATION = 1e9
+
+
+class Covariance(NamedTuple):
+    """scale · (root middle rootᵀ + diag(diagonal)), where an absent root or middle is the identity.
+
+    A combination is applied to the root before anything is squared, so that its variance does not
+    cancel. A middle is used only where the fit has checked that little cancels.
+    """
+
+    scale: float
+    root: Double | None
+    middle: Matrix | None = None
+    diagonal: Matrix | None = None  # not 0 only for the levels of one category
+
+    @classmethod
+    def of_inverse(cls, inverse: Inverse, precise: bool) -> Covariance:
+        """If `precise`, the variances of rows are worked out in pairs of floats too."""
+        root = inverse.precision.double(inverse.root)._replace(precise=precise)
+        return cls(1.0, root, None, Matrix(inverse.diagonal) if inverse.diagonal else None)
+
+    def on(self, backend: Backend) -> Covariance:
+        middle = None if self.middle is None else self.middle.on(backend)
+        return self._replace(root=self.root and self.root.on(backend), middle=middle)
+
+    def of(self, combinations: Sequence[Combination]) -> Matrix:
+        """A V Aᵀ / scale, for the matrix A whose rows are the combinations."""
+        whitened = self._whitened(combinations)
+        covariance = self._through_middle(whitened) @ whitened.T
+        if self.diagonal is None:
+            return covariance
+        multiples = _dense(combinations, len(self.diagonal)).on(covariance.backend)
+        return covariance + (multiples * self.diagonal.T) @ multiples.T
+
+    def variances(self, combinations: Sequence[Combination]) -> list[float]:
+        """The diagonal of that."""
+        variances = self._squares(self._whitened(combinations))
+        if self.diagonal is None:
+            return variances
+        diagonal = self.diagonal.column()
+        return [
+            variance
+            + sum(float(m) ** 2 * diagonal[position] for position, m in combination.items())
+            for variance, combination in zip(variances, combinations)
+        ]
+
+    def formula_variances(self, matrix: ModelMatrix) -> list[float]:
+        """Those of the formula's own coefficients, over the scale, by position."""
+        if self.root is not None:
+            variances = self._squares(self.root.high)
+        else:
+            assert self.middle is not None
+            variances = [max(variance, 0.0) for variance in self.middle.diagonal()]
+        if self.diagonal is not None:
+            variances = [a + b for a, b in zip(variances, self.diagonal.column())]
+        mixtures = matrix.mixtures(Precision.PRECISE if self._has_low else Precision.FAST)
+        if mixtures:
+            for position, variance in zip(mixtures, self.variances(list(mixtures.values()))):
+                variances[position] = variance
+        return variances
+
+    def wald(self, combinations: Sequence[Combination], values: Sequence[Number]) -> float | None:
+        """vᵀ (A V Aᵀ)⁻¹ v, or None if the combinations' covariance is too near singular."""
+        covariance = self.of(combinations)
+        root = covariance.backend.factor(covariance)
+        if root is None or not self.scale:
+            return None
+        inflation = max(w * w * v for w, v in zip(root.diagonal(), covariance.diagonal()))
+        if inflation > _MOST_TESTED_INFLATION:
+            return None
+        whitened = root.T @ Matrix(values)
+        return float((whitened * whitened).sum()) / self.scale
+
+    def of_rows(self, batch: Batch, matrix: ModelMatrix) -> Matrix:
+        """zᵀ V z for each row z of the model matrix: the variance of its linear predictor."""
+        root = self.root or Double(Matrix.identity(matrix.size).on(batch.backend), None, False)
+        step = max(_SLAB // max(root.width, 1), _FEWEST_ROWS)
+        slabs = []
+        for start in range(0, max(batch.size, 1), step):
+            rows = matrix.rows(batch.sliced(start, start + step), root.precise)
+            whitened = rows.times(matrix.columns, root).rounded()
+            variances = row_sums(whitened * self._through_middle(whitened))
+            if self.diagonal is not None:  # of indicators, which equal their squares
+                variances += rows.times(matrix.columns, Double(self.diagonal, None, False)).high
+            slabs.append(variances)
+        variances = Matrix.vstack(slabs)
+        variances = variances if self.middle is None else abs(variances)
+        return variances if self.scale == 1 else variances * self.scale
+
+    @property
+    def _has_low(self) -> bool:
+        return self.root is not None and self.root.low is not None
+
+    def _whitened(self, combinations: Sequence[Combination]) -> Matrix:
+        """A root. This is where a combination may cancel, so every digit of the root is used."""
+        if self.root is None:
+            assert self.middle is not None
+            return _dense(combinations, len(self.middle)).on(self.middle.backend)
+        used = sorted({position for combination in combinations for position in combination})
+        multiples = [[combination.get(p, 0) for combination in combinations] for p in used]
+        if not self._has_low:
+            floats = Matrix.from_columns([list(map(float, column)) for column in multiples])
+            return floats @ self.root.high[used, :]
+        with many_digits():
+            decimals = DecimalMatrix([list(map(Decimal, column)) for column in multiples])
+            return Precision.PRECISE.rounded(
+                decimals @ DecimalMatrix.sum_of(self.root.rows(used).parts)
+            )
+
+    def _through_middle(self, whitened: Matrix) -> Matrix:
+        return whitened if self.middle is None else whitened @ self.middle
+
+    def _squares(self, whitened: Matrix) -> list[float]:
+        if self.middle is None:
+            return row_squares(whitened)
+        squares = row_sums(self._through_middle(whitened) * whitened)
+        return [max(square, 0.0) for square in squares.column()]
+
+
+def _dense(combinations: Sequence[Combination], size: int) -> Matrix:
+    rows = [[float(combination.get(p, 0)) for p in range(size)] for combination in combinations]
+    return Matrix.from_columns(rows).T

@@ -1,0 +1,258 @@
+"""A model as plain values, and back. Reading checks them, as a file may have been edited."""
+
+import math
+from typing import Any
+
+from purereg import limits
+from purereg.algebra import Matrix
+from purereg.algebra.double import Double
+from purereg.data.chunk import Kind, Request
+from purereg.design.basis import MOST_EXPONENT, Basis
+from purereg.design.columns import Columns, SeparatedLevel
+from purereg.design.design import Design
+from purereg.design.levels import Levels
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.sides import Side
+from purereg.execution.shard import Holdout
+from purereg.families import Family, family_of
+from purereg.formula.nodes import Node, backticked
+from purereg.formula.parser import parse_expression
+from purereg.formula.terms import Terms, resolved
+from purereg.inference.covariance import Covariance
+from purereg.model.caveats import Dependencies
+from purereg.model.predictor import Predictor
+from purereg.model.saved import Saved
+from purereg.report.report import Report
+
+Content = dict[str, Any]
+
+
+def content_of(saved: Saved) -> Content:
+    predictor, split = saved.predictor, saved.split
+    design = _design_content(predictor.columns, predictor.family)
+    return {
+        "report": saved.report.to_dict(),
+        "design": design | {"split": list(split.shares), "seed": split.seed},
+        "basis": predictor.matrix.basis._asdict(),
+        "predictor": _predictor_content(predictor),
+        "typical": saved.typical,
+        "cost_history": saved.cost_history,
+    }
+
+
+def restored(content: Content) -> Saved:
+    saved = content["design"]
+    columns = _columns(saved, _design(saved))
+    family = columns.design.family
+    matrix = ModelMatrix(columns, _basis(content["basis"], columns.design), family.outputs)
+    report = Report.from_dict(content["report"])
+    require(0 < report.level < 1, "its level is invalid")
+    split = Holdout(tuple(map(int, saved["split"])), 0, int(saved["seed"]))
+    shares = split.shares
+    require(
+        not shares or (len(shares) in (2, 3) and min(shares) > 0 and sum(shares) == 100),
+        "its split is invalid",
+    )
+    typical = {name: _floats([mean, sd]) for name, (mean, sd) in content["typical"].items()}
+    predictor = _predictor(content["predictor"], matrix, family)
+    return Saved(predictor, report, typical, _floats(content["cost_history"]), split)
+
+
+def _design_content(columns: Columns, family: Family) -> Content:
+    design = columns.design
+    terms, request = design.terms, design.request
+    return {
+        "family": family.name,
+        "link": family.link.name,
+        "settings": {name: getattr(family, name) for name in family.settings},
+        "classes": list(family.classes),
+        "response": terms.response.spelled(backticked),
+        "terms": [[part.spelled(backticked) for part in term] for term in terms.terms],
+        "intercept": design.intercept,
+        "offset": terms.offset and terms.offset.spelled(backticked),
+        "sides": {side.value: name for side, name in design.sides.items()},
+        "by_position": design.by_position,
+        "kinds": {name: kind.value for name, kind in request.kinds.items()},
+        "na": request.na,
+        "date_format": request.date_format,
+        **request.learned(),
+        "levels": [levels.labels for levels in columns.levels],
+        "combinations": [
+            [factors, sorted(cells)] for factors, cells in columns.combinations.items()
+        ],
+        "separated": columns.separated,
+    }
+
+
+def _design(saved: Content) -> Design:
+    family = family_of(saved["family"], saved["link"])
+    family = family.replace(**{name: saved["settings"][name] for name in family.settings})
+    family = family.replace(classes=_texts(saved["classes"]))
+    count = len(family.classes)
+    require(
+        2 <= count <= family.most_classes if family.categorical else not count,
+        "its classes are invalid",
+    )
+    terms = Terms(
+        _node(saved["response"]),
+        tuple(tuple(map(_node, term)) for term in saved["terms"]),
+        bool(saved["intercept"]),
+        None if saved["offset"] is None else _node(saved["offset"]),
+    )
+    kinds = {name: Kind(kind) for name, kind in saved["kinds"].items()}
+    na = None if saved["na"] is None else tuple(_texts(saved["na"]))
+    date_format = None if saved["date_format"] is None else str(saved["date_format"])
+    sides = {Side(side): name for side, name in saved["sides"].items()}
+    design = Design(terms, Request(kinds, na, date_format).with_learned(saved), family, sides)
+    design.by_position = bool(saved["by_position"])
+    needed = {*design.inputs, *design.response_columns, *_texts(list(sides.values()))}
+    require(needed <= kinds.keys(), "its columns do not fit its terms")
+    return design
+
+
+def _columns(saved: Content, design: Design) -> Columns:
+    levels = [Levels(_texts(labels)) for labels in saved["levels"]]
+    require(len(levels) == len(design.factors) and all(levels), "its levels do not fit its terms")
+    size = sum(design.column_counts(list(map(len, levels))))
+    require(size <= limits.COEFFICIENTS, "it has too many coefficients")
+    combinations = {
+        tuple(factors): set(map(tuple, cells)) for factors, cells in saved["combinations"]
+    }
+    require(combinations.keys() <= set(design.interacting), "its combinations do not fit its terms")
+    separated = [SeparatedLevel(int(f), str(n), int(limit)) for f, n, limit in saved["separated"]]
+    for factor, _, limit in separated:
+        is_known = 0 <= factor < len(levels) and 0 <= limit < len(design.family.limits)
+        require(is_known, "its separated levels do not fit its terms")
+    return Columns(design, levels, combinations, separated)
+
+
+def _basis(saved: Content, design: Design) -> Basis:
+    basis = Basis(
+        list(map(int, saved["exponents"])),
+        _floats(saved["centres"]),
+        _floats(saved["spreads"]),
+        list(map(bool, saved["centred"])),
+        _floats(saved["shift"]),
+    )
+    sizes = [len(design.variables) + 1] * 3 + [len(design.effects), len(design.dense) + 1]
+    fits = [len(field) for field in basis] == sizes
+    require(
+        fits and max(map(abs, basis.exponents)) <= MOST_EXPONENT, "its basis does not fit its terms"
+    )
+    return basis
+
+
+def _predictor_content(predictor: Predictor) -> Content:
+    dependencies = predictor.dependencies
+    return {
+        "coefficients": _double_content(predictor.coefficients),
+        "inverse": _covariance_content(predictor.inverse),
+        "robust": _covariance_content(predictor.robust),
+        "dispersion": predictor.dispersion,
+        "df": predictor.df,
+        "rank": predictor.rank,
+        "dependencies": dependencies
+        and dependencies._replace(multiples=_trimmed(dependencies.multiples))._asdict(),  # type: ignore[arg-type]
+    }
+
+
+def _predictor(saved: Content, matrix: ModelMatrix, family: Family) -> Predictor:
+    slots = matrix.columns.size
+    inverse, robust = (_covariance(saved[key], matrix.size) for key in ("inverse", "robust"))
+    dispersion, df = saved["dispersion"], saved["df"]
+    if dispersion is not None:
+        dispersion = _floats([dispersion])[0]
+        is_valid = bool(inverse) and dispersion >= 0 and (df is None or 0 < df < 2**63)
+        require(is_valid, "its errors are invalid")
+    dependencies = saved["dependencies"]
+    if dependencies is not None:
+        dropped, tolerances = (
+            list(map(int, dependencies["slots"])),
+            _floats(dependencies["tolerances"]),
+        )
+        require(all(0 <= slot < slots for slot in dropped), "its dropped terms are invalid")
+        multiples = _matrix(dependencies["multiples"], slots, len(tolerances))
+        dependencies = Dependencies(dropped, multiples, tolerances)
+    coefficients = _double(saved["coefficients"], slots, matrix.outputs)
+    rank = int(saved["rank"])
+    return Predictor(
+        matrix, family, coefficients, inverse, robust, dispersion, df, rank, dependencies
+    )
+
+
+def _covariance_content(covariance: Covariance | None) -> Content | None:
+    if covariance is None:
+        return None
+    scale, root, middle, diagonal = covariance
+    return {
+        "scale": scale,
+        "root": root and _double_content(root),
+        "middle": None if middle is None else _trimmed(middle),
+        "diagonal": None if diagonal is None else _trimmed(diagonal),
+    }
+
+
+def _covariance(saved: Content | None, size: int) -> Covariance | None:
+    if saved is None:
+        return None
+    root = None if saved["root"] is None else _double(saved["root"], size, None)
+    width = size if root is None else root.width
+    middle = None if saved["middle"] is None else _matrix(saved["middle"], width, width)
+    diagonal = None if saved["diagonal"] is None else _matrix(saved["diagonal"], size, 1)
+    require(root is not None or middle is not None, "its covariance is missing")
+    return Covariance(_floats([saved["scale"]])[0], root, middle, diagonal)
+
+
+def _double_content(double: Double) -> Content:
+    low = _trimmed(double.low) if double.precise and double.low is not None else None
+    return {"high": _trimmed(double.high), "low": low, "precise": double.precise}
+
+
+def _double(saved: Content, height: int, width: int | None) -> Double:
+    high = _matrix(saved["high"], height, width)
+    low = None if saved["low"] is None else _matrix(saved["low"], *high.shape)
+    return Double(high, low, bool(saved["precise"]))
+
+
+def _trimmed(matrix: Matrix) -> list[list[float]]:
+    """The columns without their final zeros, which are half of a triangular matrix."""
+    columns = [list(column) for column in matrix.columns()]
+    for column in columns:
+        while column and not column[-1]:
+            column.pop()
+    return columns
+
+
+def _matrix(saved: list[Any], height: int, width: int | None) -> Matrix:
+    """Without a `width`, it may have up to as many columns as rows."""
+    columns = list(map(_floats, saved))
+    fits = len(columns) <= height if width is None else len(columns) == width
+    require(
+        fits and all(len(column) <= height for column in columns), "a matrix has the wrong size"
+    )
+    padded = [column + [0.0] * (height - len(column)) for column in columns]
+    return Matrix.from_columns(padded) if padded else Matrix.zeros(height, 0)
+
+
+def _node(text: str) -> Node:
+    """Saved columns are always in backticks, so a bare name can only be the constant."""
+    return resolved(
+        parse_expression(text), lambda n: n if n.kind == "column" else Node("number", "pi")
+    )
+
+
+def _floats(values: list[Any]) -> list[float]:
+    floats = [value + 0.0 for value in values]
+    require(all(map(math.isfinite, floats)), "a number is not finite")
+    return floats
+
+
+def _texts(values: list[Any]) -> list[str]:
+    is_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
+    require(is_text, "a label is not text")
+    return values
+
+
+def require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

@@ -1,0 +1,126 @@
+"""From an estimate and what was found beside it to the model and its report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from purereg.design.design import source_of
+from purereg.design.sides import Side
+from purereg.design.tally import Tally
+from purereg.errors import counted, listed, option, worded
+from purereg.execution.shard import Holdout
+from purereg.model.goodness import with_goodness
+from purereg.model.predictor import Predictor
+from purereg.model.saved import Saved
+from purereg.model.terms import dependency, terms, typical_values
+from purereg.options import FitOptions
+from purereg.report.report import CrossValidation, Report, Scores, finite
+from purereg.solvers.estimate import Estimate
+
+if TYPE_CHECKING:
+    from purereg.inference.sandwich import Sandwich
+
+
+class Findings(NamedTuple):
+    """All that the passes over the data have given. What follows from it needs no more."""
+
+    estimate: Estimate
+    sandwich: Sandwich | None
+    options: FitOptions
+    backend: str
+    tallies: list[Tally]  # of the training rows, and of each held-out part
+    split: Holdout
+    notes: Sequence[str]  # on how the data was read
+    checks: Mapping[str, Sequence[Any]] = {}
+    scores: Mapping[str, Scores] = {}
+
+    def predictor(self) -> Predictor:
+        sandwich = self.sandwich
+        return Predictor.of(
+            self.estimate, sandwich and sandwich.covariance, sandwich and sandwich.clusters
+        )
+
+    def saved(self) -> Saved:
+        estimate, predictor = self.estimate, self.predictor()
+        report = with_goodness(_report(self, predictor), estimate, predictor)
+        notes = [*self.notes, *report.left_out, *report.dependencies, *estimate.notes]
+        notes += self.sandwich.notes if self.sandwich else []
+        notes += _notes_on_fit(self, report, predictor)
+        for part, scores in list(self.scores.items())[1:]:
+            notes += [f"In the {part} data: {note}" for note in scores["notes"]]
+        report = report._replace(notes=list(map(worded, notes)))
+        history = list(estimate.cost_history)
+        return Saved(predictor, report, typical_values(estimate), history, self.split)
+
+
+def _report(findings: Findings, predictor: Predictor) -> Report:
+    estimate, options, tally = findings.estimate, findings.options, findings.tallies[0]
+    columns, family, path = estimate.matrix.columns, estimate.family, estimate.path
+    design, dropped = columns.design, sorted(estimate.dependencies)
+    intercepts = estimate.matrix.outputs if design.intercept else 0
+    return Report(
+        formula=design.terms.spelled(),
+        response=design.terms.response.spelled(),
+        family=family.name,
+        link=family.link.name,
+        solver=options.descent.solver,
+        backend=findings.backend,
+        n_rows=sum(part.rows for part in findings.tallies),
+        n_used=estimate.rows,
+        missing=dict(sorted(tally.missing.items())),
+        left_out=[*tally.left_out(), *_set_aside(estimate, tally)],
+        intercept=design.intercept,
+        weights=design.weights,
+        terms=terms(estimate, predictor, options.inference.level, findings.checks),
+        aliased=[columns.names[slot] for slot in dropped],
+        dependencies=[dependency(estimate, slot) for slot in dropped],
+        separated=columns.separated_names,
+        baselines={f.spelled(): n.labels[0] for f, n in zip(design.factors, columns.levels)},
+        errors=options.inference.kind,
+        cluster=design.sides.get(Side.CLUSTER),
+        n_clusters=findings.sandwich and findings.sandwich.clusters,
+        level=options.inference.level,
+        df_model=estimate.rank - intercepts,
+        df_residual=None if estimate.alpha else estimate.rows * family.outputs - estimate.rank,
+        converged=estimate.converged,
+        iterations=estimate.iterations,
+        notes=[],
+        classes=list(family.classes) or None,
+        positive=family.classes[1] if family.classes and not family.terms_by_class else None,
+        alpha=estimate.alpha,
+        l1_ratio=options.penalty.l1_ratio if estimate.alpha else None,
+        cross_validation=path
+        and CrossValidation(path.folds, path.alphas, finite(path.errors), finite(path.std_errors)),
+        scores=dict(findings.scores) or None,
+    )
+
+
+def _set_aside(estimate: Estimate, tally: Tally) -> list[str]:
+    names = estimate.matrix.columns.separated_names
+    if not names:
+        return []
+    rows = counted(tally.used - estimate.rows, "row")
+    return [
+        f"{rows} set aside, as a level with only one outcome has no coefficient: {listed(names)}."
+    ]
+
+
+def _notes_on_fit(findings: Findings, report: Report, predictor: Predictor) -> Iterator[str]:
+    estimate, columns, descent = findings.estimate, predictor.columns, findings.options.descent
+    if huge := [term.name for term in report.terms if term.coefficient is None]:
+        yield f"No float can hold the coefficient of {listed(huge)}. Predictions are not affected."
+    for factor, levels in zip(columns.design.factors, columns.levels):
+        yield from levels.notes(source_of(factor).spelled())
+        if len(levels) == 1 and columns.design.intercept and not columns.separated:
+            yield f"{factor.spelled()} has one level in the rows used, so it explains nothing."
+    if estimate.inverse is not None and predictor.dispersion is None:
+        yield "There are as many coefficients as rows, so errors cannot be estimated."
+    is_tested = estimate.family.least_squares and estimate.deviance and report.df_model
+    if predictor.robust and is_tested and not report.f_statistic:
+        yield "There is no robust F test: the coefficients' covariance is too near singular."
+    if descent.normalize != "mean" and descent.learning_rate is None:
+        yield (
+            f"{option('normalize')} is for {option('learning_rate')}. Without one, descent scales "
+            "the columns by itself."
+        )

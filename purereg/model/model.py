@@ -1,0 +1,199 @@
+"""A fitted model: what users read, save, plot and predict with."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from purereg.access import Access, reading
+from purereg.algebra import Backend
+from purereg.errors import PureregError, option, worded
+from purereg.model import _unpickled
+from purereg.model.predictor import Results
+from purereg.model.row_results import RowJob, caveats
+from purereg.model.saved import Saved
+from purereg.options import PLOT, PREDICT, PredictionOptions
+from purereg.output import FilePath, atomic_output, check_output
+from purereg.report.report import Term
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Model:
+    """Made by `fit`, `fit_arrays` and `load`.
+
+    Methods that read data also take the keywords on reading, backends and cores that `fit` does.
+    Their results line up with the input's rows and come as its own kind: a list for a file, a
+    series for a frame, and so on.
+    """
+
+    def __init__(
+        self,
+        finish: Callable[[], Saved],
+        backend: Backend | None = None,
+        terms: Sequence[Term] = (),
+        inputs: Sequence[str] = (),
+    ) -> None:
+        self._finish = finish  # tests and intervals wait for first use, as many never read them
+        self._backend = backend
+        self._terms = terms
+        self._inputs = inputs
+
+    @cached_property
+    def _saved(self) -> Saved:
+        return self._finish()
+
+    @property
+    def coefficients(self) -> dict[str, Any]:
+        """By term, in the data's own units."""
+        return {term.key: term.coefficient for term in self._terms or self._saved.report.terms}
+
+    @property
+    def std_errors(self) -> dict[str, float | None]:
+        return {term.key: term.std_error for term in self._saved.report.terms}
+
+    @property
+    def p_values(self) -> dict[str, float | None]:
+        return {term.key: term.p_value for term in self._saved.report.terms}
+
+    @property
+    def cost_history(self) -> list[float]:
+        """The cost after each iteration of gradient descent. Empty for the direct solver."""
+        return list(self._saved.cost_history)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was unusual: rows left out, terms dropped, how the file was read."""
+        return list(self._saved.report.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `purereg fit --json` prints."""
+        return self._saved.report.to_dict()
+
+    def summary(self) -> str:
+        from purereg.report.summary import summary_text
+
+        return summary_text(self._saved.report)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON. An existing file is replaced only by a whole new one."""
+        check_output(path, self._inputs)
+        text = self._as_json()
+        with atomic_output(path) as file:
+            file.write(text.encode())
+
+    def predict(self, data: Any, **options: Any) -> Any:
+        """One prediction for each row: a number on the formula's left scale, or a class.
+
+        A row with a missing input gets NaN, or None for a class. With `interval`, this returns
+        the columns of `predict_table`. It also takes `level` and `unknown`.
+        """
+        return self._predict(None if options.get("interval") else "prediction", options, data)
+
+    def predict_proba(self, data: Any, **options: Any) -> Any:
+        """The probability of the positive class for each row."""
+        if not self._saved.predictor.family.categorical:
+            raise PureregError(
+                f"Only a model with {option('family', 'binomial')} has probabilities."
+            )
+        return self._predict("probability", options, data)
+
+    def predict_table(self, data: Any, **options: Any) -> Any:
+        """All the columns that `purereg predict` writes: a dict of them, or a frame for a frame."""
+        return self._predict(None, options, data)
+
+    def score(self, data: Any, y: Any = None, **options: Any) -> dict[str, Any]:
+        """Error measures on labelled rows. For arrays, pass `y` beside them."""
+        return self._score(data, y, Access.of(options, self._backend))
+
+    def diagnose(self, data: Any, y: Any = None, **options: Any) -> Any:
+        """Each training row's residual, standardized residual, leverage and Cook's distance."""
+        saved, access = self._saved, Access.of(options, self._backend)
+        design = saved.predictor.design
+        with reading(
+            design, data, access, y, labelled=True, weighted=True, split=saved.split
+        ) as rows:
+            job = RowJob.diagnosing(saved, rows)
+            return rows.source.shaped(_labelled(rows.run(job.collected)[0], job.labels), False)
+
+    def plot(
+        self,
+        data: Any = None,
+        y: Any = None,
+        *,
+        kind: str | None = None,
+        inputs: Sequence[str] = (),
+        **options: Any,
+    ) -> Figure:
+        """A matplotlib figure: fit, surface, residuals, cost, path or roc.
+
+        Without `kind`, the one that suits the model. `inputs` names the columns along the axes.
+        """
+        from purereg.plots import plot
+
+        PLOT.grouped({"kind": kind})
+        names = [inputs] if isinstance(inputs, str) else inputs
+        return plot(self._saved, data, y, kind, names, options, self._backend)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from purereg.report.summary import summary_sections
+        from purereg.report.tables import as_html
+
+        return as_html(summary_sections(self._saved.report))
+
+    def __reduce__(self) -> Any:
+        return _unpickled, (self._as_json(),)
+
+    def _as_json(self) -> str:
+        from purereg.model.storage import to_json
+
+        return to_json(self._saved)
+
+    def _score(self, data: Any, y: Any, access: Access) -> dict[str, Any]:
+        from purereg.model.scores import score_dataset
+
+        predictor = self._saved.predictor
+        with reading(predictor.design, data, access, y, labelled=True) as rows:
+            scores = rows.run(partial(score_dataset, predictor))
+            return scores | {"notes": list(map(worded, [*rows.source.notes, *scores["notes"]]))}
+
+    def _predict(self, only: str | None, given: dict[str, Any], data: Any) -> Any:
+        """`only` names the one column that is wanted."""
+        own, others = PREDICT.split(given)
+        options: PredictionOptions = PREDICT.grouped(own)[0]
+        access = Access.of(others, self._backend)
+        job = RowJob.predicting(self._saved, access.backend, options)
+        predictor = job.predictor
+        with reading(
+            predictor.design, data, access, weighted=options.interval == "prediction"
+        ) as rows:
+            source: Any = rows.source
+            if source.lazy:
+                local = given | {
+                    "backend": access.backend,
+                    "device": None,
+                    "jobs": 1,
+                    "scheduler": None,
+                }
+                return source.mapped(partial(Model._predict, self, only, local))
+            results, tally = rows.run(job.collected)
+        for note in caveats(predictor, tally):
+            warnings.warn(note, stacklevel=3)
+        results = {only: results[only]} if only else results
+        labels = {"prediction": predictor.class_values()} if job.labels else {}
+        return source.shaped(_labelled(results, labels), only is not None)
+
+
+def _labelled(results: Results, labels: Any) -> dict[str, Any]:
+    """With the labels in place of their positions, and None in place of NaN there."""
+    from purereg.data.shaping import Classes
+
+    return {
+        n: Classes(column, labels[n]) if n in labels else column for n, column in results.items()
+    }

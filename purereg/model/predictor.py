@@ -1,0 +1,173 @@
+"""A fitted model applied to rows: predictions and their intervals, in the data's own units."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.algebra.double import Double
+from purereg.design.batch import Batch
+from purereg.design.columns import Columns
+from purereg.design.design import Design
+from purereg.design.levels import Levels
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.sides import Side
+from purereg.errors import PureregError, option
+from purereg.families import Family
+from purereg.inference.covariance import Covariance
+from purereg.inference.distributions import critical_value
+from purereg.model.caveats import Dependencies, pinned_to_limits, separated_rows
+from purereg.solvers.estimate import Estimate
+
+Results = dict[str, Matrix]  # columns by name
+_INVERTIBLE = ("log", "log10", "log1p", "sqrt")
+
+
+class Predictor(NamedTuple):
+    """Coefficients and covariances are in the matrix's basis."""
+
+    matrix: ModelMatrix
+    family: Family
+    coefficients: Double  # a column for each output
+    inverse: Covariance | None  # (ZᵀWZ)⁻¹, from which leverages come
+    robust: Covariance | None
+    dispersion: float | None  # None if there are no standard errors
+    df: int | None  # of the t distribution, or None for the normal
+    rank: int
+    dependencies: Dependencies | None
+
+    @classmethod
+    def of(
+        cls, estimate: Estimate, robust: Covariance | None = None, clusters: int | None = None
+    ) -> Predictor:
+        matrix, inverse, precise = estimate.matrix, estimate.inverse, estimate.cancels
+        df = clusters - 1 if clusters else estimate.rows - estimate.rank
+        if robust and robust.root:
+            robust = robust._replace(root=robust.root._replace(precise=robust.root.low is not None))
+        return cls(
+            matrix=matrix,
+            family=estimate.family,
+            coefficients=matrix.factors(estimate.coefficients, precise),
+            inverse=inverse and Covariance.of_inverse(inverse, precise),
+            robust=robust if inverse else None,
+            dispersion=estimate.dispersion if inverse else None,
+            df=df if estimate.family.dispersed else None,
+            rank=estimate.rank,
+            dependencies=Dependencies.of(estimate),
+        )
+
+    @property
+    def design(self) -> Design:
+        return self.matrix.design
+
+    @property
+    def columns(self) -> Columns:
+        return self.matrix.columns
+
+    @property
+    def covariance(self) -> Covariance | None:
+        """Of the coefficients."""
+        if self.inverse is None or self.dispersion is None:
+            return None
+        return self.robust or self.inverse._replace(scale=self.dispersion)
+
+    @property
+    def unit(self) -> float:
+        """What the response is divided by in the basis."""
+        return math.ldexp(1.0, self.matrix.basis.exponents[-1])
+
+    @property
+    def transform(self) -> str | None:
+        """The logarithm or root that the response is of a column."""
+        response = self.design.terms.response
+        is_simple = response.kind == "call" and response.children[0].kind == "column"
+        if is_simple and response.text in _INVERTIBLE and self.family.least_squares:
+            return response.text
+        return None
+
+    def on(self, backend: Backend) -> Predictor:
+        return self._replace(
+            coefficients=self.coefficients.on(backend),
+            inverse=self.inverse and self.inverse.on(backend),
+            robust=self.robust and self.robust.on(backend),
+        )
+
+    def linear_predictor(self, batch: Batch) -> Double:
+        """η, in the basis. For a level that has only one outcome, it stands for an infinity."""
+        rows = self.matrix.rows(batch, self.coefficients.precise)
+        eta = self.matrix.linear_predictor(batch, rows, self.coefficients)
+        return pinned_to_limits(eta, batch, self.columns, self.family)
+
+    def mean(self, eta: Matrix) -> Matrix:
+        """In the data's units."""
+        if not self.family.least_squares:
+            return self.family.mean(eta)
+        values = eta + self.matrix.basis.shift[-1]
+        return values if self.unit == 1 else values * self.unit
+
+    def check_interval(self, interval: str | None) -> None:
+        if interval and self.covariance is None:
+            raise PureregError(
+                "This model has no standard errors, so it has no intervals. That is so after a "
+                "penalty, a descent that stopped short, or a fit with no rows to spare."
+            )
+        if interval == "prediction" and not self.family.least_squares:
+            raise PureregError(
+                "Only a linear model has a prediction interval. For the mean or the probability, "
+                f"use {option('interval', 'confidence')}."
+            )
+
+    def predictions(self, interval: str | None, level: float, batch: Batch) -> Results:
+        """With classes, `prediction` is the position of the likeliest."""
+        eta = self.linear_predictor(batch).rounded()
+        results = {"prediction": self.mean(eta)}
+        if interval:
+            reach = self._std_errors(batch, interval) * critical_value(level, self.df)
+            results |= {"lower": self.mean(eta - reach), "upper": self.mean(eta + reach)}
+        if self.family.categorical:
+            # Adding 0 · η keeps a NaN, which a comparison would hide.
+            likelier = (-eta).apply("less", 0.0) + eta * 0.0
+            return results | {"prediction": likelier, "probability": results["prediction"]}
+        return results
+
+    def all_predictions(self, interval: str | None, level: float, batch: Batch) -> Results:
+        """With each also on the scale of the response's own column."""
+        results = self.predictions(interval, level, batch)
+        if not self.transform:
+            return results
+        column = self.design.response_columns[0]
+        original = {f"{name}_{column}": self.back_transformed(v) for name, v in results.items()}
+        return results | original
+
+    def back_transformed(self, values: Matrix) -> Matrix:
+        if self.transform == "sqrt":  # no root is negative
+            return ((values + abs(values)) / 2.0) ** 2.0
+        if self.transform == "log10":
+            return Matrix.full(1, 1, 10.0) ** values
+        return values.apply("exp") - 1.0 if self.transform == "log1p" else values.apply("exp")
+
+    def class_values(self) -> list[Any]:
+        """The classes as Python would write them: numbers, booleans or text."""
+        labels = self.family.classes
+        if set(labels) == {"False", "True"}:
+            return [label == "True" for label in labels]
+        if Levels(labels).by_value:
+            numbers = [label.replace("−", "-") for label in labels]
+            return [int(n) if n.removeprefix("-").isdecimal() else float(n) for n in numbers]
+        return list(labels)
+
+    def _std_errors(self, batch: Batch, interval: str) -> Matrix:
+        """Of the linear predictor, or of one new value. A separated level has none."""
+        assert self.covariance is not None and self.dispersion is not None
+        variances = self.covariance.of_rows(batch, self.matrix)
+        if interval == "prediction":
+            variances += self.dispersion / batch.sides.get(Side.WEIGHTS, 1.0)
+        separated = separated_rows(batch, self.columns)
+        std_errors = variances.apply("sqrt")
+        return std_errors if separated is None else only_where(1.0 - separated, std_errors)
+
+
+def only_where(defined: Matrix, values: Matrix) -> Matrix:
+    """NaN where `defined` is 0, as 0 / 0 is."""
+    return values * defined / defined

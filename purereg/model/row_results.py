@@ -1,0 +1,114 @@
+"""Passes that give one row of results for each row of input."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.data.chunk import Chunk
+from purereg.data.convert import convert
+from purereg.design.batch import Batch
+from purereg.design.preparation import prepare
+from purereg.design.sides import Side
+from purereg.design.tally import Tally
+from purereg.design.unseen import refuse_unseen, seen_rows
+from purereg.errors import option
+from purereg.execution.dataset import Dataset
+from purereg.execution.merging import merged
+from purereg.execution.shard import Shard
+from purereg.model.caveats import count_caveats, notes_on_caveats
+from purereg.model.diagnostics import diagnostics
+from purereg.model.predictor import Predictor, Results
+from purereg.model.saved import Saved, part_names
+from purereg.options import PredictionOptions, refuse_unused
+
+
+class RowJob(NamedTuple):
+    """Rows that cannot be used get NaN. `finish` runs where the rows are, to spread its cost."""
+
+    predictor: Predictor
+    compute: Callable[[Batch], Results]
+    strict: bool = False  # whether a level that the model has not seen is an error
+    labels: Mapping[str, Sequence[str]] = {}  # for the results that are positions in a list
+    finish: Any = None  # called with each chunk and its results
+
+    @classmethod
+    def predicting(cls, saved: Saved, backend: Backend, options: PredictionOptions) -> RowJob:
+        if options.interval is None:
+            refuse_unused(options, ["level"], option("interval"))
+        predictor, level = saved.predictor.on(backend), options.level or saved.report.level
+        predictor.check_interval(options.interval)
+        compute = partial(predictor.all_predictions, options.interval, level)
+        labels = {"prediction": predictor.family.classes} if predictor.family.categorical else {}
+        return cls(predictor, compute, options.unknown == "error", labels)
+
+    @classmethod
+    def diagnosing(cls, saved: Saved, data: Dataset) -> RowJob:
+        """The parts of a split go by position, so they are known only in the very same table."""
+        predictor = saved.predictor.on(data.backend)
+        if saved.split.shares and data.row_positions[-1] == saved.report.n_rows:
+            return cls(
+                predictor, partial(diagnostics, predictor), False, {"part": part_names(saved.split)}
+            )
+        return cls(predictor, partial(_ignoring_parts, partial(diagnostics, predictor)))
+
+    def collected(self, data: Dataset) -> tuple[Results, Tally]:
+        pieces = list(data.each(self.run)) or [(self.empty(data), Tally())]
+        results = {
+            name: Matrix.vstack([piece[name] for piece, _ in pieces]) for name in pieces[0][0]
+        }
+        # Every input shows in the residual if there is one, and else in the prediction.
+        data.verified(results.get("residual", results.get("prediction")))
+        return results, merged(tally for _, tally in pieces)
+
+    def empty(self, data: Dataset) -> Results:
+        """The columns that results have, without rows."""
+        request, backend = data.preparation.request, data.backend
+        chunk = convert(Chunk(0, {name: [] for name in request.kinds}, str), request, backend)
+        chunk.columns[Side.PART.hidden] = Matrix.zeros(0)
+        return self.results(chunk, backend)[0]
+
+    def run(self, shard: Shard) -> Iterator[tuple[Any, Tally]]:
+        for chunk in shard.chunks():
+            results, tally = self.results(chunk, shard.preparation.backend)
+            yield self.finish(chunk, results) if self.finish else results, tally
+
+    def results(self, chunk: Chunk, backend: Backend) -> tuple[Results, Tally]:
+        batch, tally = usable_rows(self.predictor, chunk, backend, self.strict)
+        results = self.compute(batch)
+        if batch.kept is not None:
+            # Summing by position scatters the values, and an absent row's mean is 0 / 0.
+            sums = backend.group_sums(list(results.values()), batch.kept, chunk.size, False)[0]
+            results = {name: sums[:, j] / sums[:, 0] for j, name in enumerate(results, 1)}
+        if "part" in self.labels:
+            results["part"] = chunk.columns[Side.PART.hidden]
+        return results, tally
+
+
+def usable_rows(
+    predictor: Predictor, chunk: Chunk, backend: Backend, strict: bool = False
+) -> tuple[Batch, Tally]:
+    """The rows that the model can be applied to."""
+    batch, tally = prepare(chunk, predictor.design, backend)
+    if strict:
+        refuse_unseen(batch, predictor.columns, chunk.locate)
+    batch, counts = known_rows(predictor, batch)
+    return batch, tally + counts
+
+
+def known_rows(predictor: Predictor, batch: Batch) -> tuple[Batch, Tally]:
+    batch, tally = seen_rows(batch, predictor.columns)
+    count_caveats(batch, predictor.matrix, predictor.dependencies, tally)
+    return batch, tally
+
+
+def caveats(predictor: Predictor, tally: Tally) -> list[str]:
+    dependencies, names = predictor.dependencies, predictor.columns.names
+    dropped = [names[slot] for slot in dependencies.slots] if dependencies else []
+    return notes_on_caveats(tally, predictor.columns.separated_names, dropped)
+
+
+def _ignoring_parts(compute: Callable[[Batch], Results], batch: Batch) -> Results:
+    return compute(batch.without(Side.PART))

@@ -1,0 +1,126 @@
+"""An estimate's coefficients in the data's own units, with their tests, and its dropped terms."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from purereg.algebra.decimals import many_digits
+from purereg.algebra.precision import Number, rescaled
+from purereg.inference.distributions import critical_value, two_sided_p
+from purereg.model.predictor import Predictor
+from purereg.report.numbers import linear_expression
+from purereg.report.report import Term, finite
+from purereg.solvers.estimate import Estimate
+from purereg.solvers.least_squares import unscaled_variances
+
+_LARGEST_EXPONENT = 709  # of e, that a float can hold
+# In a dependency, a sum of multiples this small beside them has cancelled.
+_CANCELLED = Decimal("1e-12")
+_MOST_SPELLED = 8
+
+
+def bare_terms(estimate: Estimate) -> list[Term]:
+    """With only their names and coefficients."""
+    return _named(estimate, _coefficients(estimate))
+
+
+def terms(
+    estimate: Estimate, predictor: Predictor, level: float, checks: Mapping[str, Sequence[Any]]
+) -> list[Term]:
+    """`checks` are further values by position, such as variance inflation factors."""
+    matrix, covariance, ratio = estimate.matrix, predictor.covariance, estimate.family.link.ratio
+    values, found = _coefficients(estimate), []
+    variances = covariance and covariance.formula_variances(matrix)
+    for position, term in zip(estimate.positions, _named(estimate, values)):
+        if covariance and variances:
+            error = math.sqrt(variances[position]) * math.sqrt(covariance.scale)
+            term = _tested(term, predictor, position, values[position], error, level)
+        extras = dict(term.extras)
+        if ratio:
+            bounds = {"ratio": term.coefficient, "low": term.ci_low, "high": term.ci_high}
+            extras |= {f"{ratio}_{name}": _exp(value) for name, value in bounds.items()}
+        extras |= {name: by_position[position] for name, by_position in checks.items()}
+        found.append(term._replace(extras=extras))
+    return found
+
+
+def _coefficients(estimate: Estimate) -> list[Number]:
+    values = estimate.formula_coefficients()
+    if not estimate.rounding or estimate.deviance:
+        return values
+    # In an exact fit, a coefficient within the rounding of the sums is an exact zero.
+    with many_digits():
+        floor = Decimal(estimate.rounding) ** 2
+        variances = unscaled_variances(estimate)
+        return [b if b * b > floor * variance else 0.0 for b, variance in zip(values, variances)]
+
+
+def _named(estimate: Estimate, values: list[Number]) -> list[Term]:
+    matrix, classes = estimate.matrix, estimate.family.classes
+    names, found = matrix.columns.names, []
+    for position in estimate.positions:
+        output, slot = divmod(position, matrix.columns.size)
+        term = Term(names[slot], matrix.in_data_units(position, values[position]))
+        if estimate.family.terms_by_class:
+            term = term._replace(extras={"class": classes[output + 1]})
+        found.append(term)
+    return found
+
+
+def _tested(
+    term: Term, predictor: Predictor, position: int, value: Number, error: float, level: float
+) -> Term:
+    with many_digits():
+        centre = Decimal(value)
+        reach = Decimal(error) * Decimal(critical_value(level, predictor.df))
+        statistic = float(centre / Decimal(error))
+        in_basis = (error, centre - reach, centre + reach)
+    std_error, low, high = (predictor.matrix.in_data_units(position, x) for x in in_basis)
+    term = term._replace(std_error=std_error, ci_low=low, ci_high=high)
+    if math.isnan(statistic):
+        return term
+    return term._replace(statistic=finite(statistic), p_value=two_sided_p(statistic, predictor.df))
+
+
+def _exp(value: float | None) -> float | None:
+    return None if value is None or value > _LARGEST_EXPONENT else math.exp(value)
+
+
+def dependency(estimate: Estimate, slot: int) -> str:
+    """The relation in the formula's own columns and units, solved for the dropped one."""
+    columns, basis = estimate.matrix.columns, estimate.matrix.basis
+    relation = {other: Decimal(m) for other, m in estimate.dependencies[slot].items()}
+    sums, sizes = dict(relation), {other: abs(m) for other, m in relation.items()}
+    parts = []
+    with many_digits():
+        for source, target, multiple in basis.expansion(columns, Decimal):
+            if source in relation:
+                sums[target] = sums.get(target, 0) + multiple * relation[source]
+                sizes[target] = sizes.get(target, 0) + abs(multiple * relation[source])
+        for other in sorted(sums.keys() - {slot}):
+            if abs(sums[other]) > _CANCELLED * sizes[other]:
+                exponent = basis.exponent_of(columns, slot) - basis.exponent_of(columns, other)
+                parts.append((other, rescaled(-sums[other] / sums[slot], exponent) or math.nan))
+    name = columns.names[slot]
+    if all(other == 0 for other, _ in parts):
+        value = parts[0][1] if parts else 0
+        return f"{name} is dropped: it is constant, {value:.6g} in every row used."
+    named = [(columns.names[other] if other else "", m) for other, m in parts[:_MOST_SPELLED]]
+    more = f" + {len(parts) - _MOST_SPELLED:,} more terms" if len(parts) > _MOST_SPELLED else ""
+    right = linear_expression(named, 6)
+    return f"{name} is dropped: it depends on earlier terms, as {name} = {right}{more}."
+
+
+def typical_values(estimate: Estimate) -> dict[str, list[float]]:
+    """The mean and standard deviation of each variable that is a term by itself, for plots."""
+    matrix, typical = estimate.matrix, {}
+    columns, shifts = matrix.columns, matrix.basis.shifts(matrix.columns)
+    for slot, (mean, square) in matrix.dense_means(estimate.moments).items():
+        if slot and (effect := columns.design.effects[columns.by_slot[slot].effect]).degree == 1:
+            variable = effect.powers[0][0]
+            unit = 2.0 ** matrix.basis.exponents[variable]
+            values = [(mean + shifts[slot]) * unit, math.sqrt(abs(square - mean * mean)) * unit]
+            if all(map(math.isfinite, values)):
+                typical[columns.design.variables[variable].spelled()] = values
+    return typical

@@ -1,0 +1,50 @@
+"""Error measures as tables."""
+
+from purereg.report.numbers import percentage, readable, whole
+from purereg.report.report import Scores
+from purereg.report.tables import Column, Section, Table, as_text
+
+_MEASURES = [
+    Column("rmse", "RMSE", readable),
+    Column("mae", "MAE", readable),
+    Column("mape", "MAPE", percentage),
+    Column("r_squared", "R²", readable),
+    Column("mean_deviance", "Mean deviance", readable),
+    Column("accuracy", "Accuracy", readable),
+    Column("log_loss", "Log loss", readable),
+    Column("auc", "AUC", readable),
+]
+
+
+def score_text(scores: Scores, response: str) -> str:
+    sections: list[Section] = [score_table({response: scores})]
+    if "confusion_matrix" in scores:
+        sections.append(_confusion_table(scores["confusion_matrix"]))
+    return as_text(sections)
+
+
+def score_table(parts: dict[str, Scores]) -> Table:
+    """A row for each part of the data."""
+    measures = [column for column in _MEASURES if column.key in next(iter(parts.values()))]
+    rows = [{"part": name, **scores} for name, scores in parts.items()]
+    for name, scores in parts.items():
+        if original := scores.get("original_scale"):
+            label = f"{name}, as {original['column']}" if len(parts) > 1 else original["column"]
+            rows.append({"part": label, "n_used": scores["n_used"], **original})
+    return Table([Column("part", ""), Column("n_used", "Rows", whole), *measures], rows)
+
+
+def _confusion_table(matrix: Scores) -> Table:
+    classes = matrix["classes"]
+    counts = [
+        [matrix["true_negative"], matrix["false_positive"]],
+        [matrix["false_negative"], matrix["true_positive"]],
+    ]
+    predicted = [f"Predicted {label}" for label in classes]
+    rows = [
+        {"actual": f"Actual {label}", **dict(zip(predicted, row))}
+        for label, row in zip(classes, counts)
+    ]
+    return Table(
+        [Column("actual", ""), *(Column(name, name, readable) for name in predicted)], rows
+    )

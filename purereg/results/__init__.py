@@ -1,1 +1,0 @@
-"""What a fit yields: its statistics, predictions, scores and diagnostics, and its file."""

@@ -1,0 +1,170 @@
+"""Maximum likelihood for a generalized linear model: where Newton's method starts and ends."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+from purereg.algebra import precision as tiers
+from purereg.algebra.decimals import many_digits
+from purereg.algebra.precision import Number, Precision
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.moments import Moments
+from purereg.errors import PureregError
+from purereg.solvers import subsample
+from purereg.solvers.closed_form import closed_form
+from purereg.solvers.convergence import Convergence, Unbounded, column_units, not_converged
+from purereg.solvers.estimate import Estimate, Relation
+from purereg.solvers.inverse import Inverse, invert
+from purereg.solvers.likelihood import Likelihood, Point
+from purereg.solvers.newton import MOST_STEPS, Maximum, Unpenalized, maximize
+from purereg.solvers.null_model import NullModel, fit_null_model
+from purereg.solvers.settle import settle
+from purereg.solvers.survey import Survey
+
+# The fit to a subsample is only a start, and need not be closer than its own sampling error.
+_ROUGH_TOLERANCE = 0.1
+
+
+class Start(NamedTuple):
+    """The columns, once their basis and rank are settled, and a first guess at the coefficients."""
+
+    matrix: ModelMatrix
+    moments: Moments
+    dependencies: dict[int, Relation]
+    coefficients: list[Number] | None
+
+    @property
+    def dropped(self) -> set[int]:
+        return set(self.matrix.positions(self.matrix.columns.unused(self.dependencies)))
+
+
+def fit_glm(
+    survey: Survey, at_least: Precision = Precision.FAST, subsampled: bool = True
+) -> Estimate:
+    with many_digits():
+        null = fit_null_model(survey, survey.family)
+        thin = subsample.thinned(survey) if subsampled else None
+        start = thin and _start_from(thin, survey)
+        if thin and start:
+            rule: Unpenalized = subsample.Corrected(
+                start.dropped, thin, start.matrix, start.moments
+            )
+        else:
+            start = _settled_start(survey)
+            rule = Unpenalized(start.dropped)
+        likelihood = Likelihood(survey.stream, start.matrix, survey.family, at_least)
+        try:
+            maximum = maximize_all(
+                survey, _first_point(likelihood, start, null), rule, start.moments
+            )
+        except Unbounded as unbounded:
+            from purereg.solvers.separation import separation
+
+            raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
+        inverse = _inverse_information(maximum, rule)
+        return glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
+
+
+def maximize_all(
+    survey: Survey, point: Point, rule: Unpenalized, moments: Moments, **settings: float
+) -> Maximum:
+    """Fit the coefficients and any parameter of the family's own in turn, until neither moves."""
+    units = column_units(point.likelihood.matrix, moments)
+    rows, steps = survey.stream.tally.used, 0
+    for _ in range(MOST_STEPS):
+        maximum = maximize(point, rule, Convergence(units, rows, survey.totals.weight, **settings))
+        likelihood, coefficients = maximum.point.likelihood, maximum.coefficients
+        steps += maximum.steps
+        family = likelihood.family.tuned(partial(likelihood.summed, coefficients))
+        if family is likelihood.family:
+            return maximum._replace(steps=steps)
+        point = likelihood._replace(family=family).at(coefficients)
+    raise not_converged()
+
+
+def glm_estimate(
+    survey: Survey,
+    maximum: Maximum,
+    moments: Moments,
+    dependencies: dict[int, Relation],
+    null: NullModel,
+    inverse: Inverse | None,
+) -> Estimate:
+    likelihood, totals = maximum.point.likelihood, survey.totals
+    family, precision = likelihood.family, maximum.point.curvatures[0].precision
+    coefficients = list(map(precision.number, maximum.coefficients))
+    if family is not survey.family:  # its own parameter has been fitted
+        null = fit_null_model(survey, family)
+        totals = totals.over(survey.stream, family)
+    has_pearson = inverse is not None and not family.categorical
+    return Estimate(
+        matrix=likelihood.matrix,
+        family=family,
+        coefficients=coefficients,
+        precision=precision,
+        rows=survey.stream.tally.used,
+        moments=moments,
+        dependencies=dependencies,
+        deviance=maximum.deviance,
+        explained=null.deviance - maximum.deviance,
+        likelihood_sums=totals.likelihood_sums,
+        pearson=likelihood.summed(coefficients, family.chi_squared) if has_pearson else None,
+        inverse=inverse,
+        cancels=maximum.step.inflation > tiers.CANCELLING_VARIANCE,
+        iterations=maximum.steps,
+    )
+
+
+def _settled_start(survey: Survey) -> Start:
+    """The pass that settles the columns also gives the least-squares fit to the linked response."""
+    settled = settle(survey)
+    guess = closed_form(settled).coefficients if survey.family.outputs == 1 else None
+    return Start(settled.matrix, settled.moments, settled.dependencies, guess)
+
+
+def _start_from(thin: Survey, whole: Survey) -> Start | None:
+    """The fit to some of the rows, if they have every level and leave no term dependent."""
+    try:
+        labels = [[levels.labels for levels in s.columns.levels] for s in (thin, whole)]
+        if labels[0] != labels[1] or (start := _settled_start(thin)).dependencies:
+            return None
+        likelihood = Likelihood(thin.stream, start.matrix, thin.family)
+        point = _first_point(likelihood, start, fit_null_model(thin, thin.family))
+        units = column_units(start.matrix, start.moments)
+        convergence = Convergence(
+            units, thin.stream.tally.used, thin.totals.weight, _ROUGH_TOLERANCE
+        )
+        maximum = maximize(point, Unpenalized(start.dropped), convergence)
+    except (PureregError, Unbounded):  # all rows will tell whether the problem is real
+        return None
+    matrix = start.matrix._replace(columns=whole.columns)
+    return Start(matrix, start.moments, {}, maximum.coefficients)
+
+
+def _first_point(likelihood: Likelihood, start: Start, null: NullModel) -> Point:
+    """The guess, unless the null model does better."""
+    point = likelihood.at(start.coefficients or null.coefficients)
+    if start.coefficients and point.deviance > null.deviance:
+        point = likelihood.at(null.coefficients)
+    if math.isinf(point.deviance):
+        raise PureregError(
+            "No float can hold the deviance of this model. Rescale the response, the weights or "
+            "the offset."
+        )
+    return point
+
+
+def _inverse_information(maximum: Maximum, rule: Unpenalized) -> Inverse | None:
+    """Standard errors rest on the expected Hessian, which only a canonical link gives at once."""
+    likelihood: Likelihood = maximum.point.likelihood
+    if likelihood.family.is_canonical:
+        return maximum.step.inverse
+    while True:
+        inverse = invert(likelihood.information(maximum.coefficients), rule.dropped)
+        if inverse and inverse.precision.withstands(inverse.inflation):
+            return inverse
+        if likelihood.precision.finer is None:
+            raise not_converged()
+        likelihood = likelihood._replace(precision=likelihood.precision.finer)

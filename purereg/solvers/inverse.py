@@ -1,0 +1,120 @@
+"""The inverse of a Gram matrix, which the closed form and Newton's step both multiply by."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from operator import mul
+from typing import NamedTuple
+
+from purereg.algebra import Matrix
+from purereg.algebra.precision import AnyMatrix, Number, Precision
+from purereg.algebra.pure.systems import dot
+from purereg.design.gram import Gram
+
+_REFINEMENTS = 3  # each adds the digits that the first solution had
+_FEW_ENTRIES = 200  # which cost less to read out than a backend costs to call
+
+
+class Inverse(NamedTuple):
+    """G⁻¹ = root rootᵀ + diag(diagonal), with a row for each position, of zeros if dropped."""
+
+    root: AnyMatrix
+    diagonal: list[Number] | None  # not 0 for the levels of a category that is solved apart
+    precision: Precision
+    variances: list[Number]  # the diagonal of G⁻¹
+    inflation: float  # the largest variance inflation factor, Gⱼⱼ (G⁻¹)ⱼⱼ
+
+    def times(self, matrix: AnyMatrix) -> AnyMatrix:
+        product = self.root @ (self.root.T @ matrix)
+        if self.diagonal is None:
+            return product
+        return product + matrix * self.precision.matrix([self.diagonal])
+
+    def solve(self, right: list[Number]) -> list[Number]:
+        """G⁻¹ right."""
+        return list(self.times(self.precision.matrix([right])).column())
+
+    def squares(self, right: list[Number]) -> list[Number]:
+        """Squares that add up to rightᵀ G⁻¹ right: first one for each dense column, in order."""
+        projections = (self.root.T @ self.precision.matrix([right])).column()
+        apart = [d * value * value for d, value in zip(self.diagonal or (), right) if d]
+        return [projection * projection for projection in projections] + apart
+
+    def variance_of(self, combination: Mapping[int, Number]) -> Number:
+        """aᵀ G⁻¹ a, for the multiples a of some coefficients."""
+        zero = self.precision.number(0)
+        return sum(self.squares([combination.get(p, zero) for p in range(len(self.variances))]))
+
+
+def invert(gram: Gram, dropped: Collection[int]) -> Inverse | None:
+    """None if the columns are dependent, as far as the Gram matrix's precision can tell."""
+    if not all(gram.diagonal):
+        return None
+    system = ReducedSystem(gram, dropped)
+    root = gram.precision.factor(system.matrix)
+    return None if root is None else system.inverse(root)
+
+
+class ReducedSystem:
+    """A Gram matrix without some slots, and with the category that is solved apart eliminated."""
+
+    def __init__(self, gram: Gram, dropped: Collection[int]) -> None:
+        self._gram = gram
+        kept = [i for i, slot in enumerate(gram.slots) if slot not in dropped]
+        self.slots = [gram.slots[i] for i in kept]
+        picked = kept if len(kept) < len(gram.slots) else slice(len(kept))
+        self.matrix = gram.matrix[picked, picked]
+        levels = [i for i, slot in enumerate(gram.apart) if slot not in dropped]
+        self.apart = [gram.apart[i] for i in levels]
+        self._weights = [gram.diagonal[i] for i in levels]
+        if levels:
+            # Fitting the levels first leaves each other column less its mean within each level.
+            border = gram.like([gram.border[i] for i in levels])[picked, :]
+            self.means = border.T / gram.precision.matrix([self._weights])
+            self.matrix = self.matrix - border @ self.means
+
+    def inverse(self, root: AnyMatrix) -> Inverse:
+        """From W with W Wᵀ = matrix⁻¹."""
+        gram, diagonal = self._gram, None
+        if self.apart:
+            root = self._by_slot(root, -(self.means @ root))
+            inverses = {slot: 1 / weight for slot, weight in zip(self.apart, self._weights)}
+            diagonal = [inverses.get(slot, gram.precision.number(0)) for slot in range(gram.size)]
+        elif len(self.slots) < gram.size:
+            root = self._by_slot(root)
+        variances = row_squares(root)
+        if diagonal:
+            variances = [a + b for a, b in zip(variances, diagonal)]
+        inflation = float(max(map(mul, variances, gram.squares())))
+        return Inverse(root, diagonal, gram.precision, variances, inflation)
+
+    def _by_slot(self, *parts: AnyMatrix) -> AnyMatrix:
+        """The parts' rows in the order of their slots, with zeros for dropped ones."""
+        precision = self._gram.precision
+        zeros = precision.matrix([[precision.number(0)] * parts[0].shape[1]])
+        stacked = precision.beside([*(part.T for part in parts), zeros])
+        rows = {slot: row for row, slot in enumerate([*self.slots, *self.apart])}
+        return stacked[:, [rows.get(slot, len(rows)) for slot in range(self._gram.size)]].T
+
+
+def refined(
+    times: Callable[[list[Number]], list[Number]],
+    right: list[Number],
+    solve: Callable[[list[Number]], list[Number]],
+) -> list[Number]:
+    """x with times(x) = right, by a `solve` that is right only to some digits."""
+    solution = solve(right)
+    for _ in range(_REFINEMENTS):
+        residual = [wanted - found for wanted, found in zip(right, times(solution))]
+        solution = [x + step for x, step in zip(solution, solve(residual))]
+    return solution
+
+
+def row_squares(matrix: AnyMatrix) -> list[Number]:
+    if isinstance(matrix, Matrix) and matrix.shape[0] * matrix.shape[1] > _FEW_ENTRIES:
+        return row_sums(matrix * matrix).column()
+    return [dot(row, row) for row in matrix.tolist()]
+
+
+def row_sums(matrix: Matrix) -> Matrix:
+    return matrix if matrix.shape[1] == 1 else matrix @ Matrix.full(matrix.shape[1], 1, 1.0)

@@ -1,0 +1,95 @@
+"""Newton's method, for every family and every penalty."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from purereg.algebra.precision import Number
+from purereg.solvers.convergence import Convergence, Step, not_converged
+from purereg.solvers.inverse import invert
+from purereg.solvers.likelihood import Point
+
+# A mean that is e times too large takes about a step to mend, so this allows for any float.
+MOST_STEPS = 200
+_MOST_HALVINGS = 60
+# How far rounding can raise a deviance: relative to itself, and to the terms that cancel in it.
+_OWN_ROUNDING, _TERMS_ROUNDING = 1e-12, 1e-14
+
+
+class Unpenalized:
+    """How a step is found, and what is added to the deviance. A penalty overrides both."""
+
+    def __init__(self, dropped: Collection[int]) -> None:
+        self.dropped = dropped
+
+    def newton_step(self, point: Point) -> Step | None:
+        """H⁻¹g, or None if the Hessian H is singular as far as its precision can tell."""
+        inverse = invert(point.hessian(), self.dropped)
+        if inverse is None:
+            return None
+        change = inverse.solve(point.gradient)
+        gain = sum(g * d for g, d in zip(point.gradient, change))
+        return Step(change, float(gain), inverse.inflation, inverse)
+
+    def at(self, coefficients: Sequence[Number]) -> float:
+        return 0.0
+
+
+class Maximum(NamedTuple):
+    """The last point at which the derivatives were taken, and the negligible step from there."""
+
+    point: Point
+    step: Step
+    steps: int
+
+    @property
+    def coefficients(self) -> list[Number]:
+        return moved(self.point.coefficients, self.step.change)
+
+    @property
+    def deviance(self) -> float:
+        fall = sum(
+            g * Decimal(d) for g, d in zip(map(Decimal, self.point.gradient), self.step.change)
+        )
+        return max(self.point.deviance - 2 * float(fall), 0.0)
+
+
+def maximize(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:
+    """Newton's method: β ← β + H⁻¹g, for the gradient g and the Hessian H of the likelihood."""
+    for count in range(1, MOST_STEPS + 1):
+        step = penalty.newton_step(point)
+        if finer := convergence.finer_likelihood(point, step):
+            point = finer.at(point.coefficients)
+        elif step and convergence.is_reached(point, step):
+            return Maximum(point, step, count)
+        else:
+            point = line_search(point, step, penalty)
+    raise not_converged()
+
+
+def line_search(point: Point, step: Step | None, penalty: Unpenalized) -> Point:
+    """Take the whole step, unless it raises the deviance. Then damp it, and halve it as needed."""
+    likelihood, start = point.likelihood, point.coefficients
+    highest = (point.deviance + penalty.at(start)) * (1 + _OWN_ROUNDING)
+    highest += _TERMS_ROUNDING * point.total_curvature
+
+    def tried(change: Sequence[Number], share: float) -> Point | None:
+        trial = likelihood.at(moved(start, change, share))
+        return trial if trial.deviance + penalty.at(trial.coefficients) <= highest else None
+
+    if step and math.isfinite(step.gain) and (trial := tried(step.change, 1.0)):
+        return trial
+    damped = penalty.newton_step(likelihood.at(start, damped=True))
+    for halvings in range(_MOST_HALVINGS if damped else 0):
+        if damped and (trial := tried(damped.change, 0.5**halvings)):
+            return trial
+    raise not_converged()
+
+
+def moved(start: Sequence[Number], change: Sequence[Number], share: float = 1.0) -> list[Number]:
+    """Kept in decimals, so that the steps of a precise pass lose nothing."""
+    factor = Decimal(share)
+    return [Decimal(b) + factor * Decimal(d) for b, d in zip(start, change)]

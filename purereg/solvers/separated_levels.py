@@ -1,0 +1,76 @@
+"""Setting aside the levels whose rows all have one extreme outcome, such as one class or only 0.
+
+Such a level's coefficient is infinite. In the limit its rows are fitted exactly, and the other
+coefficients are the fit of the remaining rows.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from purereg.design.batch import Batch, by_label
+from purereg.design.columns import SeparatedLevel
+from purereg.design.levels import Levels
+from purereg.design.preparation import in_none
+from purereg.design.stream import Stream
+from purereg.families import Family
+
+
+def set_aside(stream: Stream, family: Family) -> tuple[Stream, list[SeparatedLevel]]:
+    """The remaining rows, and the levels. Leaving one out may leave another with one outcome."""
+    design = stream.design
+    alone = [e.factors[0] for e in design.effects if len(e.factors) == 1 and not e.powers]
+    remaining, separated = stream, list[SeparatedLevel]()
+    if not (alone and family.limits):
+        return remaining, separated
+    counts = stream.reduce(partial(_rows_off_limits, family, alone))
+    stream.tally.check_fit(design)
+    levels = list(map(Levels.of, stream.tally.levels))
+    while found := _at_a_limit(counts, levels, len(family.limits)):
+        separated += found
+        remaining = stream.where(partial(_without, levels, tuple(separated)))
+        counts = remaining.reduce(partial(_rows_off_limits, family, alone))
+        if counts is None:
+            from purereg.solvers.separation import separated_by
+
+            factors = dict.fromkeys(level.factor for level in separated)
+            raise separated_by([design.factors[factor].spelled() for factor in factors], family)
+    return remaining, separated
+
+
+def _rows_off_limits(family: Family, factors: list[int], batch: Batch) -> Counter[SeparatedLevel]:
+    """For each level and each limit, how many rows have another outcome. Past those, all rows."""
+    distances = family.distances(batch.outcomes(family.classes))
+    off_limit = [1.0 - distance.apply("equal", 0.0) for distance in distances]
+    counts = Counter[SeparatedLevel]()
+    for factor in factors:
+        codes, labels = batch.factors[factor][:2]
+        sums = batch.backend.group_sums(off_limit, codes, len(labels), False)[0]
+        for label, (size, *rows) in zip(labels, sums):
+            for limit, count in enumerate([*rows, size]):
+                counts[SeparatedLevel(factor, label, limit)] += int(count)
+    return +counts
+
+
+def _at_a_limit(
+    counts: Counter[SeparatedLevel], levels: list[Levels], limits: int
+) -> list[SeparatedLevel]:
+    """The levels that have rows, and none but at one limit."""
+    off: dict[tuple[int, int], set[int]] = {}
+    for factor, label, limit in counts:
+        off.setdefault((factor, levels[factor].position(label) or 0), set()).add(limit)
+    return [
+        SeparatedLevel(factor, levels[factor].labels[level], limit)
+        for (factor, level), missed in sorted(off.items())
+        for limit in range(limits)
+        if limit not in missed
+    ]
+
+
+def _without(levels: list[Levels], separated: Sequence[SeparatedLevel], batch: Batch) -> Batch:
+    masks = []
+    for factor in {level.factor for level in separated}:
+        known, column = levels[factor], batch.factors[factor]
+        aside = {known.position(level.label) for level in separated if level.factor == factor}
+        masks.append(by_label(column, [known.position(label) in aside for label in column.labels]))
+    return batch.where(in_none(masks))

@@ -1,0 +1,52 @@
+"""Saving passes of Newton's method by working on rows from across the data."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.moments import Moments
+from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share
+from purereg.solvers.likelihood import Likelihood, Point
+from purereg.solvers.newton import Unpenalized, moved
+from purereg.solvers.survey import Survey
+
+_STRIDE = 31  # a prime, as rows often come sorted or in cycles
+_FEWEST_ROWS_PER_TERM = 100  # with fewer, the subsample's fit is no better a start than any
+_LONGEST_CORRECTED = 0.3  # a longer step is past where a second-order correction holds
+
+
+def thinned(survey: Survey) -> Survey | None:
+    """Of every 31st row, if the data is large and they can be had at once."""
+    size = survey.columns.size * survey.family.outputs
+    if size * _STRIDE * _FEWEST_ROWS_PER_TERM > survey.stream.tally.used:
+        return None
+    stream = survey.stream.thinned(_STRIDE)
+    return None if stream is None else survey.of(stream, survey.raw)
+
+
+class Corrected(Unpenalized):
+    """Newton's step, less its second-order error as the subsample shows it (Chebyshev's method)."""
+
+    def __init__(
+        self, dropped: Collection[int], thin: Survey, matrix: ModelMatrix, moments: Moments
+    ) -> None:
+        super().__init__(dropped)
+        self._thin = thin
+        self._units = column_units(matrix, moments)
+
+    def newton_step(self, point: Point) -> Step | None:
+        step, whole = super().newton_step(point), point.likelihood
+        if step is None or step.inverse is None or whole.precision.extended:
+            return step
+        if not TOLERANCE < largest_share(step.change, self._units) < _LONGEST_CORRECTED:
+            return step
+        likelihood = Likelihood(self._thin.stream, whole.matrix, whole.family)
+        behind, here, ahead = (
+            likelihood.gradient(moved(point.coefficients, step.change, side))[1]
+            for side in (-1, 0, 1)
+        )
+        scale = whole.stream.tally.used / self._thin.stream.tally.used
+        bend = [((a + b) / 2 - h) * scale for a, h, b in zip(ahead, here, behind)]
+        correction = step.inverse.solve(bend)
+        return step._replace(change=[d + c for d, c in zip(step.change, correction)])

@@ -120,11 +120,14 @@ def test_standard_input(cli):
     assert "line 402 is skipped" in result.stdout + result.stderr
 
 
-def test_text_options_are_refused_for_other_data():
-    given = Format(skip_lines=2, sheet="a").checked()
-    with pytest.raises(PureregError, match="skip_lines= is for text files, and this is a frame"):
-        given.refuse_text_options("a frame")
-    assert given.without_text_options() == Format(sheet="a")
+def test_text_options_are_refused_for_other_data(write):
+    columns, text = {"x": [1, 2, 4], "y": [1, 3, 2]}, write("x;y\n1;1\n2;3\n4;2\n")
+    with pytest.raises(PureregError, match="skip_lines= is for a text file"):
+        purereg.fit(columns, skip_lines=2)
+    with pytest.raises(PureregError, match="sheet= is for a workbook"):
+        purereg.fit(text, test=columns, sheet="first")
+    scores = purereg.fit(columns, test=text, delimiter=";").to_dict()["scores"]
+    assert scores["test"]["rmse"] == pytest.approx(scores["train"]["rmse"])
 
 
 NOTES = {

@@ -80,8 +80,8 @@ def test_command_line(write, tmp_path, ending, start):
 @pytest.mark.parametrize(
     ("kind", "message"),
     [
-        ("cost", "--solver gd"),
-        ("path", "--alpha cv"),
+        ("cost", "solver='gd'"),
+        ("path", "alpha='cv'"),
         ("roc", "binomial"),
         ("surface", "two inputs"),
         ("residuals", "needs the data"),

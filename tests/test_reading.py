@@ -292,7 +292,7 @@ def test_missing_values_are_counted_by_column(write):
 
 def test_na_in_a_text_column_needs_a_decision(write):
     path = write(CLEAN.replace("Åre", "NA"))
-    with pytest.raises(PureregError, match=r"(?s)3 of 6 rows: 'town'.*--na ''.*--na NA"):
+    with pytest.raises(PureregError, match=r"(?s)3 of 6 rows: 'town'.*na=''.*na='NA'"):
         purereg.fit(path, FORMULA)
     assert purereg.fit(path, FORMULA, na="").coefficients["town[Oslo]"] == pytest.approx(
         -EXPECTED[2]

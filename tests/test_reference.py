@@ -11,7 +11,7 @@ import pytest
 import purereg
 from support import ROOT, column, fit_json, invoke, values
 
-PITFALLS = ROOT / "tests" / "pitfalls"
+PITFALLS, FAULTS = ROOT / "tests" / "pitfalls", ROOT / "tests" / "faults"
 NIST = ["norris", "pontius", "noint1", "noint2", "filip", "longley"] + [
     f"wampler{i}" for i in range(1, 6)
 ]
@@ -36,7 +36,7 @@ def close(expected, tolerance):
 def check(report, expected, tolerance_of):
     for key, value in expected.items():
         found = column(report, BY_TERM[key]) if key in BY_TERM else report[key]
-        exact = key in ("aliased", "converged", "n_used")
+        exact = key in ("aliased", "separated", "converged", "n_used", "df_residual")
         assert found == (value if exact else close(value, tolerance_of(key))), key
 
 
@@ -94,6 +94,24 @@ def test_pitfall(backend, name):
             fit_json(*arguments), case["expect"], lambda _: 1e-6 if "gd" in case["args"] else 1e-8
         )
         return
-    result = invoke("fit", *arguments)
+    check_error(invoke("fit", *arguments), case["expect"])
+
+
+def check_error(result, expected):
     assert (result.exit_code, result.stdout) == (1, "")
-    assert [word for word in case["expect"]["error"] if word not in result.stderr] == []
+    assert [word for word in expected["error"] if word not in result.stderr] == []
+    assert [word for word in expected.get("not_in_error", ()) if word in result.stderr] == []
+
+
+@pytest.mark.parametrize("name", cases(FAULTS))
+def test_fault(backend, name, tmp_path, monkeypatch):
+    case, model = cases(FAULTS)[name], tmp_path / "model.json"
+    monkeypatch.chdir(FAULTS)
+    arguments = [case["file"], *filter(None, [case["formula"]]), *case["args"], "-o", model]
+    if "error" in case["expect"]:
+        check_error(invoke("fit", *arguments, "--backend", backend), case["expect"])
+        return
+    check(fit_json(*arguments, "--backend", backend), case["expect"], lambda _: 1e-10)
+    for later in case.get("then", ()):
+        command = [model if word == "MODEL" else word for word in later["run"]]
+        check_error(invoke(*command, "--backend", backend), later["expect"])

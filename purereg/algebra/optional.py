@@ -1,6 +1,5 @@
 """Kernels that a backend may provide for speed. Each has a default here, over the required ones."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -26,13 +25,6 @@ def transposed_linear(backend: Backend, panels: Panels, shift: Shift, values: Ma
     return backend.stack(sums).T
 
 
-def log_gamma(backend: Backend, column: Matrix) -> Matrix:
-    """log Γ(x) of positive numbers. Counts repeat, so each distinct one is worked out once."""
-    values, codes = backend.unique(column)
-    return backend.take(Matrix.from_columns([list(map(math.lgamma, values.column()))]), codes)
-
-
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
-    "log_gamma": log_gamma,
 }

@@ -31,7 +31,7 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 groups.setdefault(getattr(parameter, "heading", "Options"), []).append(record)
         for heading, records in groups.items():
             with formatter.section(heading):
@@ -55,6 +55,10 @@ class _NumberOrWord(click.ParamType):  # type: ignore[type-arg,unused-ignore]
             return value if value in self._words else float(value)
         except ValueError:
             self.fail(f"give a number, or {' or '.join(self._words)}.", param, ctx)
+
+
+def command(function: Callable[..., Any]) -> click.Command:
+    return click.command(cls=Command)(function)
 
 
 def options_of(*groups: Any) -> Callable[[F], F]:
@@ -114,7 +118,6 @@ def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
     return [name for name in backend_names() if name.startswith(typed)]
 
 
-command = click.command(cls=Command)
 model_argument = click.argument("model", type=PATH)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with floats in full."

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BACKENDS = "purereg.backends"
 READERS = "purereg.readers"
+_BUILT_IN = ("python", "auto")
 
 
 class _Hooks:
@@ -36,12 +37,23 @@ class BackendStatus(NamedTuple):
     problem: str | None
 
 
+class _Auto(PythonBackend):
+    """Stands for a choice that waits for a job. Until then it computes as the default does."""
+
+    name = "auto"
+
+
+AUTO = _Auto()
+
+
 def get_backend(backend: str | Backend | None = None, device: str | None = None) -> Backend:
     """A backend by name or as `module:object`. The default is `PUREREG_BACKEND`, or `python`."""
     if backend is None:
         backend = os.environ.get("PUREREG_BACKEND") or "python"
     if isinstance(backend, str):
-        return _named_backend(backend, device)
+        # What a name such as `cuda` means can change between calls.
+        load = _named_backend if device in (None, "cpu") else _load_backend
+        return load(backend, device)
     if device is not None:
         raise UsageError(
             f"{option('device')} goes with a backend's name: a backend object has its own."
@@ -50,7 +62,7 @@ def get_backend(backend: str | Backend | None = None, device: str | None = None)
 
 
 def backend_names() -> list[str]:
-    return list(dict.fromkeys(["python", *_entry_points(BACKENDS)]))
+    return list(dict.fromkeys(["python", *_entry_points(BACKENDS), "auto"]))
 
 
 def backend_statuses() -> list[BackendStatus]:
@@ -58,8 +70,8 @@ def backend_statuses() -> list[BackendStatus]:
     for name, entries in _entry_points(BACKENDS).items():
         problem = None
         try:
-            if name == "python":
-                raise PureregError("The name 'python' belongs to the built-in backend.")
+            if name in _BUILT_IN:
+                raise PureregError(f"The name '{name}' belongs to a built-in backend.")
             _named_backend(name, None)
         except PureregError as error:
             problem = str(error)
@@ -89,6 +101,12 @@ def _first_reader(needed_for: str | None) -> Any:
 
 @cache
 def _named_backend(name: str, device: str | None) -> Backend:
+    return _load_backend(name, device)
+
+
+def _load_backend(name: str, device: str | None) -> Backend:
+    if name == "auto":
+        return AUTO if device in (None, "cpu") else _load_backend("torch", device)
     if name == "python":
         return PYTHON if device is None else PythonBackend(device)
     if ":" in name:

@@ -66,14 +66,14 @@ def test_bare_cuda_is_the_current_device_of_the_caller_in_every_thread(monkeypat
         def sum(self):
             return np.float64(1)
 
-    kind = type(get_backend("torch"))
     monkeypatch.setattr(torch, "ones", Sample)
     current = 1
-    backend = kind("cuda")
+    backend = get_backend("torch", "cuda")
     current = 0
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(backend.library).result().device == torch.device("cuda:1")
     assert pickle.loads(pickle.dumps(backend)).device == "cuda:1"
+    assert get_backend("torch", "cuda").device == "cuda:0"
 
 
 @pytest.mark.parametrize("options", [{}, {"errors": "hc1"}, {"cluster": np.arange(200) % 7}])

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 from operator import index
 from typing import TYPE_CHECKING, Any, overload
 
-from purereg.algebra import arrays, tensors
+from purereg.algebra import arrays, lists, tensors
 from purereg.errors import PureregError, ShapeError
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Matrix:
             self.data = values[:, None] if values.ndim == 1 else values
             self.shape = (self.data.shape[0], self.data.shape[1])
         else:
-            self.data, self.shape = _columns_of(values)
+            self.data, self.shape = lists.from_rows(values)
         self.backend = backend or _default_backend()
 
     @classmethod
@@ -171,12 +170,8 @@ class Matrix:
         rows, columns = self._selection(key[0], 0), self._selection(key[1], 1)
         data = self.data
         if type(data) is list:
-            data = data[columns] if isinstance(columns, slice) else [data[j] for j in columns]
-            if isinstance(rows, slice):
-                height = len(range(*rows.indices(self.shape[0])))
-                data = data if rows == slice(None) else [column[rows] for column in data]
-            else:
-                height, data = len(rows), [list(map(column.__getitem__, rows)) for column in data]
+            data = lists.picked(data, rows, columns)
+            height = len(range(self.shape[0])[rows] if isinstance(rows, slice) else rows)
             picked = Matrix.wrap(data, (height, len(data)), self.backend)
         else:
             data = arrays.picked(data, rows, columns)
@@ -310,7 +305,6 @@ class Matrix:
         return self.shape[0] in (1, other.shape[0]) and self.shape[1] in (1, other.shape[1])
 
     def _backend_with(self, other: Matrix) -> Backend:
-        """A backend that somebody chose wins over the default."""
         return other.backend if self.backend is _default_backend() else self.backend
 
 
@@ -323,30 +317,3 @@ def _chosen_backend(matrices: Sequence[Matrix]) -> Backend:
     """A backend that somebody chose wins over the default."""
     default = _default_backend()
     return next((matrix.backend for matrix in matrices if matrix.backend is not default), default)
-
-
-def _columns_of(values: Any) -> tuple[list[list[float]], tuple[int, int]]:
-    try:
-        rows = list(values)
-        if rows and not hasattr(rows[0], "__len__"):
-            return [_floats(rows)], (len(rows), 1)
-        widths = set(map(len, rows))
-        if len(widths) <= 1 and not any(isinstance(row, str | dict) for row in rows[:1]):
-            columns = [_floats(column) for column in zip(*rows)]
-            return columns, (len(rows), len(columns))
-    except (TypeError, ValueError, OverflowError) as error:
-        raise PureregError(f"A matrix is made of rows of numbers: {error}.") from None
-    if len(widths) == 1:
-        raise PureregError(f"A matrix is made of rows of numbers, not of {type(rows[0]).__name__}.")
-    odd = next(i for i, row in enumerate(rows) if len(row) != len(rows[0]))
-    raise ShapeError(
-        f"Rows differ in length: row 1 has {len(rows[0])} values, row {odd + 1} has "
-        f"{len(rows[odd])}."
-    )
-
-
-def _floats(values: Sequence[Any]) -> list[float]:
-    try:
-        return list(map(float, values))
-    except TypeError:
-        return [math.nan if value is None else float(value) for value in values]

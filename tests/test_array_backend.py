@@ -109,6 +109,15 @@ def test_a_library_that_rounds_to_float32_is_refused():
         Narrow()
 
 
+def test_a_namespace_that_is_not_the_standards_is_refused():
+    class Scalars(ArrayBackend):
+        name = "scalars"
+        namespace = math
+
+    with pytest.raises(PureregError, match="scalars backend lacks astype"):
+        Scalars()
+
+
 positions = st.none() | st.integers(-5, 5)
 slices = st.builds(slice, positions, positions, st.sampled_from([None, 1, 2, 7, -1, -2]))
 

@@ -9,6 +9,7 @@ from purereg.backend_kit import (
     LEAST_CURVATURE,
     Matrix,
     Panels,
+    PureregError,
     PythonBackend,
     Shift,
     check_operation,
@@ -24,6 +25,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "power": operator.pow,
 }
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"equal": operator.eq, "less": operator.lt}
+# What libraries most often lack that only resemble the standard, or follow an early edition.
+_TELLTALES = ("astype", "concat", "linalg", "permute_dims", "searchsorted", "unique_values")
 
 
 class ArrayBackend(PythonBackend):
@@ -37,7 +40,13 @@ class ArrayBackend(PythonBackend):
     device: str | None = None
 
     def __init__(self, device: str | None = None) -> None:
-        devices.named(self.namespace, self.name, device)
+        namespace = getattr(self, "namespace", None)
+        if missing := [name for name in _TELLTALES if not hasattr(namespace, name)]:
+            raise PureregError(
+                f"The namespace of the {self.name} backend lacks {', '.join(missing)}. Set "
+                "`namespace` to a module that follows the Array API standard of 2023.12 or later."
+            )
+        devices.named(namespace, self.name, device)
         self.device = device
 
     @property

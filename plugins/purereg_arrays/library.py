@@ -91,7 +91,7 @@ class Library:
         The caller may overwrite a block, and must not keep it.
         """
         sources = [self.source(panel) for panel in panels]
-        centres = self.floats([[-1.0, *shift]])
+        centres = self.floats([[-1.0, *shift]])  # the constant column is 0 − (−1)
         for rows in self.row_blocks(panels[0].shape[0], len(shift) + 1, most_rows):
             pieces = [self.zeros(rows.stop - rows.start, 1), *(x[rows, :] for x in sources)]
             yield rows, (self.xp.concat(pieces, axis=1) - centres).T

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from purereg.algebra import Backend
+from purereg.algebra import PYTHON, Backend
 from purereg.data.chunk import Request, Source
 from purereg.data.format import Format
 from purereg.data.kinds import for_new_data
@@ -16,7 +16,7 @@ from purereg.design.sides import Side
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout, Preparation
 from purereg.options import ACCESS, CoreOptions
-from purereg.plugins import get_backend
+from purereg.plugins import AUTO, get_backend
 from purereg.threads import thread_limit
 
 if TYPE_CHECKING:
@@ -28,6 +28,9 @@ class Access(NamedTuple):
     format: Format
     cells: Request  # the markers of missing values, and the format of dates
     cores: CoreOptions
+    automatic: bool = False  # `for_data` is to choose the backend
+    device: str | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, given: dict[str, Any], default: Backend | None = None) -> Access:
@@ -36,12 +39,26 @@ class Access(NamedTuple):
             backend = default if device is None else default.name
         text = Format._make(getattr(reading, name) for name in Format._fields)
         cells = Request({}, _markers(reading.na), reading.date_format)
-        return cls(get_backend(backend, device), text.checked(), cells, cores)
+        access = cls(get_backend(backend, device), text.checked(), cells, cores)
+        if access.backend is AUTO or backend == "auto":
+            return access._replace(backend=PYTHON, automatic=True, device=device)
+        return access
+
+    def for_data(self, data: Any) -> Access:
+        """With the backend that suits this data, if the caller left the choice open."""
+        if not self.automatic:
+            return self
+        from purereg.execution.auto import automatic_backend
+
+        backend, note = automatic_backend(data, self.device)
+        return self._replace(backend=backend, automatic=False, notes=(note,))
 
     @contextmanager
     def opened(self, data: Any, expected: Sequence[str]) -> Iterator[Source]:
         source = open_source(data, self.format, expected)
         try:
+            if self.notes:
+                source.notes = [*source.notes, *self.notes]
             with thread_limit(self.cores.jobs):
                 if self.cores.scheduler is None:
                     yield source
@@ -79,7 +96,7 @@ def reading(
     `labelled` rows have their response, and their weights if the data does. `weighted` ones must
     have weights. `verbatim` columns also come as text. `by_column` keeps an array's columns apart.
     """
-    names = list(design.inputs)
+    access, names = access.for_data(data), list(design.inputs)
     if labelled:
         names += [*design.response_columns, *filter(None, [design.sides.get(Side.TRIALS)])]
     if y is not None:

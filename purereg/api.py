@@ -30,7 +30,7 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
     Raises PureregError, whose message gives the cause and the remedy.
     """
     own, others = FIT.split(keywords)
-    options, access = FitOptions.of(own), Access.of(others)
+    options, access = FitOptions.of(own), Access.of(others).for_data(data)
     for side, column in options.sides.items():
         if not isinstance(column, str):
             raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
@@ -38,7 +38,7 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
     test, scorer = options.holdout.test, None
     if test is not None:
         data_format, test_format = shared_format(access.format, data, test)
-        scorer = partial(_test_scores, test, access._replace(format=test_format))
+        scorer = partial(_test_scores, test, access._replace(format=test_format, notes=()))
         access = access._replace(format=data_format)
     with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
         bound = bind(parsed, source, access.cells, options.family, options.sides)
@@ -55,7 +55,7 @@ def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Mo
     for name in keywords.keys() & _NOT_FOR_ARRAYS:
         raise UsageError(f"{option(name)} is for `fit`, which reads tables.")
     own, others = FIT.split(keywords)
-    options, access = FitOptions.of(own), Access.of(others)
+    options, access = FitOptions.of(own), Access.of(others).for_data(X)
     sides = options.sides
     inputs = array_source(X, {"y": y} | {side.value: values for side, values in sides.items()})
     inputs.keep_names()
@@ -64,7 +64,7 @@ def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Mo
         names, beside = tuple(source.input_names), tuple(zip(sides, side_names))
         design = straight_design(names, response, bool(intercept), options.family, beside)
         source.whole = bool(names)
-        return fit_source(source, Bound(design, {}, []), options, access.backend)
+        return fit_source(source, Bound(design, {}, list(access.notes)), options, access.backend)
 
 
 def normalize(
@@ -77,8 +77,9 @@ def normalize(
     from purereg.data.values import as_matrix
 
     matrix = as_matrix(X)
-    is_chosen = backend is None and device is None and matrix.backend is not PYTHON
-    return mean_normalize(matrix.on(matrix.backend if is_chosen else get_backend(backend, device)))
+    own = None if matrix.backend is PYTHON else matrix.backend
+    access = Access.of({"backend": backend, "device": device}, own).for_data(matrix)
+    return mean_normalize(matrix.on(access.backend))
 
 
 def load(

@@ -29,7 +29,6 @@ class SortedGroups:
 
     def __init__(self, xp: Any, groups: Any, count: int) -> None:
         self._xp, length, device = xp, groups.shape[0], groups.device
-        self._zero = xp.zeros(1, dtype=xp.float64, device=device)
         nothing = xp.asarray([length], dtype=xp.int64, device=device)
         groups = xp.concat([groups, xp.asarray([count], dtype=xp.int64, device=device)])
         self._order = xp.argsort(groups, stable=True)
@@ -50,7 +49,8 @@ class SortedGroups:
 
     def sums(self, values: Any) -> Any:
         xp = self._xp
-        partial = xp.take(xp.concat([values, self._zero]), self._order, axis=0)
+        zeros = xp.zeros((1, values.shape[1]), dtype=xp.float64, device=values.device)
+        partial = xp.take(xp.concat([values, zeros]), self._order, axis=0)
         for partners in self._partners:
             partial = partial + xp.take(partial, partners, axis=0)
         return xp.take(partial, self._firsts, axis=0)

@@ -113,12 +113,24 @@ class Library:
         """The sum of each row, with an error that grows only as the logarithm of its length."""
         return additions.pairwise_sum(self.xp, array.T)
 
+    def column_batches(self, arrays: list[Any]) -> list[Any]:
+        """The arrays' columns, as many at a time as `group_adder`'s function should take."""
+        if not arrays:
+            return []
+        whole = self.joined(arrays)
+        height, width = whole.shape
+        step = max(self.block_entries // height, 1)
+        return [whole[:, first : min(first + step, width)] for first in range(0, width, step)]
+
+    def from_batches(self, batches: list[Any]) -> Any:
+        return self.xp.concat(batches, axis=1)
+
     def group_adder(self, groups: Any, count: int) -> Callable[[Any], Any]:
-        """A function that adds up a vector's entries by group, the same way on every run."""
+        """A function that adds up a batch's rows by group, the same way on every run."""
         return additions.SortedGroups(self.xp, groups, count).sums
 
     def group_sizes(self, groups: Any, add_up: Callable[[Any], Any], count: int) -> Any:
-        return add_up(self.zeros(groups.shape[0]) + 1.0)
+        return add_up(self.zeros(groups.shape[0], 1) + 1.0)
 
     def power_above(self, magnitudes: Any) -> Any:
         """The next power of two, or zero for zero."""

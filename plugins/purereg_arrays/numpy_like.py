@@ -72,6 +72,13 @@ class NumpyLike(Library):
     def row_totals(self, array: Any) -> Any:
         return array.sum(1)  # which is pairwise along a contiguous row
 
+    def column_batches(self, arrays: list[Any]) -> list[Any]:
+        """Single vectors, which is all that `bincount` takes."""
+        return [column for array in arrays for column in array.T]
+
+    def from_batches(self, batches: list[Any]) -> Any:
+        return self.xp.concat(batches).reshape(len(batches), -1).T
+
     def group_adder(self, groups: Any, count: int) -> Callable[[Any], Any]:
         return lambda values: self.xp.bincount(groups, values, minlength=count)
 

@@ -100,22 +100,21 @@ def precise_moments(
 def group_sums(
     library: Library, panels: Panels, codes: Matrix, count: int, precise: bool
 ) -> list[Any]:
-    xp, arrays = library.xp, [library.array(panel) for panel in panels]
-    columns = [array[:, j] for array in arrays for j in range(array.shape[1])]
     if not len(codes):
-        return [library.zeros(count, len(columns) + 1)]
-    groups = library.positions(codes)
+        return [library.zeros(count, 1 + sum(panel.shape[1] for panel in panels))]
+    xp, groups = library.xp, library.positions(codes)
     add_up = library.group_adder(groups, count)
-    parts = [[library.group_sizes(groups, add_up, count)]]
-    parts += [[library.zeros(count)] for _ in range(2 if precise else 1)]
-    for rest in columns:
+    sizes = library.group_sizes(groups, add_up, count)
+    zeros = sizes * 0.0
+    parts = [[sizes], [zeros], [zeros]] if precise else [[sizes], [zeros]]
+    for rest in library.column_batches([library.array(panel) for panel in panels]):
         for part in parts[:-1]:
             # Multiples of one unit add up exactly while the group's sum stays under 2⁵³ units.
             bound = library.power_above(add_up(xp.abs(rest)))
             head, rest = _sliced(rest, library.rows_at(bound * 2.0**-51, groups))
             part.append(add_up(head))
         parts[-1].append(add_up(rest))
-    sums = [xp.stack(part).T for part in parts]
+    sums = [library.from_batches(part) for part in parts]
     return sums if precise else [sums[0] + sums[1]]
 
 

@@ -39,6 +39,10 @@ class TorchLibrary(NumpyLike):
             tensor = tensor.detach().to(self.device)
         return tensor if tensor.dtype in _MIXING_TYPES else tensor.double()
 
+    def rows_at(self, array: Any, positions: Any) -> Any:
+        # For a vector, `index_select` is the quicker.
+        return array.index_select(0, positions) if array.ndim == 1 else array[positions]
+
     def array(self, matrix: Matrix) -> Any:
         return self.source(matrix).double()
 
@@ -48,6 +52,9 @@ class AcceleratorLibrary(TorchLibrary):
 
     # On a GPU, `bincount` adds its weights in an order that changes from run to run.
     group_adder = Library.group_adder
+    column_batches = Library.column_batches
+    from_batches = Library.from_batches
+    group_sizes = Library.group_sizes
 
 
 class TorchBackend(ArrayBackend):

@@ -1,11 +1,13 @@
 """`purereg backends` and `purereg conformance`."""
 
+from typing import Any
+
 import click
 
 from purereg.cli.shared import backend_options, command, json_option
 from purereg.cli.terminal import print_json
 from purereg.errors import one_line, printable
-from purereg.plugins import backend_statuses, get_backend
+from purereg.plugins import backend_statuses
 
 
 @command
@@ -31,11 +33,12 @@ def backends(as_json: bool) -> None:
 
 @command
 @backend_options
+@click.option("--only", multiple=True, metavar="METHOD", help="Check just this one. Repeatable.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first failure.")
+@click.option("--traceback", is_flag=True, help="Show where each exception was raised.")
 @json_option
 @click.pass_context
-def conformance(
-    context: click.Context, backend: str | None, device: str | None, as_json: bool
-) -> None:
+def conformance(context: click.Context, /, as_json: bool, **options: Any) -> None:
     """Check a backend against the specification's vectors.
 
     A backend that is not yet packaged can be named as module:object.
@@ -43,11 +46,11 @@ def conformance(
     \b
     Examples:
       purereg conformance --backend numba
-      purereg conformance --backend my_backend:MyBackend
+      purereg conformance --backend my_backend:MyBackend --only moments --fail-fast
     """
     from purereg.conformance import run, verdict_text
 
-    verdict = run(get_backend(backend, device))
+    verdict = run(**options)
     if as_json:
         print_json(verdict)
     else:

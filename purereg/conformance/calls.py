@@ -5,11 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from purereg.algebra import Backend, Matrix
-from purereg.algebra.protocol import KERNELS as KERNELS
+from purereg.algebra.protocol import KERNELS
 from purereg.api import fit, fit_arrays, normalize
 from purereg.conformance.compare import Mismatch, Parts
 from purereg.model.model import Model
-from purereg.threads import thread_limit
 
 Outputs = dict[str, Any]
 
@@ -38,9 +37,7 @@ def perform(backend: Backend, call: str, arguments: dict[str, Any]) -> Outputs:
 
 
 def _kernel(backend: Backend, call: str, arguments: dict[str, Any]) -> Outputs:
-    # A fixed allowance takes the same paths on every machine, those with one core included.
-    with thread_limit(2):
-        result = getattr(backend, call)(*arguments.values())
+    result = getattr(backend, call)(*arguments.values())
     if call in ("precise_moments", "group_sums"):
         if not (isinstance(result, list) and result):
             raise Mismatch("the result", "a list of matrices", repr(result)[:60])

@@ -1,16 +1,16 @@
-"""A case is one vector in one layout. Whatever a backend does with it, it passes or fails."""
+"""A case is one vector in one layout and trial. Whatever a backend does, it passes or fails."""
 
 import warnings
-from array import array
-from functools import partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from traceback import format_exception
+from typing import NamedTuple
 
-from purereg.algebra import Backend, Matrix
-from purereg.conformance.calls import perform
-from purereg.conformance.compare import Mismatch, compare
-from purereg.conformance.layouts import WITHOUT_NUMPY, laid_out
-from purereg.conformance.vectors import Vector, decoded, vectors
+from purereg.algebra import Backend
+from purereg.conformance.compare import Mismatch
+from purereg.conformance.layouts import needs_numpy
+from purereg.conformance.task import Task
+from purereg.conformance.trials import TRIALS, Skipped
+from purereg.conformance.vectors import Vector, vectors
 from purereg.errors import PureregError, ShapeError, UsageError
 
 Failure = dict[str, str]
@@ -21,48 +21,50 @@ _ERRORS: dict[str, type[Exception]] = {
     "usage": UsageError,
     "index": IndexError,
 }
+# The rule that each trial tests beyond the call's own.
+_TRIAL_SECTIONS = {"again": "2.4", "threads": "2.5", "pickled": "2.6", "process": "2.6"}
 
 
 class Case(NamedTuple):
     vector: Vector
     layout: str
+    trial: str = "once"
 
     def __repr__(self) -> str:
-        return f"{self.call}/{self.vector['name']}/{self.layout}"
+        name = f"{self.call}/{self.vector['name']}/{self.layout}"
+        return name if self.trial == "once" else f"{name}/{self.trial}"
 
     @property
     def call(self) -> str:
         """The kernel, the Matrix operation, `fit` or `fit_arrays`."""
         return str(self.vector["call"])
 
+    @property
+    def for_vectorized(self) -> bool:
+        """Whether it is concurrent, or of a size that only compiled kernels can afford."""
+        return self.trial == "threads" or self.vector.get("needs") == "vectorized"
+
     def check(self, backend: Backend) -> None:
-        """Raise AssertionError unless the backend passes. Its cause is any exception raised."""
-        if mismatch := self._mismatch(backend):
-            raise AssertionError(failure_text(self._described(mismatch))) from mismatch.__cause__
+        """Raise AssertionError if the backend fails. Its cause is any exception raised."""
+        outcome = self.outcome(backend)
+        if isinstance(outcome, Mismatch):
+            raise AssertionError(failure_text(self.described(outcome))) from outcome.__cause__
 
     def failure(self, backend: Backend) -> Failure | None:
         """The first thing that the backend gets wrong, or None."""
-        mismatch = self._mismatch(backend)
-        return self._described(mismatch) if mismatch else None
+        outcome = self.outcome(backend)
+        return self.described(outcome) if isinstance(outcome, Mismatch) else None
 
-    def _described(self, mismatch: Mismatch) -> Failure:
-        return {
-            "case": str(self),
-            "section": mismatch.section or self.vector["section"],
-            "what": mismatch.what,
-            "expected": mismatch.expected,
-            "actual": mismatch.actual,
-        }
-
-    def _mismatch(self, backend: Backend) -> Mismatch | None:
+    def outcome(self, backend: Backend) -> Mismatch | Skipped | None:
+        """None for a pass."""
         try:
             # The verdict must not depend on the caller's filters.
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 warnings.simplefilter("error", RuntimeWarning)
-                self._verify(backend)
-        except Mismatch as found:
-            return found
+                self._verify(Task(backend, self.vector, self.layout))
+        except (Mismatch, Skipped) as found:
+            return found.with_traceback(None)  # whose frames would keep the inputs in memory
         except (Exception, SystemExit) as error:  # a backend is foreign code
             kind = _ERRORS.get(self.vector.get("error", ""))
             raised = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
@@ -71,45 +73,59 @@ class Case(NamedTuple):
             return mismatch
         return None
 
-    def _verify(self, backend: Backend) -> None:
-        arguments = decoded(self.vector["arguments"], partial(laid_out, backend, self.layout))
-        if "error" in self.vector:
-            kind = _ERRORS[self.vector["error"]]
-            try:
-                perform(backend, self.call, arguments)
-            except kind:
-                return
-            raise Mismatch("the call", kind.__name__, "a result")
-        before = _snapshot(arguments)
-        outputs = perform(backend, self.call, arguments)
-        for name, argument in arguments.items():
-            if _snapshot(argument) != before[name]:
-                raise Mismatch(f"the argument {name}", "unchanged", "changed by the call", "2.4")
-        for name, expected in self.vector["outputs"].items():
-            compare(name, outputs[name], expected)
+    def described(self, mismatch: Mismatch, traceback: bool = False) -> Failure:
+        failure = {
+            "case": str(self),
+            "section": mismatch.section
+            or _TRIAL_SECTIONS.get(self.trial)
+            or self.vector["section"],
+            "what": mismatch.what,
+            "expected": mismatch.expected,
+            "actual": mismatch.actual,
+        }
+        if traceback and mismatch.__cause__:
+            failure["traceback"] = "".join(format_exception(mismatch.__cause__))
+        return failure
+
+    def _verify(self, task: Task) -> None:
+        if self.for_vectorized and not task.backend.vectorized:
+            raise Skipped("for vectorized backends")
+        if self.vector.get("needs") == "subnormals" and not keeps_subnormals(task.backend):
+            raise Skipped("with subnormal numbers, which this backend says it takes for 0")
+        if "error" not in self.vector:
+            TRIALS[self.trial](task)
+            return
+        kind, arguments = _ERRORS[self.vector["error"]], task.arguments()
+        try:
+            task.call(arguments)
+        except kind:
+            return
+        raise Mismatch("the call", kind.__name__, "a result")
+
+
+def keeps_subnormals(backend: Backend) -> bool:
+    return bool(getattr(backend, "subnormals", True))
 
 
 def cases(arrays: bool | None = None) -> list[Case]:
-    """Every case. Those with NumPy arrays as input are included by default if NumPy is there."""
-    arrays = find_spec("numpy") is not None if arrays is None else arrays
-    return [
-        Case(vector, layout)
+    """Every case, less those with NumPy arrays as input if NumPy is absent.
+
+    True gives them all regardless, and False only those that the built-in backend runs.
+    """
+    every = [
+        Case(vector, layout, trial)
         for vector in vectors()
-        for layout in vector["layouts"]
-        if arrays or layout in WITHOUT_NUMPY
+        for trial, layouts in {"once": vector["layouts"], **vector.get("trials", {})}.items()
+        for layout in layouts
     ]
+    if arrays or (arrays is None and find_spec("numpy")):
+        return every
+    plain = [case for case in every if not needs_numpy(case.layout)]
+    return plain if arrays is None else [case for case in plain if not case.for_vectorized]
 
 
 def failure_text(failure: Failure) -> str:
-    return (
+    text = (
         "{case} (SPEC.md section {section}): {what}\n  expected: {expected}\n  actual:   {actual}"
     ).format_map(failure)
-
-
-def _snapshot(value: Any) -> Any:
-    """A copy that compares bit by bit, so that NaN equals itself."""
-    if isinstance(value, Matrix):
-        return value.shape, [array("d", column).tobytes() for column in value.columns()]
-    if isinstance(value, dict):
-        return {key: _snapshot(item) for key, item in value.items()}
-    return list(map(_snapshot, value)) if isinstance(value, list) else repr(value)
+    return f"{text}\n{failure['traceback'].rstrip()}" if "traceback" in failure else text

@@ -2,51 +2,56 @@
 
 import math
 from fractions import Fraction
-from itertools import chain, cycle, repeat
-from operator import mul
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 from purereg.algebra import Matrix
 from purereg.algebra.pure.sums import total
+from purereg.conformance.checksums import canonical, checksum, digest, exact_checksum
+from purereg.conformance.recipes import Columns
 from purereg.conformance.vectors import NONFINITE
 
-_CHECKSUM_FACTORS = (1.0, 2.0, 4.0, 8.0, 16.0)
+Expectation = dict[str, Any]
 
 
 class Mismatch(Exception):
     """`section` names the broken rule where that is not the case's own."""
 
     def __init__(self, what: str, expected: str, actual: str, section: str | None = None) -> None:
-        super().__init__(what)
+        super().__init__(what, expected, actual, section)
         self.what, self.expected, self.actual, self.section = what, expected, actual, section
 
 
-class Parts(NamedTuple):
+class Parts(list[Matrix]):
     """Matrices that stand for their exact sum."""
 
-    matrices: list[Matrix]
 
-
-def compare(name: str, actual: Any, expected: dict[str, Any]) -> None:
+def compare(name: str, actual: Any, expected: Expectation) -> None:
     if "equals" in expected:
         if actual != expected["equals"]:
             raise Mismatch(name, repr(expected["equals"]), " ".join(repr(actual).split()))
         return
+    pieces = actual if isinstance(actual, Parts) else [actual]
+    parts = [_columns(name, piece, *expected["shape"]) for piece in pieces]
+    _compare_listed(name, parts, expected)
+    if "digest" in expected:
+        _compare_digest(f"the digest of all entries of {name}", parts[0], expected["digest"])
+    if "checksum" in expected:
+        _compare_checksum(f"the checksum of all entries of {name}", parts, expected)
+
+
+def _compare_listed(name: str, parts: list[Columns], expected: Expectation) -> None:
     height, width = expected["shape"]
-    pieces = actual.matrices if isinstance(actual, Parts) else [actual]
-    parts = [_entries(name, piece, height, width) for piece in pieces]
     positions = expected.get("at", range(height * width))
     shares = []
     for position, value, within in zip(
         positions, expected["values"], expected.get("within", repeat(0.0))
     ):
         if value is not None:
-            place = f"{name}[{position % height}, {position // height}]"
-            error = _checked_error(place, [part[position] for part in parts], value, within)
+            j, i = divmod(position, height)
+            entry = [columns[j][i] for columns in parts]
+            error = _checked_error(f"{name}[{i}, {j}]", entry, value, within)
             shares += [error / within] if within else []
-    if "checksum" in expected:
-        terms = [x for part in parts for x in map(mul, part, cycle(_CHECKSUM_FACTORS))]
-        _checked_error(f"the checksum of {name}", [total(terms)], **expected["checksum"])
     if "typical" in expected and shares:
         typical = math.hypot(*shares) / math.sqrt(len(shares))
         if typical > expected["typical"]:
@@ -54,8 +59,31 @@ def compare(name: str, actual: Any, expected: dict[str, Any]) -> None:
             raise Mismatch(f"the root mean square error of {name}", limit, f"{typical:.3g}")
 
 
-def _entries(name: str, actual: Any, height: int, width: int) -> list[Any]:
-    """Column after column. A list counts as a column, and a number as 1×1."""
+def _compare_digest(place: str, columns: Columns, expected: str) -> None:
+    # Most outputs are canonical already, and making them so takes longer than the digest.
+    if digest(columns) != expected and (found := digest(canonical(columns))) != expected:
+        raise Mismatch(place, expected, found)
+
+
+def _compare_checksum(place: str, parts: list[Columns], expected: Expectation) -> None:
+    parts = [_finite_entries(columns, expected) for columns in parts]
+    value, within = expected["checksum"]["value"], expected["checksum"]["within"]
+    found = exact_checksum(parts) if isinstance(value, str) else list(map(checksum, parts))
+    _checked_error(place, found, value, within)
+
+
+def _finite_entries(columns: Columns, expected: Expectation) -> Columns:
+    """With 0 for each entry that is listed as non-finite or unspecified."""
+    cleared = list(columns)
+    for position, value in zip(expected["at"], expected["values"]):
+        if value in (None, "nonfinite", *NONFINITE):
+            j, i = divmod(position, len(columns[0]))
+            cleared[j] = [*cleared[j][:i], 0.0, *cleared[j][i + 1 :]]
+    return cleared
+
+
+def _columns(name: str, actual: Any, height: int, width: int) -> Columns:
+    """A list counts as a column, and a number as 1×1."""
     if isinstance(actual, Matrix):
         shape, columns = tuple(actual.shape), actual.columns()
     elif isinstance(actual, list | float | int):
@@ -69,7 +97,7 @@ def _entries(name: str, actual: Any, height: int, width: int) -> list[Any]:
     if list(map(len, columns)) != [height] * width:
         found = f"{sum(map(len, columns))} entries in {len(columns)} columns"
         raise Mismatch(f"the data of {name}", f"{height}×{width}, as its shape says", found, "2.3")
-    return list(chain.from_iterable(columns))
+    return columns
 
 
 def _checked_error(place: str, parts: list[Any], value: float | str, within: float) -> float:

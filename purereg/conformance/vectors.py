@@ -1,13 +1,14 @@
-"""Reading the vectors, and building the inputs that they describe (SPEC.md, section 6)."""
+"""Reading the vectors, and decoding their arguments (SPEC.md, section 6.1)."""
 
 import json
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import cycle
 from typing import Any
 
-Columns = list[list[float]]
+from purereg.conformance.recipes import Columns, built
+
 Vector = dict[str, Any]
 
 NONFINITE = ("NaN", "Infinity", "-Infinity")
@@ -27,28 +28,23 @@ def decoded(value: Any, matrix: Callable[[Columns, int], Any]) -> Any:
         return [decoded(item, matrix) for item in value]
     if not isinstance(value, dict):
         return float(value) if value in NONFINITE else value
-    if "shape" not in value:
-        return {key: decoded(item, matrix) for key, item in value.items()}
-    if "columns" in value:
-        return matrix([list(map(float, column)) for column in value["columns"]], value["shape"][0])
-    return matrix(_drawn(**value), value["shape"][0])
+    if "shape" in value:
+        return matrix(built(value), value["shape"][0])
+    if "list" in value:
+        return list(built(value["list"])[0])
+    if "split" in value:
+        height = value["split"]["shape"][0]
+        return [matrix(panel, height) for panel in _split(built(value["split"]), value["widths"])]
+    return {key: decoded(item, matrix) for key, item in value.items()}
 
 
-def _drawn(
-    shape: list[int], seed: int, low: float, span: float,
-    whole: bool = False, period: int | None = None, patches: Any = (),
-) -> Columns:  # fmt: skip
-    (height, width), state, columns = shape, seed, []
-    period = period or height or 1
-    for _ in range(width):
-        column = []
-        for _ in range(min(height, period)):
-            state = (6364136223846793005 * state + 1442695040888963407) & (2**64 - 1)
-            column.append(low + span * ((state >> 11) * 2.0**-53))
-        columns.append([float(math.floor(x)) for x in column] if whole else column)
-    for i, j, value in patches:
-        columns[j][i] = float(value)
-    return [column * (height // period) + column[: height % period] for column in columns]
+def _split(columns: Columns, widths: list[int]) -> Iterator[Columns]:
+    first = 0
+    for width in cycle(widths):
+        if first >= len(columns):
+            return
+        yield columns[first : first + width]
+        first += width
 
 
 @cache

@@ -1,28 +1,47 @@
-"""Write the vectors: `python -m spec.generator [FOLDER]`, from the repository's root."""
+"""Write the vectors: `python -m spec.generator [FOLDER [TOPIC ...]]` in the repository's root."""
 
 import json
 import sys
 from decimal import localcontext
 from pathlib import Path
 
-from . import columns, descent, elementwise, fits, logistic, matrix, storage, sums, systems
+from . import (
+    columns,
+    descent,
+    elementwise,
+    fits,
+    large_rows,
+    large_systems,
+    logistic,
+    matrix,
+    number_types,
+    storage,
+    sums,
+    systems,
+    tiny,
+    trials,
+    vectorized,
+)
 from .arithmetic import CONTEXT
 from .cases import Case
 from .tables import encoded
 
-SPEC_VERSION = "1.0"
-_TOPICS = (storage, elementwise, systems, columns, sums, logistic, descent, matrix, fits)
+SPEC_VERSION = "1.1"
+# Small cases come first, as their failures are the quickest to reach and to understand.
+_MODULES = (
+    *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
+    *(fits, trials, large_rows, large_systems, vectorized),
+)
+_TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
-def write_vectors(folder: Path) -> None:
-    names = []
-    for topic in _TOPICS:
-        names.append(topic.__name__.rpartition(".")[2] + ".json")
+def write_vectors(folder: Path, topics: list[str]) -> None:
+    for topic in topics:
         with localcontext(CONTEXT):
-            lines = ",\n".join(map(_line, topic.cases()))
-        (folder / names[-1]).write_bytes(f"[\n{lines}\n]\n".encode())
-    index = json.dumps({"spec_version": SPEC_VERSION, "files": names}, indent=2)
-    (folder / "index.json").write_bytes(f"{index}\n".encode())
+            lines = ",\n".join(map(_line, _TOPICS[topic].cases()))
+        (folder / f"{topic}.json").write_bytes(f"[\n{lines}\n]\n".encode())
+    index = {"spec_version": SPEC_VERSION, "files": [f"{topic}.json" for topic in _TOPICS]}
+    (folder / "index.json").write_bytes(f"{json.dumps(index, indent=2)}\n".encode())
 
 
 def _line(case: Case) -> str:
@@ -30,4 +49,5 @@ def _line(case: Case) -> str:
 
 
 if __name__ == "__main__":
-    write_vectors(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "purereg_spec")
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "purereg_spec"
+    write_vectors(folder, sys.argv[2:] or list(_TOPICS))

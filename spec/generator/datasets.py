@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from .arithmetic import ONE, Columns
-from .tables import drawn
+from .tables import whole
 
 Data = dict[str, list[Any]]
 
@@ -68,4 +68,4 @@ def _factor(row: dict[str, Any], part: str) -> Decimal:
 
 
 def _whole(rows: int, seed: int, count: int) -> list[int]:
-    return list(map(int, drawn(rows, 1, seed, 0, count, whole=True).columns[0]))
+    return list(map(int, whole(rows, 1, seed, 0, count).columns[0]))

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from operator import mul
 from typing import Any
 
 from . import regression
 from .arithmetic import ONE, Vector, times, total
-from .cases import EVERY, LARGE, LISTS, Case, Output, case, equals, numbers, relative
+from .cases import EVERY, LARGE, LISTS, Case, case
 from .datasets import Data, curve, houses, picked, shops, term_columns
+from .outputs import Output, equals, numbers, relative
 from .regression import Estimate
-from .tables import INF, NAN, Table, column, drawn, empty, integers
+from .tables import INF, NAN, Table, column, drawn, empty, integers, whole
 
 _DIRECT, _ITERATED, _AUTOMATIC = Decimal("1e-10"), Decimal("1e-8"), Decimal("1e-6")
 _HOUSES, _NEW_HOUSES = houses(), houses(5, 21)
@@ -75,25 +75,25 @@ def _linear(
 
 
 def _array_cases() -> Iterator[Case]:
-    weights = drawn(133, 1, 3, 1, 5, whole=True)
-    yield _arrays("whole", integers(133, 5, 1), integers(133, 1, 2), weights, EVERY)
-    yield _arrays("one-column", drawn(3, 1, 4), drawn(3, 1, 5))
+    weights = whole(133, 1, 3, 1, 5)
+    yield arrays_case("whole", integers(133, 5, 1), integers(133, 1, 2), weights, EVERY)
+    yield arrays_case("one-column", drawn(3, 1, 4), drawn(3, 1, 5))
     holes = drawn(2049, 4, 6, patches=[(0, 1, NAN), (1500, 3, NAN), (2048, 0, NAN)])
-    yield _arrays("missing-values", holes, drawn(2049, 1, 7, patches=[(128, 0, NAN)]))
-    yield _arrays("70001-rows", drawn(70_001, 3, 8, 1e6, 2), drawn(70_001, 1, 9))
-    yield _arrays("45-columns", drawn(131, 45, 10), drawn(131, 1, 11))
-    outcomes = drawn(9001, 1, 13, 0, 1.4, whole=True)
-    yield _arrays("logistic", drawn(9001, 1, 12), outcomes, family="binomial")
+    yield arrays_case("missing-values", holes, drawn(2049, 1, 7, patches=[(128, 0, NAN)]))
+    yield arrays_case("70001-rows", drawn(70_001, 3, 8, 1e6, 2), drawn(70_001, 1, 9))
+    yield arrays_case("45-columns", drawn(131, 45, 10), drawn(131, 1, 11))
+    outcomes = whole(9001, 1, 13, 0, 1.4)
+    yield arrays_case("logistic", drawn(9001, 1, 12), outcomes, family="binomial")
 
 
-def _arrays(
+def arrays_case(
     name: str, x: Table, y: Table, weights: Table | None = None, layouts: Sequence[str] = LARGE,
     **options: Any,
 ) -> Case:  # fmt: skip
-    factors = list(map(mul, x.repeats, weights.vector)) if weights else x.repeats
-    rows = [row for row in zip(*x.exact, y.vector, factors, x.repeats) if total(row).is_finite()]
-    *columns, response, factors, repeats = map(list, zip(*rows))
-    design, count = [[ONE] * len(rows), *columns], int(sum(repeats))
+    factors = weights.vector if weights else [ONE] * x.height
+    rows = [row for row in zip(*x.exact, y.vector, factors) if total(row).is_finite()]
+    *columns, response, factors = map(list, zip(*rows))
+    design, count = [[ONE] * len(rows), *columns], len(rows)
     if options:
         outputs = _estimated(regression.logistic(design, response, factors), _ITERATED, count)
     else:
@@ -129,18 +129,22 @@ def _logistic_cases() -> Iterator[Case]:
         ("logistic-categories", "area + town", "(Intercept) area town[b] town[c]", {}),
         ("logistic-ridge", "area + age", _PLAIN, {"alpha": 0.05}),
     ]
-    for name, right, terms, options in variants:
-        *x, y = term_columns(_HOUSES, [*terms.split(), "sold"])
-        alpha = Decimal(options.get("alpha", 0))
-        estimate = regression.logistic(x, y, _weights(_HOUSES, options), alpha)
-        outputs = _estimated(estimate, _ITERATED, len(y))
-        if alpha:
-            del outputs["std_errors"]
-        new = term_columns(_NEW_HOUSES, terms.split())
-        chances = regression.probabilities(new, estimate.coefficients)
-        outputs["probabilities"] = relative(chances, _ITERATED)
-        section, options = "5.4" if alpha else "5.3", {"family": "binomial", **options}
-        yield _fit(name, section, f"sold ~ {right}", _HOUSES, options, outputs, _NEW_HOUSES)
+    for variant in variants:
+        yield logistic_fit_case(*variant)
+
+
+def logistic_fit_case(name: str, right: str, terms: str, options: dict[str, Any]) -> Case:
+    *x, y = term_columns(_HOUSES, [*terms.split(), "sold"])
+    alpha = Decimal(options.get("alpha", 0))
+    estimate = regression.logistic(x, y, _weights(_HOUSES, options), alpha)
+    outputs = _estimated(estimate, _ITERATED, len(y))
+    if alpha:
+        del outputs["std_errors"]
+    new = term_columns(_NEW_HOUSES, terms.split())
+    chances = regression.probabilities(new, estimate.coefficients)
+    outputs["probabilities"] = relative(chances, _ITERATED)
+    section, options = "5.4" if alpha else "5.3", {"family": "binomial", **options}
+    return _fit(name, section, f"sold ~ {right}", _HOUSES, options, outputs, _NEW_HOUSES)
 
 
 def _penalty_cases() -> Iterator[Case]:

@@ -5,10 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from .arithmetic import U, sizes, total
-from .cases import EVERY, LISTS, Case, case, equals, exactly, numbers, relative
+from .cases import EVERY, LISTS, Case, case
 from .elementwise import expected
+from .outputs import equals, exactly, numbers, relative
 from .sums import FAST
-from .systems import WHOLE_GRAM, product, solution
+from .systems import WHOLE_GRAM, matrix_product, solution
 from .tables import INF, NAN, Table, column, drawn, empty, from_rows, integers
 
 _A, _B = integers(4, 3, 1), integers(4, 3, 2)
@@ -124,7 +125,9 @@ def _arithmetic() -> Iterator[Case]:
 
 def _systems() -> Iterator[Case]:
     b = integers(3, 2, 9)
-    yield case("Matrix.matmul", "whole", {"a": _A, "b": b}, {"result": product(_A, b)}, EVERY)
+    yield case(
+        "Matrix.matmul", "whole", {"a": _A, "b": b}, {"result": matrix_product(_A, b)}, EVERY
+    )
     yield case("Matrix.matmul", "other-shape", {"a": _A, "b": _B}, "shape")
     result = {"result": solution(WHOLE_GRAM, b)}
     yield case("Matrix.solve", "whole", {"a": WHOLE_GRAM, "b": b}, result, EVERY)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .cases import EVERY, LARGE, USUAL
-from .tables import Table, drawn, empty, integers
+from .tables import Listed, Table, drawn, empty, integers
 
 # Around vector registers, tiles, runs of tiles and cache-sized blocks.
 _HEIGHTS = (1, 2, 3, 4, 5, 127, 128, 129, 2047, 2048, 2049, 4097)
@@ -26,7 +26,7 @@ class Shape(NamedTuple):
 def centred(name: str, panels: list[Table], centre: float, layouts: Sequence[str] = USUAL) -> Shape:
     """Each column has a shift of its own, which float32 does not hold."""
     width = sum(panel.width for panel in panels)
-    return Shape(name, panels, [centre + (j % 7 + 1) / 10 for j in range(width)], layouts)
+    return Shape(name, panels, Listed(drawn(width, 1, 90, centre + 0.1, 0.6)), layouts)
 
 
 def single_panels() -> Iterator[Shape]:
@@ -47,8 +47,3 @@ def several_panels() -> Iterator[Shape]:
     unlike = [drawn(131, 1, 6, -1e-50, 3e-50), drawn(131, 1, 7), drawn(131, 1, 8, -1e50, 3e50)]
     yield Shape("unlike-units", unlike, [0.0] * 3)
     yield centred("no-rows", [empty(0, 2)], 0)
-
-
-def threaded() -> Shape:
-    """Just over 2²¹ entries, in an odd number of rows."""
-    return centred("threaded", [drawn(524_291, 4, 9)], 0, LARGE)

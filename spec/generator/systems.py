@@ -2,47 +2,68 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from operator import truediv
+from typing import NamedTuple
 
-from .arithmetic import ONE, ZERO, U, cross_products, dot, inverse, row_norm, sizes, times
-from .cases import EVERY, USUAL, Case, Output, case, equals, numbers
+from .arithmetic import (
+    ONE,
+    ZERO,
+    Columns,
+    U,
+    Vector,
+    cross_products,
+    dot,
+    inverse,
+    row_norm,
+    sizes,
+    times,
+)
+from .cases import EVERY, USUAL, Case, case
+from .fixed import columns_of
+from .outputs import Output, equals, numbers
+from .products import product
 from .tables import INF, NAN, Table, column, drawn, empty, from_columns, from_rows, integers
 
 WHOLE_GRAM = from_rows([9, 2, -1], [2, 7, 3], [-1, 3, 11])
 
 
 def cases() -> Iterator[Case]:
-    yield _matmul("whole", integers(3, 5, 1), integers(5, 2, 2), EVERY)
-    yield _matmul("square", drawn(4, 4, 3), drawn(4, 4, 4))
-    yield _matmul("one-entry", column(0.1), column(0.3))
-    yield _matmul("outer", drawn(3, 1, 5), drawn(1, 4, 6))
-    yield _matmul("long-inner", drawn(1, 2049, 7), drawn(2049, 2, 8))
-    yield _matmul("tall", drawn(129, 5, 9), drawn(5, 1, 10))
-    yield _matmul("blocked", drawn(33, 65, 11), drawn(65, 17, 12))
-    yield _matmul("no-inner", empty(2, 0), empty(0, 3))
-    yield _matmul("no-rows", empty(0, 2), drawn(2, 3, 13))
-    yield _matmul("no-columns", drawn(2, 3, 14), empty(3, 0))
-    yield _matmul("nan-times-zero", from_rows([NAN, 1], [2, 3]), from_rows([0, 1], [1, 1]))
+    yield matmul_case("whole", integers(3, 5, 1), integers(5, 2, 2), EVERY)
+    yield matmul_case("square", drawn(4, 4, 3), drawn(4, 4, 4))
+    yield matmul_case("one-entry", column(0.1), column(0.3))
+    yield matmul_case("outer", drawn(3, 1, 5), drawn(1, 4, 6))
+    yield matmul_case("long-inner", drawn(1, 2049, 7), drawn(2049, 2, 8))
+    yield matmul_case("tall", drawn(129, 5, 9), drawn(5, 1, 10))
+    yield matmul_case("blocked", drawn(33, 65, 11), drawn(65, 17, 12))
+    yield matmul_case("no-inner", empty(2, 0), empty(0, 3))
+    yield matmul_case("no-rows", empty(0, 2), drawn(2, 3, 13))
+    yield matmul_case("no-columns", drawn(2, 3, 14), empty(3, 0))
+    yield matmul_case("nan-times-zero", from_rows([NAN, 1], [2, 3]), from_rows([0, 1], [1, 1]))
 
-    yield _solve("whole", from_rows([2, 1, -1], [-3, 4, 2], [5, 1, 7]), integers(3, 2, 15), EVERY)
-    yield _solve("one-entry", column(3), column(1))
-    yield _solve("zero-first-pivot", from_rows([0, 2], [3, 1]), column(1, 1))
-    yield _solve("tiny-first-pivot", from_rows([1e-17, 1], [1, 1]), column(1, 2))
-    yield _solve("twenty", drawn(20, 20, 16), drawn(20, 2, 17))
-    yield _solve("hilbert", hilbert(7), drawn(7, 1, 18))
-    yield _solve("no-right-side", WHOLE_GRAM, empty(3, 0))
-    yield _solve("no-rows", empty(0, 0), empty(0, 1))
+    yield solve_case(
+        "whole", from_rows([2, 1, -1], [-3, 4, 2], [5, 1, 7]), integers(3, 2, 15), EVERY
+    )
+    yield solve_case("one-entry", column(3), column(1))
+    yield solve_case("zero-first-pivot", from_rows([0, 2], [3, 1]), column(1, 1))
+    yield solve_case("tiny-first-pivot", from_rows([1e-17, 1], [1, 1]), column(1, 2))
+    yield solve_case("twenty", drawn(20, 20, 16), drawn(20, 2, 17))
+    yield solve_case("hilbert", hilbert(7), drawn(7, 1, 18))
+    yield solve_case("no-right-side", WHOLE_GRAM, empty(3, 0))
+    yield solve_case("no-rows", empty(0, 0), empty(0, 1))
     for name, a in {
         "singular": from_rows([1, 2], [2, 4]),
         "zero": from_rows([0, 0], [0, 0]),
     }.items():
         yield case("solve", name, {"a": a, "b": column(1, 2)}, {"result": equals(None)})
 
-    yield _factor("whole", WHOLE_GRAM, EVERY)
-    yield _factor("one-entry", column(2))
-    yield _factor("twenty", gram_of(drawn(60, 20, 19)))
-    yield _factor("hilbert", hilbert(7))
-    yield _factor("unlike-units", from_rows([4e-40, 1e-20, 1], [1e-20, 3, 1e20], [1, 1e20, 5e40]))
-    yield _factor("no-rows", empty(0, 0))
+    yield factor_case("whole", WHOLE_GRAM, EVERY)
+    yield factor_case("one-entry", column(2))
+    yield factor_case("twenty", gram_of(drawn(60, 20, 19)))
+    yield factor_case("hilbert", hilbert(7))
+    yield factor_case(
+        "unlike-units", from_rows([4e-40, 1e-20, 1], [1e-20, 3, 1e20], [1, 1e20, 5e40])
+    )
+    yield factor_case("no-rows", empty(0, 0))
     refused = {
         "singular": from_rows([1, 2], [2, 4]),
         "indefinite": from_rows([1, 2], [2, 1]),
@@ -65,11 +86,8 @@ def gram_of(rows: Table) -> Table:
     return from_columns([[float(round(x, 3)) for x in xs] for xs in products])
 
 
-def product(a: Table, b: Table) -> Output:
-    rows = [[Decimal(xs[i]) for xs in a.columns] for i in range(a.height)]
-    values = [[dot(row, xs) for row in rows] for xs in b.exact]
-    within = [[(a.width + 1) * U * dot(sizes(row), sizes(xs)) for row in rows] for xs in b.exact]
-    return numbers(values, within, a.height)
+def matrix_product(a: Table, b: Table) -> Output:
+    return product(columns_of(a), columns_of(b), a.height, (a.width + 1) * U)
 
 
 def solution(a: Table, b: Table) -> Output:
@@ -80,23 +98,47 @@ def solution(a: Table, b: Table) -> Output:
     return numbers(values, within, a.height)
 
 
-def _matmul(name: str, a: Table, b: Table, layouts: Sequence[str] = USUAL) -> Case:
-    return case("matmul", name, {"a": a, "b": b}, {"result": product(a, b)}, layouts)
+def matmul_case(name: str, a: Table, b: Table, layouts: Sequence[str] = USUAL) -> Case:
+    return case("matmul", name, {"a": a, "b": b}, {"result": matrix_product(a, b)}, layouts)
 
 
-def _solve(name: str, a: Table, b: Table, layouts: Sequence[str] = USUAL) -> Case:
+def solve_case(name: str, a: Table, b: Table, layouts: Sequence[str] = USUAL) -> Case:
     return case("solve", name, {"a": a, "b": b}, {"result": solution(a, b)}, layouts)
 
 
-def _factor(name: str, gram: Table, layouts: Sequence[str] = USUAL) -> Case:
+class Root(NamedTuple):
+    """W with Wᵀ G W = I. Entry (i, j) is within 4 n u · condition · peaks[j] / units[i]."""
+
+    columns: Columns
+    units: Vector
+    peaks: Vector
+    condition: Decimal
+
+
+def inverse_root(gram: Table) -> Root:
     size, units = gram.height, [xs[j].sqrt() for j, xs in enumerate(gram.exact)]
     scaled = [[x / (a * b) for x, a in zip(xs, units)] for xs, b in zip(gram.exact, units)]
-    share = 4 * size * U * row_norm(scaled) * row_norm(inverse(scaled))
-    values, within = [], []
-    for j in range(size):
-        # Column j of W is the last column of the leading block's inverse, at unit length in G.
-        last = inverse([xs[: j + 1] for xs in scaled[: j + 1]])[j]
-        head, zeros = [x / last[j].sqrt() for x in last], [ZERO] * (size - j - 1)
-        values.append([x / unit for x, unit in zip(head, units)] + zeros)
-        within.append([share * max(sizes(head)) / unit for unit in units[: j + 1]] + zeros)
-    return case("factor", name, {"gram": gram}, {"result": numbers(values, within, size)}, layouts)
+    # Gram-Schmidt on the identity's columns, with the inner product that the matrix defines.
+    columns: Columns = []
+    for j, products in enumerate(scaled):
+        shares = [dot(xs, products) for xs in columns]
+        rest = [-x for x in times(columns, shares)][:j] + [ONE] + [ZERO] * (size - j - 1)
+        norm = (products[j] - dot(shares, shares)).sqrt()
+        columns.append([x / norm for x in rest])
+    return Root(
+        [list(map(truediv, xs, units)) for xs in columns],
+        units,
+        [max(sizes(xs)) for xs in columns],
+        row_norm(scaled) * row_norm(inverse(scaled)),
+    )
+
+
+def factor_case(name: str, gram: Table, layouts: Sequence[str] = USUAL) -> Case:
+    root = inverse_root(gram)
+    share = 4 * gram.height * U * root.condition
+    within = [
+        [share * peak / unit if i <= j else ZERO for i, unit in enumerate(root.units)]
+        for j, peak in enumerate(root.peaks)
+    ]
+    result = numbers(root.columns, within, gram.height)
+    return case("factor", name, {"gram": gram}, {"result": result}, layouts)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import purereg
 from purereg import Matrix, PureregError, get_backend
 from purereg.conformance import cases, run, verdict_text
+from purereg.conformance.layouts import needs_numpy
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,7 +40,7 @@ def test_python_backend_conforms_from_a_zip_with_the_standard_library_alone(tmp_
         cwd=tmp_path,
         env={**os.environ, "PYTHONPATH": archive},
         capture_output=True,
-        timeout=120,
+        timeout=900,
     )
     assert done.returncode == 0, done.stderr
     verdict = json.loads(done.stdout)
@@ -48,7 +50,11 @@ def test_python_backend_conforms_from_a_zip_with_the_standard_library_alone(tmp_
 
 def test_python_backend_takes_arrays_of_every_layout():
     pytest.importorskip("numpy")
-    chosen = [case for case in cases(True) if "int64" in case.vector["layouts"]]
+    chosen = [
+        case
+        for case in cases(True)
+        if needs_numpy(case.layout) and not re.search(r"\d{3}|tall|long|tiles", case.vector["name"])
+    ]
     assert chosen
     assert [failure for case in chosen if (failure := case.failure(get_backend("python")))] == []
 

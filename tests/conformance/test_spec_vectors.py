@@ -1,32 +1,35 @@
 """The vectors are the generator's own work, and agree with the specification's text."""
 
 import ast
+import inspect
 import json
+import math
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
+from purereg.algebra import Backend
+from purereg.algebra.protocol import KERNELS
 from purereg.conformance import cases
-from purereg.conformance.calls import KERNELS
 from purereg.conformance.vectors import decoded, spec_version, vectors
 
 ROOT = Path(__file__).parents[2]
+VECTORS = ROOT / "spec" / "purereg_spec"
 SPEC = (ROOT / "spec" / "SPEC.md").read_text(encoding="utf-8")
 
 
-def test_committed_vectors_are_the_generators_output(tmp_path):
+@pytest.mark.parametrize("name", json.loads((VECTORS / "index.json").read_bytes())["files"])
+def test_committed_vectors_are_the_generators_output(name, tmp_path):
     # Without site-packages and the repository's root, purereg cannot be imported at all.
-    command = [sys.executable, "-S", "-E", "-m", "generator", tmp_path]
-    subprocess.run(command, cwd=ROOT / "spec", check=True, timeout=120)
-    written, committed = (
-        {path.name: path.read_text().splitlines() for path in folder.glob("*.json")}
-        for folder in (tmp_path, ROOT / "spec" / "purereg_spec")
-    )
-    assert written.keys() == committed.keys()
-    assert [name for name in written if written[name] != committed[name]] == []
+    command = [sys.executable, "-S", "-E", "-m", "generator", tmp_path, name.removesuffix(".json")]
+    subprocess.run(command, cwd=ROOT / "spec", check=True, timeout=600)
+    for written in (name, "index.json"):
+        lines = [(folder / written).read_text().splitlines() for folder in (tmp_path, VECTORS)]
+        assert [new[:80] for new, old in zip(*lines, strict=True) if new != old] == []
 
 
 def test_generator_imports_only_the_standard_library():
@@ -64,6 +67,16 @@ def test_every_kernel_is_specified_and_meets_every_layout(kernel):
     parameters = ", ".join(own[0].vector["arguments"])
     assert f"### {section} `{kernel}({parameters})`" in SPEC
     assert {case.layout for case in own} == {case.layout for case in cases(True)}
+    assert {case.trial for case in own} == {"once", "again", "threads", "pickled"}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_text_gives_the_protocols_types(kernel):
+    source = inspect.getsource(getattr(Backend, kernel))
+    (function,) = ast.parse(textwrap.dedent(source)).body
+    del function.args.args[0]
+    signature = f"{kernel}({ast.unparse(function.args)}) -> {ast.unparse(function.returns)}"
+    assert "".join(signature.split()) in "".join(SPEC.split())
 
 
 def test_case_names_are_unique():
@@ -71,11 +84,33 @@ def test_case_names_are_unique():
     assert len(set(names)) == len(names)
 
 
+def built(**recipe):
+    return decoded(recipe, lambda columns, _: list(map(list, columns)))
+
+
 def test_recipe_follows_the_text():
-    first = (6364136223846793005 * 7 + 1442695040888963407) % 2**64
-    second = (6364136223846793005 * first + 1442695040888963407) % 2**64
-    a, b = (3 + 4 * (state // 2**11 / 2**53) for state in (first, second))
-    recipe = {"shape": [5, 1], "seed": 7, "low": 3, "span": 4, "period": 2}
-    assert decoded(recipe, lambda columns, _: columns) == [[a, b, a, b, a]]
-    recipe |= {"whole": True, "patches": [[1, 0, "Infinity"]], "shape": [3, 1]}
-    assert decoded(recipe, lambda columns, _: columns) == [[int(a), float("inf"), int(a)]]
+    numpy = pytest.importorskip("numpy")
+    # NumPy has an MT19937 of its own, and seeds it by init_by_array when given a list.
+    a, b, c, d = 3 + 4 * numpy.random.RandomState([7]).random_sample(4)
+    recipe = {"shape": [2, 2], "seed": 7, "low": 3, "span": 4}
+    assert built(**recipe) == [[a, b], [c, d]]
+    assert built(**recipe, diagonal=5) == [[a + 5, b], [b, d + 5]]
+    assert built(**recipe, sorted=True) == [sorted([a, b]), sorted([c, d])]
+    halves = built(**recipe, step=0.5, patches=[[1, 0, "Infinity"]])
+    assert halves == [[a // 0.5 / 2, math.inf], [c // 0.5 / 2, d // 0.5 / 2]]
+    assert built(split=recipe, widths=[1, 0]) == [[[a, b]], [], [[c, d]]]
+    assert built(list=recipe | {"shape": [2, 1]}) == [a, b]
+    inner = {"shape": [1, 2], "columns": [[2], [3]]}
+    product = numpy.kron([[a, c], [b, d]], [[2, 3]])
+    assert built(shape=[2, 4], kronecker=[recipe, inner]) == product.T.tolist()
+
+
+def test_every_large_output_is_checked_in_full():
+    """But for cross-products of a non-finite column, most of which are unspecified."""
+    unchecked = [
+        vector["name"]
+        for vector in vectors()
+        for output in vector.get("outputs", {}).values()
+        if "at" in output and not {"checksum", "digest"} & output.keys()
+    ]
+    assert [name for name in unchecked if not re.search("non-finite|nan", name)] == []

@@ -17,7 +17,10 @@ def digest(columns: Columns) -> str:
     """SHA-256 of the entries as they are."""
     hashed = hashlib.sha256()
     for column in columns:
-        hashed.update(struct.pack(f"<{len(column)}d", *column))
+        if hasattr(column, "astype"):
+            hashed.update(column.astype("<f8"))
+        else:
+            hashed.update(struct.pack(f"<{len(column)}d", *column))
     return hashed.hexdigest()
 
 
@@ -29,8 +32,13 @@ def canonical(columns: Columns) -> Columns:
 def checksum(columns: Columns) -> float:
     """rᵀ X c. Every row and column has a factor of its own, so entries cannot trade places."""
     r, c = _factors(len(columns[0]), _ROW_SEED), _factors(len(columns), _COLUMN_SEED)
-    column_sums = [total(list(map(mul, column, r))) for column in columns]
-    return total(list(map(mul, column_sums, c)))
+    return _dot([_dot(column, r) for column in columns], c)
+
+
+def _dot(values: Sequence[float], factors: Sequence[float]) -> float:
+    if hasattr(values, "astype"):  # NumPy adds pairwise, which errs far less than is allowed for
+        return float((values.astype(float) * factors).sum())
+    return total(list(map(mul, values, factors)))
 
 
 def exact_checksum(parts: list[Columns]) -> list[float]:
@@ -45,6 +53,8 @@ def exact_checksum(parts: list[Columns]) -> list[float]:
 
 def _exact_products(values: Sequence[float], factors: Sequence[float]) -> list[float]:
     """A float's first 24 bits, and its other 29, multiply a factor of 21 without rounding."""
+    if hasattr(values, "astype"):
+        values = values.astype(float).tolist()
     heads = array("f", values)
     return [*map(mul, heads, factors), *map(mul, map(sub, values, heads), factors)]
 

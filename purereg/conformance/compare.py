@@ -13,6 +13,8 @@ from purereg.conformance.vectors import NONFINITE
 
 Expectation = dict[str, Any]
 
+_LONG = 200
+
 
 class Mismatch(Exception):
     """`section` names the broken rule where that is not the case's own."""
@@ -85,7 +87,7 @@ def _finite_entries(columns: Columns, expected: Expectation) -> Columns:
 def _columns(name: str, actual: Any, height: int, width: int) -> Columns:
     """A list counts as a column, and a number as 1×1."""
     if isinstance(actual, Matrix):
-        shape, columns = tuple(actual.shape), actual.columns()
+        shape, columns = tuple(actual.shape), _read(actual)
     elif isinstance(actual, list | float | int):
         columns = [actual if isinstance(actual, list) else [actual]]
         shape = (len(columns[0]), 1)
@@ -98,6 +100,14 @@ def _columns(name: str, actual: Any, height: int, width: int) -> Columns:
         found = f"{sum(map(len, columns))} entries in {len(columns)} columns"
         raise Mismatch(f"the data of {name}", f"{height}×{width}, as its shape says", found, "2.3")
     return columns
+
+
+def _read(matrix: Matrix) -> Columns:
+    """A long NumPy array stays one: as lists, it takes longer to check than to compute."""
+    data = matrix.data
+    if type(data).__module__ == "numpy" and data.ndim == 2 and len(data) > _LONG:
+        return list(data.T.astype(float, order="C"))
+    return matrix.columns()
 
 
 def _checked_error(place: str, parts: list[Any], value: float | str, within: float) -> float:

@@ -15,6 +15,7 @@ import pytest
 from purereg.algebra import Backend
 from purereg.algebra.protocol import KERNELS
 from purereg.conformance import cases
+from purereg.conformance.recipes import _drawn
 from purereg.conformance.vectors import decoded, spec_version, vectors
 
 ROOT = Path(__file__).parents[2]
@@ -103,6 +104,14 @@ def test_recipe_follows_the_text():
     inner = {"shape": [1, 2], "columns": [[2], [3]]}
     product = numpy.kron([[a, c], [b, d]], [[2, 3]])
     assert built(shape=[2, 4], kronecker=[recipe, inner]) == product.T.tolist()
+
+
+@pytest.mark.parametrize("step", [0, 0.013, 1])
+def test_draws_are_the_same_with_and_without_numpy(step, monkeypatch):
+    pytest.importorskip("numpy")
+    with_numpy = _drawn.__wrapped__(5000, 3, -6.1, 12.3, step)
+    monkeypatch.delitem(sys.modules, "numpy")
+    assert _drawn.__wrapped__(5000, 3, -6.1, 12.3, step).tobytes() == with_numpy.tobytes()
 
 
 def test_every_large_output_is_checked_in_full():

@@ -90,7 +90,8 @@ class Rows(NamedTuple):
             return Double(self.backend.linear(self.panels, self.shift, dense), None, False)
         total = factors.rows([0]).taken(self.backend, Matrix.zeros(len(self.panels[0])))
         dense_columns = (part.column(j) for part in self.shifted() for j in range(part.width))
-        for slot, column in zip(columns.dense_slots[1:], dense_columns):
+        slots = columns.dense_slots if self.indicators else range(columns.size)
+        for slot, column in zip(slots[1:], dense_columns):
             total = total.plus(column.times(factors.rows([slot])))
         return total
 

@@ -10,6 +10,7 @@ from purereg.families.family import Family, Outcomes
 FAMILIES = {
     "gaussian": "gaussian.Gaussian",
     "binomial": "binomial.Binomial",
+    "poisson": "poisson.Poisson",
 }
 
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from purereg.algebra import Backend, Matrix
+from purereg.algebra import Backend, Matrix, optional
 from purereg.algebra.protocol import KERNELS
 from purereg.api import fit, fit_arrays, normalize
 from purereg.conformance.compare import Mismatch, Parts
@@ -30,14 +30,14 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 
 
 def perform(backend: Backend, call: str, arguments: dict[str, Any]) -> Outputs:
-    if call in KERNELS:
+    if call in KERNELS or call in optional.DEFAULTS:
         return _kernel(backend, call, arguments)
     result = _CALLS[call](backend, **arguments)
     return result if isinstance(result, dict) else {"result": result}
 
 
 def _kernel(backend: Backend, call: str, arguments: dict[str, Any]) -> Outputs:
-    result = getattr(backend, call)(*arguments.values())
+    result = optional.kernel(backend, call)(*arguments.values())
     if call in ("precise_moments", "group_sums"):
         if not (isinstance(result, list) and result):
             raise Mismatch("the result", "a list of matrices", repr(result)[:60])

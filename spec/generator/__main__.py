@@ -15,6 +15,7 @@ from . import (
     logistic,
     matrix,
     number_types,
+    optional,
     storage,
     sums,
     systems,
@@ -30,7 +31,7 @@ SPEC_VERSION = "1.1"
 # Small cases come first, as their failures are the quickest to reach and to understand.
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
-    *(fits, trials, large_rows, large_systems, vectorized),
+    *(fits, trials, large_rows, large_systems, optional, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

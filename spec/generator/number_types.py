@@ -15,7 +15,7 @@ from .systems import factor_case, matmul_case, solve_case
 from .tables import Table, column, drawn, from_rows, patched, symmetric, whole
 
 # Each type, with the whole range that it shares with float64 and the step between its values.
-_RANGES = {
+RANGES = {
     "bool": (0, 2, 1),
     "int8": (-(2**7), 2**8, 1),
     "uint8": (0, 2**8, 1),
@@ -30,7 +30,7 @@ _RANGES = {
 _UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 _NARROW = ("int8", "int16", "int32", "float16", *_UNSIGNED)
 # With three layouts in turn, any two neighbouring arguments differ.
-_MIXED = (
+MIXED = (
     *("lists+own", "own+lists", "foreign+own", "own+foreign", "view+ints+own", "ints"),
     *("row-major+lists", "own+column-major", "float32+row-major", "row-major+float32"),
     *("int8+strided+float32", "reversed+int64+uint8", "big-endian", "unaligned"),
@@ -39,16 +39,16 @@ _ROWS = 261
 
 
 def cases() -> Iterator[Case]:
-    for name in _RANGES:
+    for name in RANGES:
         yield from _full_range(name)
     yield from _mixed()
-    yield from _systems("small-numbers", (*_NARROW, *_MIXED))
+    yield from _systems("small-numbers", (*_NARROW, *MIXED))
     yield from _flag_systems()
 
 
 def _full_range(name: str) -> Iterator[Case]:
     """Sums, differences and products of these leave their type, in which they would wrap around."""
-    (low, span, step), layouts = _RANGES[name], (name,)
+    (low, span, step), layouts = RANGES[name], (name,)
     most, name = low + span - step, f"{name}-range"
 
     def spanning(width: int, seed: int) -> Table:
@@ -81,20 +81,20 @@ def _full_range(name: str) -> Iterator[Case]:
 def _mixed() -> Iterator[Case]:
     """Whole numbers that every type holds stand beside fractions that only float64 does."""
     x, weights = whole(133, 5, 6, 0, 128), whole(133, 1, 7, 0, 128)
-    sample = Sample("mixed-layouts", x, _MIXED, (1, 3), weights=weights, groups=100)
+    sample = Sample("mixed-layouts", x, MIXED, (1, 3), weights=weights, groups=100)
     yield from samples.rowwise(sample)
     yield from samples.weighted_cross_products(sample)
     for name, panels in (("first", [weights, drawn(133, 2, 8)]), ("last", [drawn(133, 2, 8), x])):
-        shape = centred(f"whole-panel-{name}", panels, 0, _MIXED)
+        shape = centred(f"whole-panel-{name}", panels, 0, MIXED)
         yield from samples.on_shape(shape, sample.codes(100), 100)
         yield moments_case(shape, drawn(133, 1, 9, 0, 3))
         yield precise_case(shape, None, None)
-    yield nonzero_case("mixed-layouts", whole(133, 1, 10, 0, 3), _MIXED)
-    yield unique_case("mixed-layouts", weights, _MIXED)
-    yield elementwise_case("subtract", "fractions-and-whole", drawn(133, 1, 9), weights, _MIXED)
-    yield elementwise_case("subtract", "whole-and-fractions", weights, drawn(133, 1, 9), _MIXED)
+    yield nonzero_case("mixed-layouts", whole(133, 1, 10, 0, 3), MIXED)
+    yield unique_case("mixed-layouts", weights, MIXED)
+    yield elementwise_case("subtract", "fractions-and-whole", drawn(133, 1, 9), weights, MIXED)
+    yield elementwise_case("subtract", "whole-and-fractions", weights, drawn(133, 1, 9), MIXED)
     logits, outcomes = drawn(133, 1, 11, -6, 12), whole(133, 1, 12, 0, 2)
-    yield logistic_case("mixed-layouts", logits, outcomes, weights, (*_MIXED, "bool", *_UNSIGNED))
+    yield logistic_case("mixed-layouts", logits, outcomes, weights, (*MIXED, "bool", *_UNSIGNED))
 
 
 def _systems(name: str, layouts: Sequence[str]) -> Iterator[Case]:

@@ -13,24 +13,24 @@ from .samples import Sample
 from .systems import factor_case, matmul_case, solve_case
 from .tables import INF, NAN, Table, drawn, encoded, patched
 
-_SMALL = {"again": ("lists", "row-major"), "threads": ("own", "lists"), "pickled": ("own",)}
-_LARGE = {"again": ("lists", "row-major"), "threads": ("own",)}
+SMALL_TRIALS = {"again": ("lists", "row-major"), "threads": ("own", "lists"), "pickled": ("own",)}
+LARGE_TRIALS = {"again": ("lists", "row-major"), "threads": ("own",)}
 _OTHER_SEED = 1000
 
 
 def cases() -> Iterator[Case]:
     for vector in _kernels("short", 133, 5, 5):
-        yield _tried(vector, _SMALL, each_argument=True)
+        yield tried(vector, SMALL_TRIALS, each_argument=True)
     # A cache or a buffer often serves only the inputs that are large enough to pay for it.
     for vector in _kernels("long", 70_001, 2, 131):
-        yield _tried(vector, _LARGE, each_argument=False)
+        yield tried(vector, LARGE_TRIALS, each_argument=False)
     # Settings that silence warnings belong to one thread.
     x = drawn(9, 3, 1, patches=[(0, 0, INF), (1, 0, -INF), (2, 1, NAN)])
     spoiled = Sample("non-finite-on-threads", x, ())
     for vector in (*samples.rowwise(spoiled), *samples.cross_products(spoiled)):
-        yield _tried(vector, {"threads": ("own",)}, each_argument=False)
+        yield tried(vector, {"threads": ("own",)}, each_argument=False)
     logarithm = elementwise_case("log", spoiled.name, x, None, ())
-    yield _tried(logarithm, {"threads": ("own",)}, each_argument=False)
+    yield tried(logarithm, {"threads": ("own",)}, each_argument=False)
     terms = "(Intercept) area town[b] town[c]"
     in_worker = logistic_fit_case("in-a-worker", "area + town", terms, {})
     yield in_worker | {"layouts": (), "trials": {"process": ("lists",)}}
@@ -49,7 +49,7 @@ def _kernels(name: str, height: int, width: int, size: int) -> Iterator[Case]:
     yield sweep_case(name, problem, 2, 0.0, start, ())
 
 
-def _tried(vector: Case, trials: dict[str, Any], each_argument: bool) -> Case:
+def tried(vector: Case, trials: dict[str, Any], each_argument: bool) -> Case:
     """The decoys differ in one entry, then in one argument at a time, and last in all."""
     arguments = vector["arguments"]
     others = {name: _other(encoded(value)) for name, value in arguments.items()}

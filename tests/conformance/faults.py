@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from purereg import Matrix
+from purereg.algebra import optional
 from purereg_numpy.backend import NumpyBackend
 
 ROW_BLOCKS = (4, 64, 256, 1000, 4096, 2**14, 2**16, 2**17, 2**20)
@@ -20,6 +21,15 @@ TILES = (4, 16, 32, 64, 128, 256, 512)
 WIDE_TILES = (*TILES, 1024, 4096)
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 NARROW_TYPES = ["bool", "float16", "float32", *INTEGERS]
+ON_SCALED_DATA = {
+    "solve",
+    "factor",
+    "precise_moments",
+    "logistic",
+    "descend",
+    "sweep",
+    *optional.DEFAULTS,
+}
 STEP_BLOCKS = {"descend": (4, 256, 1024, 4096, 2**16), "sweep": (2, 64, 1024)}
 
 
@@ -57,6 +67,9 @@ DIMENSIONS = {
     + rows("low", blocks=ROW_BLOCKS[:-1])
     + columns("panels", "low"),
     "group_sums": rows("panels", "codes") + columns("panels", blocks=WIDE_TILES),
+    "transposed_linear": rows("panels", "values")
+    + columns("panels", blocks=WIDE_TILES)
+    + columns("values"),
     "logistic": rows("logits", "outcomes", "weights"),
     "descend": rows("gram", "target", "l1", "anchor", blocks=TILES),
     "sweep": rows("gram", "target", "l1", "start", blocks=TILES),
@@ -78,7 +91,7 @@ class Faulty(NumpyBackend):
     def __init__(self, fault):
         super().__init__()
         self.fault = fault
-        correct = getattr(NumpyBackend(), fault.method)
+        correct = optional.kernel(NumpyBackend(), fault.method)
         signature = inspect.signature(correct)
 
         def right(arguments):
@@ -172,6 +185,7 @@ def misread(dimension, block, change, right, arguments):
 
 
 def missed_tile(array, row, column):
+    column += np.argmax(array[row, column:] != 0)  # a tile of zeros is no loss
     array[row : row + 4, column : column + 4] = 0
 
 
@@ -303,7 +317,7 @@ def layout_faults(method):
         return shape_of(case.vector["arguments"][main.argument])[0] < 64
 
     # The others get only columns that the core has already scaled.
-    if method not in ("solve", "factor", "precise_moments", "logistic", "descend", "sweep"):
+    if method not in ON_SCALED_DATA:
         yield Fault(method, "flushes subnormals", flushed, small)
 
 

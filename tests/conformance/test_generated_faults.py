@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from purereg.algebra.optional import DEFAULTS
 from purereg.algebra.protocol import KERNELS
 from purereg.conformance import cases
 
@@ -27,7 +28,7 @@ def first_failure(fault, candidates):
     return next(filter(None, failures), None)
 
 
-@pytest.mark.parametrize("method", KERNELS)
+@pytest.mark.parametrize("method", [*KERNELS, *DEFAULTS])
 def test_every_fault_is_rejected(method):
     candidates = cheapest_first(method)
     failures = {fault.name: first_failure(fault, candidates) for fault in faults(method)}
@@ -36,7 +37,7 @@ def test_every_fault_is_rejected(method):
     assert {name: f["actual"] for name, f in failures.items() if f["what"] == "the call"} == {}
 
 
-@pytest.mark.parametrize("method", KERNELS)
+@pytest.mark.parametrize("method", [*KERNELS, *DEFAULTS])
 def test_wrapper_without_a_fault_is_accepted(method):
     harmless = Fault(method, "none", lambda right, arguments: right(arguments))
     candidates = cheapest_first(method)

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from purereg.algebra import Backend
+from purereg.algebra.optional import DEFAULTS
 from purereg.algebra.protocol import KERNELS
 from purereg.conformance import cases
 from purereg.conformance.recipes import _drawn
@@ -61,7 +62,7 @@ def test_every_section_on_an_operation_has_vectors():
     assert {vector["section"] for vector in vectors()} == sections
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", [*KERNELS, *DEFAULTS])
 def test_every_kernel_is_specified_and_meets_every_layout(kernel):
     own = [case for case in cases(True) if case.call == kernel]
     (section,) = {case.vector["section"] for case in own}

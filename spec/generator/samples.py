@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .cases import OWN, Case
+from .cases import LISTS, OWN, Case
 from .columns import linear_case, normalize_case, stats_case
 from .elementwise import elementwise_case
 from .logistic import logistic_case
@@ -66,7 +66,8 @@ def on_panels(sample: Sample) -> Iterator[Case]:
 
 
 def on_shape(shape: Shape, codes: Table, groups: int) -> Iterator[Case]:
-    yield stack_case(shape.name, shape.panels, shape.layouts)
+    # An `own` input has been through `stack` once, so a second call could undo a swap.
+    yield stack_case(shape.name, shape.panels, LISTS if shape.layouts == OWN else shape.layouts)
     yield linear_case(shape, drawn(len(shape.shift) + 1, 1, 45))
     for precise in (False, True):
         yield groups_case(shape.name, shape.panels, codes, groups, precise, shape.layouts)

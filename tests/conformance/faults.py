@@ -185,7 +185,7 @@ def misread(dimension, block, change, right, arguments):
 
 
 def missed_tile(array, row, column):
-    column += np.argmax(array[row, column:] != 0)  # a tile of zeros is no loss
+    column += np.argmax(abs(array[row, column:]) > 1e-9 * abs(array).max())  # zeros are no loss
     array[row : row + 4, column : column + 4] = 0
 
 

@@ -16,8 +16,10 @@ if sys.version_info < (3, 10):  # noqa: UP036
     raise ImportError(f"purereg needs Python 3.10 or newer, and this is {sys.version.split()[0]}.")
 
 if TYPE_CHECKING:
+    from purereg import textbook
     from purereg.algebra import Backend, Matrix, PythonBackend
     from purereg.api import fit, fit_arrays, load, normalize
+    from purereg.descents import descend
     from purereg.errors import PureregError
     from purereg.model.model import Model
     from purereg.plugins import get_backend
@@ -29,21 +31,26 @@ __all__ = [
     "PureregError",
     "PythonBackend",
     "__version__",
+    "descend",
     "fit",
     "fit_arrays",
     "get_backend",
     "load",
     "normalize",
+    "textbook",
 ]
 
 # Names load on first use, so that worker processes and plugins import only what they need.
 _HOMES = {"Model": "model.model", "PureregError": "errors", "get_backend": "plugins"}
 _HOMES |= dict.fromkeys(["Backend", "Matrix", "PythonBackend"], "algebra")
 _HOMES |= dict.fromkeys(["fit", "fit_arrays", "load", "normalize"], "api")
+_HOMES |= {"descend": "descents"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "textbook":
+            return import_module("purereg.textbook")
         if name not in _HOMES:
             raise AttributeError(f"module 'purereg' has no attribute '{name}'")
         globals()[name] = getattr(import_module(f"purereg.{_HOMES[name]}"), name)

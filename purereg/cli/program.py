@@ -19,7 +19,8 @@ from purereg.version import __version__
 
 # Each command with its module, which is imported only when it runs.
 COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
-COMMANDS |= {"plot": "plot", "backends": "backends", "conformance": "backends"}
+COMMANDS |= {"plot": "plot", "descend": "descend"}
+COMMANDS |= {"backends": "backends", "conformance": "backends"}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 _STDOUT = 1
 

@@ -6,12 +6,14 @@ The direct solution says which terms are dependent, and how far descent has come
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.precision import Precision
 from purereg.algebra.pure.descent import gradient_step
-from purereg.errors import PureregError, counted, option
+from purereg.errors import PureregError, counted, on_command_line, option
 from purereg.options import DescentOptions, PenaltyOptions
 from purereg.progress import tracked
 from purereg.solvers.descent_problem import (
@@ -24,7 +26,12 @@ from purereg.solvers.estimate import Estimate
 from purereg.solvers.survey import Survey
 
 ROUNDING = 1e-12  # of a cost
+_RISE = 1e-9  # the least relative rise of a cost that is taken for real
+_RECENT = 50  # the iterations at the end of a run in which the cost must not rise
 _STRETCHES = 16  # a run in the backend is checked for having arrived so many times
+
+# Given the coefficients, the cost and the distance from the optimum, it says whether to stop.
+Watch = Callable[[Matrix, float, float], bool]
 
 
 class Run(NamedTuple):
@@ -80,7 +87,7 @@ def run_descent(problem: Problem, options: DescentOptions) -> Run:
         return accelerated(problem, steps, tolerance)
     if isinstance(problem, LeastSquaresProblem):
         return _in_the_backend(problem, rate, steps, tolerance)
-    return _at_rate(problem, rate, steps, tolerance)
+    return at_rate(problem, rate, steps, tolerance)
 
 
 def step(problem: Problem, beta: Matrix, gradient: Matrix, rate: float) -> Matrix:
@@ -96,7 +103,10 @@ def slope(problem: Problem, beta: Matrix, gradient: Matrix, rate: float) -> floa
     return math.hypot(*gradient.column())
 
 
-def _at_rate(problem: Problem, rate: float, steps: int, tolerance: float) -> Run:
+def at_rate(
+    problem: Problem, rate: float, steps: int, tolerance: float, watch: Watch | None = None
+) -> Run:
+    """The textbook's loop. `watch` sees each iteration, and may end it."""
     beta, costs, arrival = Matrix.zeros(len(problem.optimum)), list[float](), None
     cost, gradient = problem.evaluate(beta)
     for _ in tracked(range(steps), "Descending", steps):
@@ -107,10 +117,11 @@ def _at_rate(problem: Problem, rate: float, steps: int, tolerance: float) -> Run
             return Run(beta, costs + [cost] * (steps - len(costs)), arrival)
         cost, gradient = problem.evaluate(beta)
         costs.append(cost)
-        if not math.isfinite(cost):
+        distance = problem.distance(beta)
+        # A coefficient may pass through its optimum, so an arrival counts only if it lasts.
+        arrival = (arrival or len(costs)) if distance <= CONVERGED else None
+        if (watch and watch(beta, cost, distance)) or not math.isfinite(cost):
             break
-        if arrival is None and problem.distance(beta) <= CONVERGED:
-            arrival = len(costs)
     return Run(beta, costs, arrival)
 
 
@@ -150,23 +161,32 @@ def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, toler
 
 
 def has_diverged(problem: Problem, rate: float, run: Run) -> bool:
-    """Below twice the safe rate the cost can only fall, so a rise there is rounding."""
-    start = problem.evaluate(Matrix.zeros(len(problem.optimum)))[0]
-    if not run.costs:
+    """Whether the cost ends above its start, or still rises at times, as in an endless swing."""
+    if not run.costs or run.arrival:
         return False
-    lowest = min(start, *run.costs[-50:])
-    if run.costs[-1] <= lowest * (1 + 1e-9) + ROUNDING**2 * start:
-        return False
-    return not math.isfinite(run.costs[-1]) or rate > 1.9 * problem.safe_rate()
+    start, last = problem.first_cost, run.costs[-1]
+    if not math.isfinite(last) or has_risen(problem, start, last):
+        return True
+    final = run.costs[len(run.costs) // 2 - 1 :][-_RECENT:]
+    rises = any(has_risen(problem, before, after) for before, after in pairwise(final))
+    # Below twice the safe rate the cost can only fall, so a rise there is rounding.
+    return rises and rate > 1.9 * problem.safe_rate()
+
+
+def has_risen(problem: Problem, before: float, after: float) -> bool:
+    """By more than rounding."""
+    return not after <= before * (1 + _RISE) + ROUNDING**2 * problem.first_cost
 
 
 def _divergence(problem: Problem, rate: float) -> PureregError:
     safe = min(problem.safe_rate(), rate / 2)
     digit = 10.0 ** math.floor(math.log10(safe))
     advised = float(f"{math.floor(safe / digit) * digit:.1g}")
+    command = "purereg descend" if on_command_line.get() else "purereg.descend"
     return PureregError(
         f"Gradient descent diverged: at {option('learning_rate', rate)} the cost rises.\n"
-        f"Use {option('learning_rate', advised)}, or leave it out to have the step chosen."
+        f"Use {option('learning_rate', advised)}, or leave it out to have the step chosen. "
+        f"To compare rates and see their costs, use {command}."
     )
 
 

@@ -73,6 +73,11 @@ class Problem:
         return self.hessian
 
     @cached_property
+    def first_cost(self) -> float:
+        """At zero, where descent starts."""
+        return self.evaluate(Matrix.zeros(len(self.optimum)))[0]
+
+    @cached_property
     def root(self) -> Matrix | None:
         return self.hessian.backend.factor(self.hessian)
 

@@ -1,0 +1,55 @@
+"""`purereg descend`."""
+
+import os
+from typing import Any
+
+import click
+
+from purereg.cli.shared import PATH, access_options, command, json_option, options_of, working
+from purereg.cli.terminal import print_json, say_notes
+from purereg.descents import compare_descents
+from purereg.errors import UsageError
+from purereg.libraries import require
+from purereg.options.descents import DESCEND
+from purereg.output import atomic_output
+from purereg.report.tables import as_text
+
+
+@command
+@click.argument("data", type=PATH)
+@click.argument("formula", required=False)
+@click.option(
+    "-o", "--output", type=PATH, metavar="IMAGE", help="Draw the runs in a .png, .svg or .pdf file."
+)
+@json_option
+@options_of(*DESCEND.groups)
+@access_options
+def descend(
+    data: str, formula: str | None, output: str | None, as_json: bool, **options: Any
+) -> None:
+    """Compare learning rates and normalizations.
+
+    Gradient descent runs once for each combination. The picture shows the costs by iteration, and
+    for a model with two coefficients their paths over the cost's contours.
+
+    \b
+    Examples:
+      purereg descend houses.csv 'price ~ area' --learning-rate 0.01,0.1,1,3 -o descent.png
+      purereg descend houses.csv 'price ~ area + age' --learning-rate 1e-5,1 --normalize mean,none
+    """
+    ending = os.path.splitext(output or "")[1].lower().lstrip(".")
+    if output:
+        if ending not in ("png", "svg", "pdf"):
+            raise UsageError("The image's name must end in .png, .svg or .pdf.")
+        require("matplotlib", "plot", "Plotting")
+    with working(None, [data], output, options):
+        descents = compare_descents(data, formula, options, with_paths=bool(output))
+    if output:
+        figure = descents.plot()
+        with atomic_output(output) as file:
+            figure.savefig(file, format=ending)
+    if as_json:
+        print_json(descents.to_dict())
+    else:
+        click.echo(as_text([descents.table()]))
+    say_notes(descents.notes)

@@ -1,0 +1,153 @@
+"""`descend`: gradient descent at several rates and normalizations, side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from purereg.access import Access
+from purereg.design.binding import Bound, bind, expected_names
+from purereg.errors import UsageError, option, worded
+from purereg.execution.dataset import Dataset
+from purereg.execution.shard import Preparation
+from purereg.execution.streams import streams_of
+from purereg.fitting import solve, survey_of
+from purereg.formula.parser import parse_formula
+from purereg.libraries import require
+from purereg.model.terms import bare_terms, dependency
+from purereg.options import ACCESS, DescentOptions, FitOptions
+from purereg.options.declaration import signature
+from purereg.options.descents import DESCEND
+from purereg.report.numbers import readable, significant, whole
+from purereg.report.report import finite
+from purereg.report.tables import Column, Table, as_html, as_text
+from purereg.solvers.descent import problem_of
+from purereg.solvers.descent_problem import Problem
+from purereg.solvers.descent_trial import Trial, trial_of
+from purereg.solvers.landscape import Landscape, landscapes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_COST_DIGITS = 8
+_COLUMNS = (
+    Column("normalize", "Normalize"),
+    Column("learning_rate", "Learning rate", "{:g}".format),
+    Column("outcome", "Outcome"),
+    Column("iterations", "Iterations", whole),
+    Column("cost", "Cost", significant(_COST_DIGITS)),
+)
+
+
+class Descents(NamedTuple):
+    """Made by `descend`. It prints as a table."""
+
+    formula: str
+    trials: list[Trial]
+    least_cost: float
+    landscapes: dict[str, Landscape]  # by normalization, if there are two coefficients
+    notes: list[str]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """For each run: normalize, learning_rate, outcome, iterations, and the cost by then."""
+        return [
+            {
+                "learning_rate": trial.learning_rate,
+                "normalize": trial.normalize,
+                "outcome": trial.outcome,
+                "iterations": trial.iterations,
+                "cost": finite(trial.costs[-1]),
+            }
+            for trial in self.trials
+        ]
+
+    def table(self) -> Table:
+        return Table(_COLUMNS, self.rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `purereg descend --json` prints."""
+        return {"rows": self.rows, "notes": list(self.notes)}
+
+    def plot(self) -> Figure:
+        """A matplotlib figure of the costs, and for two coefficients of their paths."""
+        require("matplotlib", "plot", "Plotting")
+        from purereg.plots.descent import descent_plot
+
+        return descent_plot(self.formula, self.trials, self.least_cost, self.landscapes)
+
+    def __repr__(self) -> str:
+        return as_text([self.table(), "\n".join(self.notes)])
+
+    def _repr_html_(self) -> str:
+        return as_html([self.table(), "\n".join(self.notes)])
+
+
+def descend(data: Any, formula: str | None = None, **keywords: Any) -> Descents:
+    """Run gradient descent for each learning rate and each normalization, and compare the runs.
+
+    `data` and `formula` are as for `fit`. The keywords are the options of `purereg descend --help`,
+    as in `learning_rate=[0.01, 0.1, 1], normalize=["mean", "none"]`.
+    """
+    return compare_descents(data, formula, keywords, with_paths=True)
+
+
+def compare_descents(
+    data: Any, formula: str | None, keywords: dict[str, Any], with_paths: bool
+) -> Descents:
+    """Paths and contours take time, and only a picture needs them."""
+    own, others = DESCEND.split(keywords)
+    model, comparison = DESCEND.grouped(own)
+    runs = comparison.combinations()
+    options = FitOptions.of(model._asdict() | runs[0]._asdict())
+    access = Access.of(others).for_data(data)
+    for side, column in options.sides.items():
+        if not isinstance(column, str):
+            raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
+    parsed = None if formula is None else parse_formula(formula)
+    with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
+        bound = bind(parsed, source, access.cells, options.family, options.sides)
+        preparation = Preparation(bound.design, bound.design.request, access.backend)
+        with Dataset(source, preparation, several_passes=True) as dataset:
+            return dataset.run(partial(_compare, bound, options, runs, with_paths))
+
+
+def _compare(
+    bound: Bound, options: FitOptions, runs: list[DescentOptions], with_paths: bool, data: Dataset
+) -> Descents:
+    with ExitStack() as opened:
+        streams = streams_of(data, opened)
+        survey = survey_of(streams[0], bound, options)
+        direct = solve(survey, options, streams, folds=0)
+        by_normalization = {run.normalize: run for run in runs}
+        problems = {
+            name: problem_of(survey, direct, run, options.penalty)
+            for name, run in by_normalization.items()
+        }
+        traced = with_paths and direct.rank == 2
+        trials = [trial_of(problems[run.normalize], run, traced) for run in runs]
+        names = [term.key for term in bare_terms(direct)]
+        contours = landscapes(list(problems.values()), names) if traced else []
+        notes = [*data.source.notes, *bound.notes, *streams[0].tally.left_out()]
+        notes += [dependency(direct, slot) for slot in sorted(direct.dependencies)]
+        notes += [*direct.notes, *_advice(problems, trials)]
+    return Descents(
+        formula=bound.design.terms.spelled(),
+        trials=trials,
+        least_cost=problems[runs[0].normalize].least_cost,
+        landscapes=dict(zip(problems, contours)),
+        notes=list(map(worded, dict.fromkeys(notes))),
+    )
+
+
+def _advice(problems: dict[str, Problem], trials: list[Trial]) -> Iterator[str]:
+    least_cost = next(iter(problems.values())).least_cost
+    yield f"The least possible cost is {readable(least_cost, _COST_DIGITS)}."
+    for name in dict.fromkeys(trial.normalize for trial in trials if trial.outcome == "diverged"):
+        limit = readable(2 * problems[name].safe_rate(), 3)
+        yield f"With {option('normalize', name)}, steps overshoot from a rate of about {limit}."
+
+
+vars(descend)["__text_signature__"] = signature(["data", "formula=None", "*"], [DESCEND, ACCESS])

@@ -1,0 +1,111 @@
+"""Runs of gradient descent side by side: their costs, and their paths over the cost's contours."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from purereg.plots.canvas import COLOURS, GREY, label, new_figure
+from purereg.solvers.descent_trial import Trial
+from purereg.solvers.landscape import Landscape
+
+_TITLES = {"mean": "Mean normalization", "zscore": "Z-scores", "none": "No normalization"}
+_DASHES = ("-", "--", ":", "-.")  # for when the colours run out
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.6, 3.5
+# How far the view reaches above the first cost, as a power of the fall to the least one.
+_HEADROOM = 0.6
+_DEEPEST = 1e-8  # of the first cost: where the view ends if the least is next to nothing
+# Contours, by the root of their height over the least cost. At 1, one passes through the start.
+_LEVELS = (0.08, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0)
+_MARGIN = 1.3  # around the paths
+_MARKED_STEPS = 30  # after these, dots would merge into the line
+_DIVERGING_STEPS = 12  # more of a path that swings would cover the others
+
+
+def descent_plot(
+    formula: str, trials: Sequence[Trial], least_cost: float, landscapes: Mapping[str, Landscape]
+) -> Figure:
+    """A column of panels for each normalization. A rate has one colour in all of them."""
+    names = list(dict.fromkeys(trial.normalize for trial in trials))
+    rates = list(dict.fromkeys(trial.learning_rate for trial in trials))
+    pens = cycle({"color": colour, "linestyle": dash} for dash in _DASHES for colour in COLOURS)
+    styles = dict(zip(rates, pens))
+    remarks = ["The dashed grey line is the least possible cost."]
+    if landscapes:
+        remarks += ["Below, each path starts at zero and heads for the star, with dots for steps."]
+    height = 2 if landscapes else 1
+    size = (max(_PANEL_WIDTH * len(names), 7), _PANEL_HEIGHT * height + 1)
+    figure = new_figure(formula, remarks, size)
+    panels = figure.subplots(height, len(names), squeeze=False)
+    for column, name in enumerate(names):
+        own = [(trial, styles[trial.learning_rate]) for trial in trials if trial.normalize == name]
+        _draw_costs(panels[0, column], own, least_cost)
+        if landscapes:
+            _draw_contours(panels[1, column], landscapes[name], trials[0].costs[0], least_cost)
+            _draw_paths(panels[1, column], own, landscapes[name])
+    return figure
+
+
+def _draw_costs(axes: Any, trials: list[tuple[Trial, Any]], least: float) -> None:
+    first = trials[0][0].costs[0] or 1.0
+    floor = max(least, _DEEPEST * first)
+    fall = max(first / floor, 1.1)
+    bottom, top = floor / fall**0.05, first * fall**_HEADROOM
+    for trial, style in trials:
+        # An infinite cost would not be drawn. This way, its line leaves through the top.
+        costs = np.fmin(trial.costs, top * fall**10)
+        name = f"{trial.learning_rate:g}: {trial.outcome}"
+        axes.plot(costs, label=name, marker="o", markersize=4, markevery=[-1], **style)
+    axes.axhline(least, color=GREY, linestyle="--", linewidth=0.8)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    longest = max(trial.iterations for trial, _ in trials)
+    axes.set_xlim(0, 1.3 * max(longest, 10))
+    if top > 10 * bottom:
+        axes.set_yscale("log")
+    axes.set_ylim(bottom, top)
+    label(axes, "Iteration", "Cost", _TITLES[trials[0][0].normalize])
+    axes.legend(title="Learning rate", loc="upper right", fontsize=8, title_fontsize=8)
+
+
+def _draw_contours(axes: Any, landscape: Landscape, first: float, least: float) -> None:
+    rings = np.array(landscape.rings)
+    x, y, costs = np.concatenate([rings, rings[:, :1]], axis=1).transpose(2, 0, 1)
+    if first > least:
+        # The root of a quadratic is straight along each ray, so few rings give exact contours.
+        heights = np.sqrt(np.fmax(costs - least, 0) / (first - least))
+        heights = np.ma.masked_invalid(heights)
+        axes.contour(x, y, heights, levels=_LEVELS, colors="#b5b5b5", linewidths=0.7)
+    label(axes, *(f"Coefficient of {name}" for name in landscape.names))
+    axes.grid(False)
+
+
+def _draw_paths(axes: Any, trials: list[tuple[Trial, Any]], landscape: Landscape) -> None:
+    optimum = np.array(landscape.optimum)
+    # A coefficient that need not move still gets the width of a contour.
+    reach = np.fmax(abs(optimum), np.ptp(np.array(landscape.rings[1])[:, :2], axis=0))
+    paths = [np.array(trial.path)[:, landscape.positions] for trial, _ in trials]
+    for (trial, _), path in zip(trials, paths):
+        if trial.outcome != "diverged":
+            reach = np.fmax(reach, abs(path - optimum).max(axis=0))
+    # Slower runs follow the same line for less of the way, so they are drawn last.
+    for (trial, style), path in sorted(zip(trials, paths), key=lambda p: -p[0][0].learning_rate):
+        if trial.outcome == "diverged":
+            path, style = _in_sight(path, optimum, reach), {**style, "alpha": 0.6}
+        marked = slice(1, _MARKED_STEPS)
+        axes.plot(*path.T, marker="o", markersize=3, markevery=marked, linewidth=1.2, **style)
+    axes.plot(0, 0, "o", color="black", markerfacecolor="white", markersize=6)
+    axes.plot(*optimum, "*", color="black", markersize=10)
+    low, high = optimum - _MARGIN * reach, optimum + _MARGIN * reach
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.locator_params(nbins=6)
+
+
+def _in_sight(path: Any, optimum: Any, reach: Any) -> Any:
+    """The first steps of a diverging path, up to the one that leaves the view."""
+    path = path[: _DIVERGING_STEPS + 1]
+    outside = np.flatnonzero(~(abs(path - optimum) <= _MARGIN * reach).all(axis=1))
+    return path[: outside[0] + 1] if outside.size else path

@@ -115,3 +115,35 @@ def test_fault(backend, name, tmp_path, monkeypatch):
     for later in case.get("then", ()):
         command = [model if word == "MODEL" else word for word in later["run"]]
         check_error(invoke(*command, "--backend", backend), later["expect"])
+
+
+MODELS = [
+    *(f"family-{name}" for name in ("poisson", "quasipoisson", "negbin", "tweedie", "gamma")),
+    *(f"family-trials-{link}" for link in ("logit", "probit", "cloglog")),
+    "family-multinomial",
+]
+
+
+def later_results(command):
+    """The columns of what a command prints, and the keys beside them."""
+    if command[0] == "predict":
+        rows = list(csv.DictReader(io.StringIO(invoke(*command).stdout)))
+        return {key: [float(row[key]) for row in rows[:5]] for key in rows[0]}
+    printed = json.loads(invoke(*command, "--json").stdout)
+    columns = {key: [row.get(key) for row in printed["rows"]] for key in printed["rows"][0]}
+    return {key: [value] for key, value in printed.items()} | columns
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_model_matches_r(reference, backend, name, tmp_path):
+    case, model = cases(reference / "models")[name], tmp_path / "model.json"
+    data = reference / "models" / case["file"]
+    report = fit_json(data, case["formula"], *case["args"], "--backend", backend, "-o", model)
+    check(report, case["expect"], lambda _: 1e-6)
+    for later in case.get("then", ()):
+        command = [{"MODEL": model, "DATA": data}.get(word, word) for word in later["run"]]
+        found = later_results(command + ["--backend", backend] * (data in command))
+        # R differentiates these numerically.
+        tolerance = 1e-4 if command[0] in ("effects", "means") else 1e-6
+        for key, expected in later["expect"].items():
+            assert found[key] == close(expected, tolerance), key

@@ -139,6 +139,9 @@ class Matrix:
         data = self.data
         return sum(map(sum, data)) if type(data) is list else arrays.total(data)
 
+    def row_sums(self) -> Matrix:
+        return self if self.shape[1] == 1 else self @ Matrix.full(self.shape[1], 1, 1.0)
+
     @property
     def T(self) -> Matrix:
         rows, columns = self.shape

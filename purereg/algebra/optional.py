@@ -1,11 +1,15 @@
 """Kernels that a backend may provide for speed. Each has a default here, over the required ones."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from purereg.algebra.matrix import Matrix
 from purereg.algebra.protocol import Backend, Panels, Shift
+
+# From here on erfc nears its underflow, and six terms of the asymptotic series are exact.
+_ASYMPTOTIC_FROM, _ASYMPTOTIC_TERMS = 25.0, 6
 
 
 def kernel(backend: Backend, name: str) -> Callable[..., Any]:
@@ -25,6 +29,21 @@ def transposed_linear(backend: Backend, panels: Panels, shift: Shift, values: Ma
     return backend.stack(sums).T
 
 
+def erfcx(backend: Backend, column: Matrix) -> Matrix:
+    """exp(x²) erfc(x), of numbers from 0 up."""
+    return Matrix.from_columns([list(map(_erfcx, column.column()))]).on(backend)
+
+
+def _erfcx(x: float) -> float:
+    if x < _ASYMPTOTIC_FROM:
+        return math.exp(x * x) * math.erfc(x)
+    series = 1.0
+    for n in range(_ASYMPTOTIC_TERMS, 0, -1):
+        series = 1 - (2 * n - 1) / (2 * x * x) * series
+    return series / (x * math.sqrt(math.pi))
+
+
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
+    "erfcx": erfcx,
 }

@@ -20,7 +20,7 @@ from purereg.cli.terminal import print_json, say_notes
 from purereg.errors import counted
 from purereg.model.row_results import RowJob, caveats
 from purereg.model.storage import read_model
-from purereg.options import PREDICT
+from purereg.options import PREDICT, SCORE
 from purereg.report.scores import score_text
 
 _data = click.argument("data", type=PATH)
@@ -63,11 +63,13 @@ def predict(
 @model_argument
 @_data
 @json_option
+@options_of(*SCORE.groups)
 @access_options
 def score(model: str, data: str, as_json: bool, **options: Any) -> None:
     """Measure a model's errors on labelled rows.
 
-    RMSE, MAE, MAPE and R², or for two classes accuracy, log loss, AUC and the confusion matrix.
+    RMSE, MAE, MAPE, R² and mean deviance. For classes: accuracy, log loss, AUC, precision, recall,
+    F1 and the confusion matrix.
 
     \b
     Example:

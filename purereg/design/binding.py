@@ -12,7 +12,7 @@ from purereg.data.kinds import Inferred, infer_kinds
 from purereg.data.names import Header, in_backticks
 from purereg.design.design import Design, source_of
 from purereg.design.sides import Side
-from purereg.errors import PureregError, listed, option, quoted
+from purereg.errors import PureregError, UsageError, listed, option, quoted
 from purereg.families import Family
 from purereg.formula.nodes import Node, as_typed
 from purereg.formula.parser import Formula
@@ -20,6 +20,9 @@ from purereg.formula.terms import Terms, expand, resolved
 
 _IDENTIFIER = (
     r"(?i:[pu]?id|index|idx|row|no\.?|nr\.?|#|unnamed: 0|.*[ _.]id|row[ _]?n.*)|.*[a-z]I[dD]"
+)
+_FOR_CLASSES = (
+    f"{option('family', 'binomial')} for two classes, or {option('family', 'multinomial')} for more"
 )
 
 
@@ -71,7 +74,11 @@ def bind(
     terms = expand(formula, others)
     names = list(dict.fromkeys([*response.columns(), *terms.columns(), *sides.values()]))
     source.select(names)
+    if terms.offset and family.terms_by_class:
+        raise UsageError("An offset has no meaning with a linear predictor for each class.")
     inferred = _infer(terms, names, source, request, family, sides)
+    if not all(inferred.kinds[name].numeric for name in response.columns()):
+        family = family if family.categorical else family.replace(categorical=True)
     design = Design(terms, inferred.completed(request), family, sides)
     notes = list(_notes_on_hyphens(formula, header))
     dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
@@ -123,28 +130,26 @@ def _infer(
     sides: Mapping[Side, str],
 ) -> Inferred:
     response = terms.response
-    if response.kind == "factor" and not family.categorical:
-        raise PureregError(f"A response of categories needs {option('family', 'binomial')}.")
+    needs_numbers = not family.categorical and response.kind == "column"
+    # A family of proportions takes two classes as well, unless it counts successes.
+    takes_text = family.categorical or (family.takes_trials and Side.TRIALS not in sides)
+    if response.kind == "factor" and not takes_text:
+        raise PureregError(f"A response of categories needs {_FOR_CLASSES}.")
     parts = {part for term in terms.terms for part in term}
     as_is = {part.text for part in parts if part.kind == "column"}
     sources = {source_of(part) for part in (*parts, response)}
     computed = {name for node in sources if node.kind != "column" for name in node.columns()}
     computed |= {name for side, name in sides.items() if not side.holds_labels}
     computed |= set(terms.offset.columns() if terms.offset else ())
-    if not family.categorical and response.kind == "column":
+    if needs_numbers:
         as_is.add(response.text)
     inferred = infer_kinds(source, names, set(names) - as_is - computed, request)
-    if not family.categorical and response.kind == "column" and response.text in inferred.booleans:
+    if needs_numbers and response.text in inferred.booleans:
         inferred.as_numbers(response.text)
-    if (
-        not family.categorical
-        and response.kind == "column"
-        and not inferred.kinds[response.text].numeric
-    ):
+    if needs_numbers and not takes_text and not inferred.kinds[response.text].numeric:
         raise PureregError(
-            f"The response {quoted(response.text)} holds text, not numbers.\nFor two classes, "
-            f"pass {option('family', 'binomial')}. To fit another column, name it in a formula: "
-            "price ~ ."
+            f"The response {quoted(response.text)} holds text, not numbers.\nPass {_FOR_CLASSES}. "
+            "To fit another column, name it in a formula: price ~ ."
         )
     for name in computed:
         inferred.as_numbers(name)

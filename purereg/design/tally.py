@@ -21,6 +21,10 @@ from purereg.formula.nodes import as_typed
 _MOST_MARKED = 0.1
 # Among fewer rows, an ordinary category may well have mostly different values.
 _FEWEST_ROWS_TO_JUDGE = 8
+_FOR_OTHER_RESPONSES = (
+    f"For more classes, pass {option('family', 'multinomial')}; for counts of successes, "
+    f"{option('trials')}; and for proportions, {option('family', 'quasibinomial')}."
+)
 
 
 class Tally:
@@ -63,8 +67,10 @@ class Tally:
         if len(self.classes) > family.most_classes:
             labels = Levels.of(self.classes).labels
             if len(labels) > family.most_classes:
+                advice = f"\n{_FOR_OTHER_RESPONSES}" if family.most_classes == 2 else ""
                 raise PureregError(
                     f"{_needs_classes(design)} has more: {listed(list(map(quoted, labels)), 5)}."
+                    + advice
                 )
 
     def check_fit(self, design: Design) -> None:

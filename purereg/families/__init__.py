@@ -1,7 +1,8 @@
 """The distributions that a response may have, each in a file of its own, and their links."""
 
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
+from typing import Any
 
 from purereg.errors import UsageError, listed, option
 from purereg.families.family import Family, Outcomes
@@ -10,12 +11,18 @@ from purereg.families.family import Family, Outcomes
 FAMILIES = {
     "gaussian": "gaussian.Gaussian",
     "binomial": "binomial.Binomial",
+    "quasibinomial": "quasibinomial.QuasiBinomial",
     "poisson": "poisson.Poisson",
+    "quasipoisson": "quasipoisson.QuasiPoisson",
+    "negbin": "negbin.NegativeBinomial",
+    "gamma": "gamma.Gamma",
+    "tweedie": "tweedie.Tweedie",
+    "multinomial": "multinomial.Multinomial",
 }
 
 
-@cache
-def family_of(name: str, link: str | None = None) -> Family:
+@lru_cache(maxsize=32)
+def family_of(name: str, link: str | None = None, **settings: Any) -> Family:
     """With its default link, unless one is named."""
     module, _, attribute = FAMILIES[name].partition(".")
     kind: type[Family] = getattr(import_module(f"{__name__}.{module}"), attribute)
@@ -24,7 +31,7 @@ def family_of(name: str, link: str | None = None) -> Family:
         raise UsageError(
             f"{option('family', name)} has no link {link}. It has {listed(list(links))}."
         )
-    return kind(links[link] if link else kind.links[0])
+    return kind(links[link] if link else kind.links[0]).replace(**settings)
 
 
 __all__ = ["FAMILIES", "Family", "Outcomes", "family_of"]

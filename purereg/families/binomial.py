@@ -3,37 +3,96 @@
 from collections.abc import Sequence
 
 from purereg.algebra import Matrix
+from purereg.families.binary_links import CLOGLOG, LOGIT, PROBIT, BinaryLink
 from purereg.families.family import Family, Outcomes, RowTerms
-from purereg.families.links import LOGIT
+from purereg.families.special import factorial_excess
+
+# Keeps a curvature positive at any η, and the logarithm of a count of 0 finite.
+_TINY = 1e-100
 
 
 class Binomial(Family):
-    """One of two classes."""
+    """One of two classes, or else a number of successes among some trials."""
 
     name = "binomial"
-    title = "Logistic"
-    links = (LOGIT,)
+    links = (LOGIT, PROBIT, CLOGLOG)
     canonical = LOGIT
+    domain = "from 0 to the number of trials, or to 1 without them"
     limits = (0.0, 1.0)
+    if_overdispersed: tuple[str, ...] = ("quasibinomial",)
+    takes_trials = True
     categorical = True
+    link: BinaryLink
 
-    def start(self, outcomes: Outcomes, average: float) -> Matrix:
-        """Logits of ±2, to which a least-squares fit is Newton's first step from zero."""
-        return 0.12 + 0.76 * outcomes.y
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self.link.title
 
     def row_terms(self, outcomes: Outcomes, eta: Matrix) -> RowTerms:
-        loss, residuals, variances = eta.backend.logistic(eta, outcomes.y, outcomes.weights)
-        return RowTerms(2 * loss, outcomes.weighted(residuals), outcomes.weighted(variances))
+        if self._has_kernel:
+            loss, scores, variances = eta.backend.logistic(eta, outcomes.y, outcomes.weights)
+            return RowTerms(2 * loss, outcomes.weighted(scores), outcomes.weighted(variances))
+        (wins, losses, trials), p, q = (
+            _counts(outcomes),
+            self.link.success(eta),
+            self.link.failure(eta),
+        )
+        deviance = wins * (_log_share(wins, trials) - p.log) + losses * (
+            _log_share(losses, trials) - q.log
+        )
+        scores = wins * p.slope + losses * q.slope
+        curvatures = wins * p.curvature + losses * q.curvature + _TINY
+        return RowTerms(2 * outcomes.total(deviance), *map(outcomes.weighted, (scores, curvatures)))
 
     def information(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        return self.row_terms(outcomes, eta).curvatures
+        """n μ′² / (μ (1 − μ))."""
+        if self._has_kernel:
+            return self.row_terms(outcomes, eta).curvatures
+        slopes = self.link.success(eta).slope * self.link.failure(eta).slope
+        return outcomes.shares.weighted(_TINY - slopes)
 
     def residuals(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        return eta.backend.logistic(eta, outcomes.y, None)[1]
+        (wins, losses, trials), (p, q) = _counts(outcomes), self._chances(eta)
+        return (wins * q - losses * p) / trials
 
     def pearson(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        _, residuals, variances = eta.backend.logistic(eta, outcomes.y, None)
-        return residuals * outcomes.weighted(1.0 / variances).apply("sqrt")
+        p, q = self._chances(eta)
+        precisions = outcomes.shares.weighted(1.0 / (p * q + _TINY))
+        return self.residuals(outcomes, eta) * precisions.apply("sqrt")
+
+    def outside(self, outcomes: Outcomes) -> Matrix:
+        wins, losses, _ = _counts(outcomes)
+        return wins.apply("less", 0.0) + losses.apply("less", 0.0)
+
+    def start(self, outcomes: Outcomes, average: float) -> Matrix:
+        if outcomes.trials is not None:
+            return (outcomes.y + 0.5) / (outcomes.trials + 1.0)
+        return 0.12 + 0.76 * outcomes.y  # logits of ±2, whose fit is Newton's first step from zero
+
+    def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
+        """The log-likelihood of a perfect fit."""
+        if outcomes.trials is None:
+            return (0.0,)
+        wins, losses, trials = map(factorial_excess, _counts(outcomes))
+        return (outcomes.total(trials - wins - losses),)
 
     def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return -deviance / 2
+        return sums[0] - deviance / 2
+
+    @property
+    def _has_kernel(self) -> bool:
+        """Every backend has logistic regression on classes in one step."""
+        return self.categorical and self.is_canonical
+
+    def _chances(self, eta: Matrix) -> tuple[Matrix, Matrix]:
+        return self.mean(eta), self.link.failure(eta).log.apply("exp")
+
+
+def _counts(outcomes: Outcomes) -> tuple[Matrix, Matrix, Matrix]:
+    """Successes, failures and trials."""
+    trials = Matrix.full(1, 1, 1.0) if outcomes.trials is None else outcomes.trials
+    return outcomes.y, trials - outcomes.y, trials
+
+
+def _log_share(count: Matrix, trials: Matrix) -> Matrix:
+    return (count / trials + _TINY).apply("log")

@@ -13,6 +13,9 @@ from purereg.algebra import Matrix
 from purereg.families.links import Link
 
 F = TypeVar("F", bound="Family")
+Pattern = list[list[int]]
+# Adds up a function of the outcomes and the linear predictors over all rows.
+Summed = Callable[[Callable[["Outcomes", Matrix], Any]], Any]
 
 # A mean that has underflowed is raised to this, so that dividing by it gives no NaN.
 _LEAST_MEAN = 1e-300
@@ -48,7 +51,7 @@ class RowTerms(NamedTuple):
 
     deviance: float  # −2 ℓ, less its value for a perfect fit
     scores: Matrix  # ∂ℓ / ∂η
-    curvatures: Matrix  # −∂²ℓ / ∂η², as a column for each of `Family.contrasts`
+    curvatures: Matrix  # −∂²ℓ / ∂η², as a column for each of `Family.patterns`
 
 
 class Family:
@@ -61,7 +64,13 @@ class Family:
     domain: ClassVar[str] = "any number"  # what `outside` allows, in words
     # Means that no finite coefficient reaches. A level with only such outcomes is set aside.
     limits: tuple[float, ...] = ()
+    # The families to advise for a response that varies more than this one allows.
+    if_overdispersed: tuple[str, ...] = ()
+    log_ratio: ClassVar[str | None] = None  # what exp(β) is a ratio of, if not as the link says
     settings: ClassVar[tuple[str, ...]] = ()  # the attributes that a model file keeps
+    has_shape: ClassVar[bool] = False  # a parameter of its own, which `tuned` fits
+    is_concave: ClassVar[bool] = True  # whether its log-likelihood is, under every link
+    takes_trials: ClassVar[bool] = False
 
     categorical = False  # whether the response holds classes
     most_classes: ClassVar[int] = 2
@@ -103,7 +112,7 @@ class Family:
     @property
     def parameters(self) -> int:
         """How many parameters AIC counts beside the coefficients."""
-        return int(self.dispersed)
+        return int(self.dispersed or self.has_shape)
 
     @property
     def least_squares(self) -> bool:
@@ -116,9 +125,14 @@ class Family:
         return 1
 
     @property
-    def contrasts(self) -> list[list[int]]:
-        """A row's −∂²ℓ / ∂η² is the sum of curvature · c cᵀ over these vectors c."""
-        return [[1]]
+    def patterns(self) -> list[Pattern]:
+        """A row's −∂²ℓ / ∂η² is the sum of its curvatures, each times one of these matrices."""
+        return [[[1]]]
+
+    @property
+    def ratio(self) -> str | None:
+        """What exp(β) is the ratio of, if it has a meaning."""
+        return self.link.ratio and (self.log_ratio or self.link.ratio)
 
     def mean(self, eta: Matrix) -> Matrix:
         return self.link.mean(eta)
@@ -129,26 +143,38 @@ class Family:
     def residuals(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
         return outcomes.shares.y - self.mean(eta)
 
+    def indicators(self, outcomes: Outcomes) -> Matrix:
+        """With classes, a 0/1 column for every one."""
+        return outcomes.y.backend.stack([1.0 - outcomes.y.row_sums(), outcomes.y])
+
     def row_terms(self, outcomes: Outcomes, eta: Matrix) -> RowTerms:
-        """The score is (y − μ) μ′ / V(μ), and under the canonical link just y − μ."""
         y, mean = outcomes.y, self.mean(eta) + _LEAST_MEAN
         deviance = outcomes.total(self.unit_deviance(y, mean))
-        scores = y - mean
-        if not self.is_canonical:
-            scores = scores / self.variance(mean) * self.link.slope(eta, mean)
-        curvatures = self.curvature(y, eta, mean)
-        return RowTerms(deviance, outcomes.weighted(scores), outcomes.weighted(curvatures))
+        scores = outcomes.weighted(self.score(y, eta, mean))
+        curvatures = outcomes.weighted(self.curvature(y, eta, mean))
+        return RowTerms(deviance, scores, curvatures)
 
     def deviance(self, outcomes: Outcomes, eta: Matrix) -> float:
         return self.row_terms(outcomes, eta).deviance
 
+    def score(self, y: Matrix, eta: Matrix, mean: Matrix) -> Matrix:
+        """∂ℓ / ∂η = (y − μ) μ′ / V(μ), which under the canonical link is just y − μ."""
+        if self.is_canonical:
+            return y - mean
+        return (y - mean) * (self.link.slope(eta, mean) / self.variance(mean))
+
     def curvature(self, y: Matrix, eta: Matrix, mean: Matrix) -> Matrix:
         """−∂²ℓ / ∂η². Its expected value, the default, is exact under the canonical link."""
-        return self._expected_curvature(eta, mean)
+        return self.expected_curvature(eta, mean)
+
+    def expected_curvature(self, eta: Matrix, mean: Matrix) -> Matrix:
+        """μ′² / V(μ)."""
+        slope = self.link.slope(eta, mean)
+        return slope if self.is_canonical else slope / self.variance(mean) * slope
 
     def information(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        """The expected value of the weighted curvatures, on which standard errors rest."""
-        return outcomes.weighted(self._expected_curvature(eta, self.mean(eta) + _LEAST_MEAN))
+        """The weighted expected curvatures, on which standard errors rest."""
+        return outcomes.weighted(self.expected_curvature(eta, self.mean(eta) + _LEAST_MEAN))
 
     def pearson(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
         """Residuals in units of their standard deviation, up to the dispersion."""
@@ -168,18 +194,10 @@ class Family:
         """For each of the limits, the sign of the infinite linear predictors that reach it."""
         return [[1 if limit else -1] for limit in self.limits]
 
-    def tuned(self, summed: Callable[[Callable[[Outcomes, Matrix], Any]], Any]) -> Family:
-        """The family with its own parameter fitted to the current means, or itself if it is.
-
-        `summed` adds up a function of the outcomes and linear predictors over all rows.
-        """
+    def tuned(self, summed: Summed) -> Family:
+        """The family with its own parameter moved towards the best, or itself if it is there."""
         return self
 
     @property
     def is_canonical(self) -> bool:
         return type(self.link) is type(self.canonical)
-
-    def _expected_curvature(self, eta: Matrix, mean: Matrix) -> Matrix:
-        """μ′² / V(μ)."""
-        slope = self.link.slope(eta, mean)
-        return slope if self.is_canonical else slope / self.variance(mean) * slope

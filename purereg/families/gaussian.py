@@ -4,18 +4,24 @@ import math
 from collections.abc import Sequence
 
 from purereg.algebra import Matrix
-from purereg.families.family import Family, Outcomes
-from purereg.families.links import IDENTITY
+from purereg.families.family import Family, Outcomes, Pattern
+from purereg.families.links import IDENTITY, LOG
+from purereg.families.special import chosen
 
 
 class Gaussian(Family):
     """Measurements, whose variance does not depend on their mean."""
 
     name = "gaussian"
-    title = "Linear"
-    links = (IDENTITY,)
+    links = (IDENTITY, LOG)
     canonical = IDENTITY
     dispersed = True
+    log_ratio = "mean"
+    is_concave = False
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return "Linear" if self.least_squares else "Log-link Gaussian"
 
     @property
     def least_squares(self) -> bool:
@@ -26,6 +32,19 @@ class Gaussian(Family):
 
     def unit_deviance(self, y: Matrix, mean: Matrix) -> Matrix:
         return (y - mean) * (y - mean)
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        return [[[1]], [[-1]]]
+
+    def curvature(self, y: Matrix, eta: Matrix, mean: Matrix) -> Matrix:
+        """Under the log link it is μ (2μ − y), whose negative part is summed apart."""
+        positive_y = (y + abs(y)) / 2.0
+        return mean * eta.backend.stack([2.0 * mean + (positive_y - y), positive_y])
+
+    def start(self, outcomes: Outcomes, average: float) -> Matrix:
+        least = 0.1 * abs(average)
+        return chosen(outcomes.y.apply("less", least), least, outcomes.y)
 
     def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
         weights = outcomes.weights

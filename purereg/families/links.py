@@ -47,20 +47,4 @@ class Log(Link):
         return mean
 
 
-class Logit(Link):
-    """η is the logarithm of the odds μ / (1 − μ)."""
-
-    name = "logit"
-    ratio = "odds"
-
-    def apply(self, mean: Matrix) -> Matrix:
-        return (mean / (1.0 - mean)).apply("log")
-
-    def mean(self, eta: Matrix) -> Matrix:
-        return 1.0 / (1.0 + (-eta).apply("exp"))
-
-    def slope(self, eta: Matrix, mean: Matrix) -> Matrix:
-        return mean * self.mean(-eta)
-
-
-IDENTITY, LOG, LOGIT = Identity(), Log(), Logit()
+IDENTITY, LOG = Identity(), Log()

@@ -17,6 +17,7 @@ class Poisson(Family):
     canonical = LOG
     domain = "numbers from 0 up"
     limits = (0.0,)
+    if_overdispersed: tuple[str, ...] = ("negbin", "quasipoisson")
 
     def variance(self, mean: Matrix) -> Matrix:
         return mean

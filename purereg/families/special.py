@@ -8,12 +8,19 @@ from purereg.algebra import Matrix
 _ROUNDING = 2.0**-53
 # From here on, five terms of Stirling's series are exact to rounding.
 STIRLING_FROM = 20.0
+# Below this, nine terms of the series of log(1 + u) are too.
+_SERIES_BELOW, _SERIES_TERMS = 0.01, 9
 
 
 def on_distinct(function: Callable[[float], float], column: Matrix) -> Matrix:
     """A function that no backend has. Counts repeat, so it is called once for each value."""
     values, codes = column.backend.unique(column)
     return column.backend.take(Matrix.from_columns([list(map(function, values.column()))]), codes)
+
+
+def chosen(mask: Matrix, a: Matrix | float, b: Matrix | float) -> Matrix:
+    """a where the mask is 1, and b where it is 0. Both must be finite everywhere."""
+    return mask * a + (1.0 - mask) * b
 
 
 def y_log1p(y: Matrix, excess: Matrix) -> Matrix:
@@ -37,3 +44,27 @@ def log_factorial_excess(x: float) -> float:
     u = 1 / (x * x)
     series = 1 / 12 - u * (1 / 360 - u * (1 / 1260 - u * (1 / 1680 - u / 1188)))
     return math.log(2 * math.pi * x) / 2 + series / x
+
+
+def log_ratio(a: Matrix, b: Matrix, difference: Matrix) -> Matrix:
+    """log(a / b), given a − b, however close together or far apart they are."""
+    is_less = difference.apply("less", 0.0)
+    return (1.0 - 2.0 * is_less) * (abs(difference) / chosen(is_less, a, b)).apply("log1p")
+
+
+def log1p_excess(a: Matrix, b: Matrix, difference: Matrix) -> Matrix:
+    """log(1 + u) − u, for 1 + u = a / b."""
+    u = difference / b
+    is_small = abs(u).apply("less", _SERIES_BELOW)
+    small, series = u * is_small, u * 0.0
+    for power in range(_SERIES_TERMS, 1, -1):
+        series = -small * (series + 1 / power)
+    return chosen(is_small, series * small, log_ratio(a, b, difference) - u)
+
+
+def digamma_excess(x: float) -> float:
+    """ψ(x) − log x + 1 / 2x, which falls as 1 / x²."""
+    if x < STIRLING_FROM:  # ψ(x) = ψ(x + 1) − 1 / x
+        return digamma_excess(x + 1) + math.log1p(1 / x) - 1 / (2 * x) - 1 / (2 * x + 2)
+    u = 1 / (x * x)
+    return -u * (1 / 12 - u * (1 / 120 - u * (1 / 252 - u * (1 / 240 - u / 132))))

@@ -154,12 +154,14 @@ class _Parser:
             return Node("name", token.text)
         if token.text == "poly" and as_term:
             return self._enclosed(self._polynomial)
+        if token.text == "offset" and as_term:
+            return Node("offset", "offset", (self._enclosed(self.expression),))
         if token.text == "I":
             return self._enclosed(self.expression)
         if token.text in ("factor", "C"):
             return Node("factor", "factor", (self._enclosed(self.expression),))
         if token.text not in FUNCTIONS:
-            known = f"Functions are {', '.join(FUNCTIONS)}, and for whole terms factor, poly and I."
+            known = f"Functions are {', '.join(FUNCTIONS)}. Terms are factor, poly, offset and I."
             problem = f"There is no function {quoted(token.text)} here."
             self._fail(problem, f"{known}\n{_BACKTICKS}", token)
         return Node("call", token.text, (self._enclosed(self.expression),))

@@ -1,6 +1,7 @@
 """From a formula's tree to its list of terms, by R's rules."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 from purereg import limits
@@ -26,7 +27,10 @@ class Terms(NamedTuple):
 
     def spelled(self) -> str:
         right = " + ".join(":".join(p.spelled(as_typed) for p in term) for term in self.terms)
-        return f"{self.response.spelled(as_typed)} ~ {right or 1}{'' if self.intercept else ' - 1'}"
+        right = right or "1"
+        if self.offset:
+            right += f" + {Node('call', 'offset', (self.offset,)).spelled(as_typed)}"
+        return f"{self.response.spelled(as_typed)} ~ {right}{'' if self.intercept else ' - 1'}"
 
 
 def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
@@ -48,7 +52,8 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
         tuple(parts[position] for position in _positions(bits))
         for bits in sorted(found, key=int.bit_count)
     )
-    for node in (formula.response, *parts):
+    offsets = [node.children[0] for node in expansion.offsets]
+    for node in (formula.response, *parts, *offsets):
         if not node.columns():
             raise PureregError(f"{node.spelled()} uses no column, so it cannot be in a formula.")
     if (formula.response,) in terms:
@@ -58,7 +63,8 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
         )
     if not terms and not expansion.intercept:
         raise PureregError("The formula has no terms and no intercept: there is nothing to fit.")
-    return Terms(formula.response, terms, expansion.intercept)
+    offset = reduce(lambda a, b: Node("+", "", (a, b)), offsets) if offsets else None
+    return Terms(formula.response, terms, expansion.intercept, offset)
 
 
 _SET_OPERATIONS = ("sum", "without", "cross", "interact")
@@ -70,10 +76,16 @@ class _Expansion:
         self._work = 0
         self.positions: dict[Node, int] = {}
         self.intercept = True
+        self.offsets: dict[Node, None] = {}
 
     def terms(self, node: Node, adding: bool) -> _Terms:
         if node.kind == "intercept":
             self.intercept = adding == (node.text == "1")
+            return {}
+        if node.kind == "offset":
+            if not adding:
+                raise PureregError("An offset cannot be taken away. Write + offset(-x) for that.")
+            self.offsets[node] = None
             return {}
         if node.kind == "dot":
             names = self._others()
@@ -92,6 +104,8 @@ class _Expansion:
                 continue
             if child.kind == "intercept" and node.kind != "sum":
                 raise PureregError("0 and 1 cannot interact. For arithmetic, use I(...).")
+            if node.kind != "sum" and any(part.kind == "offset" for part in child.walk()):
+                raise PureregError("An offset has no coefficient, so it cannot interact.")
             more = self.terms(child, adding)
             if node.kind == "sum" or position == 0:
                 found.update(more)

@@ -12,7 +12,8 @@ from purereg.algebra.double import Double
 from purereg.algebra.precision import Number, Precision
 from purereg.design.batch import Batch
 from purereg.design.model_matrix import Combination, ModelMatrix
-from purereg.solvers.inverse import Inverse, row_squares, row_sums
+from purereg.design.rows import Rows
+from purereg.solvers.inverse import Inverse, row_squares
 
 # Rows times columns of a product with the root that are held at once, and the fewest rows.
 _SLAB, _FEWEST_ROWS = 1 << 18, 1 << 10
@@ -90,15 +91,21 @@ class Covariance(NamedTuple):
         whitened = root.T @ Matrix(values)
         return float((whitened * whitened).sum()) / self.scale
 
-    def of_rows(self, batch: Batch, matrix: ModelMatrix) -> Matrix:
-        """zᵀ V z for each row z of the model matrix: the variance of its linear predictor."""
+    def of_rows(self, batch: Batch, matrix: ModelMatrix, multiples: Matrix | None = None) -> Matrix:
+        """zᵀ V z for each row z of the model matrix: the variance of its linear predictor.
+
+        With several of those, it is of their sum with `multiples`, which has a row for each row.
+        """
         root = self.root or Double(Matrix.identity(matrix.size).on(batch.backend), None, False)
         step = max(_SLAB // max(root.width, 1), _FEWEST_ROWS)
         slabs = []
         for start in range(0, max(batch.size, 1), step):
             rows = matrix.rows(batch.sliced(start, start + step), root.precise)
-            whitened = rows.times(matrix.columns, root).rounded()
-            variances = row_sums(whitened * self._through_middle(whitened))
+            if multiples is None:
+                whitened = rows.times(matrix.columns, root).rounded()
+            else:
+                whitened = _mixed(rows, matrix, root, multiples[start : start + step])
+            variances = (whitened * self._through_middle(whitened)).row_sums()
             if self.diagonal is not None:  # of indicators, which equal their squares
                 variances += rows.times(matrix.columns, Double(self.diagonal, None, False)).high
             slabs.append(variances)
@@ -132,8 +139,14 @@ class Covariance(NamedTuple):
     def _squares(self, whitened: Matrix) -> list[float]:
         if self.middle is None:
             return row_squares(whitened)
-        squares = row_sums(self._through_middle(whitened) * whitened)
+        squares = (self._through_middle(whitened) * whitened).row_sums()
         return [max(square, 0.0) for square in squares.column()]
+
+
+def _mixed(rows: Rows, matrix: ModelMatrix, root: Double, multiples: Matrix) -> Matrix:
+    parts = (root.rows(positions) for positions in matrix.by_output(range(matrix.size)))
+    terms = [rows.times(matrix.columns, p).rounded() * multiples[:, a] for a, p in enumerate(parts)]
+    return sum(terms[1:], terms[0])
 
 
 def _dense(combinations: Sequence[Combination], size: int) -> Matrix:

@@ -14,7 +14,6 @@ from purereg.design.tally import Tally
 from purereg.errors import counted, listed
 from purereg.families import Family
 from purereg.solvers.estimate import Estimate
-from purereg.solvers.inverse import row_sums
 
 # A linear predictor that stands for infinity. A true one would give NaN in differences.
 CERTAIN = 1e150
@@ -52,7 +51,7 @@ class Dependencies(NamedTuple):
         """1 for each row that breaks a relation."""
         sums = matrix.rows(batch).times(matrix.columns, Double(self.multiples, None, False)).high
         broken = (-abs(sums)).apply("less", -Matrix([self.tolerances]))
-        return 1.0 - row_sums(broken).apply("equal", 0.0)
+        return 1.0 - broken.row_sums().apply("equal", 0.0)
 
 
 def _separated_positions(batch: Batch, columns: Columns) -> list[Matrix]:

@@ -3,59 +3,88 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.pure.systems import dot
 from purereg.design.batch import Batch
+from purereg.families import Outcomes
 from purereg.model.caveats import deviance_or_infinity
+from purereg.model.classes import predicted_class
 from purereg.model.predictor import Predictor, Results
 from purereg.report.report import Scores
+
+_RATES = ("precision", "recall", "f1")
+_CELLS = ("true_negative", "false_positive", "false_negative", "true_positive")
 
 
 class ClassTotals(NamedTuple):
     deviance: float
-    pieces: list[Results]  # ranking needs every row: see `class_rows`
+    confusion: Matrix  # the weight of each actual class, down, and predicted class, across
+    pieces: list[Results]  # with two classes, ranking needs every row: see `class_rows`
 
     @classmethod
-    def of(cls, predictor: Predictor, batch: Batch) -> ClassTotals:
-        rows, family = class_rows(predictor, batch), predictor.family
-        return cls(family.deviance(batch.outcomes(family.classes), rows["eta"]), [rows])
+    def of(cls, predictor: Predictor, threshold: float | None, batch: Batch) -> ClassTotals:
+        family, count = predictor.family, len(predictor.family.classes)
+        outcomes, eta = batch.outcomes(family.classes), predictor.linear_predictor(batch).rounded()
+        deviance = family.deviance(outcomes, eta)
+        if math.isnan(deviance):  # an array has a gap, and will be read again
+            return cls(deviance, Matrix.zeros(count, count), [])
+        predicted, actual = predicted_class(family, eta, threshold), family.indicators(outcomes)
+        sums = batch.backend.group_sums([outcomes.weighted(actual)], predicted, count, False)[0]
+        pieces = [_ranking_rows(outcomes, eta)] if count == 2 else []
+        return cls(deviance, sums[:, 1:].T, pieces)
 
     def __add__(self, other: Any) -> ClassTotals:
-        return ClassTotals(self.deviance + other.deviance, self.pieces + other.pieces)
+        return ClassTotals._make(a + b for a, b in zip(self, other))
 
     def is_finite(self) -> bool:
         return math.isfinite(self.deviance)
 
     def measures(self, predictor: Predictor) -> Scores:
-        rows = {
-            name: Matrix.vstack([piece[name] for piece in self.pieces]) for name in self.pieces[0]
+        """With more than two classes, precision, recall and F1 are means over the classes."""
+        classes, weight = list(predictor.family.classes), self.confusion.sum()
+        counts = [[int(x) if float(x).is_integer() else x for x in row] for row in self.confusion]
+        by_class = [{"class": label, **_rates(counts, c)} for c, label in enumerate(classes)]
+        mean_deviance = deviance_or_infinity(self.deviance, predictor.columns) / weight
+        measures = {
+            "accuracy": sum(self.confusion.diagonal()) / weight,
+            "log_loss": mean_deviance / 2,
+            "mean_deviance": mean_deviance,
         }
-        etas, negatives, positives = ranked(rows)
-        cut = bisect_right(etas, [0.0])
-        cells = {
-            "true_negative": negatives[:cut].sum(),
-            "false_positive": negatives[cut:].sum(),
-            "false_negative": positives[:cut].sum(),
-            "true_positive": positives[cut:].sum(),
-        }
-        weight = sum(cells.values())
-        counts = {name: int(x) if float(x).is_integer() else x for name, x in cells.items()}
-        return {
-            "accuracy": (cells["true_negative"] + cells["true_positive"]) / weight,
-            "log_loss": deviance_or_infinity(self.deviance, predictor.columns) / 2 / weight,
-            "auc": area_under_curve(negatives, positives),
-            "confusion_matrix": {**counts, "classes": list(predictor.family.classes)},
-        }
+        confusion = {"classes": classes, "counts": counts}
+        if len(classes) == 2:
+            rows = {n: Matrix.vstack([piece[n] for piece in self.pieces]) for n in self.pieces[0]}
+            measures["auc"] = area_under_curve(*ranked(rows)[1:])
+            measures |= {rate: by_class[1][rate] for rate in _RATES}
+            confusion = dict(zip(_CELLS, [*counts[0], *counts[1]])) | confusion
+        else:
+            occurring = [rates for rates in by_class if rates["f1"] is not None]
+            measures |= {
+                rate: sum(rates[rate] or 0.0 for rates in occurring) / len(occurring)
+                for rate in _RATES
+            }
+        return measures | {"by_class": by_class, "confusion_matrix": confusion}
+
+
+def _rates(counts: list[list[float]], position: int) -> Scores:
+    hits, actual = counts[position][position], sum(counts[position])
+    predicted = sum(row[position] for row in counts)
+    return {
+        "precision": hits / predicted if predicted else None,
+        "recall": hits / actual if actual else None,
+        "f1": 2 * hits / (actual + predicted) if actual + predicted else None,
+    }
 
 
 def class_rows(predictor: Predictor, batch: Batch) -> Results:
-    """Each row's linear predictor, and its weight in either class."""
-    outcomes = batch.outcomes(predictor.family.classes)
+    """Each row's linear predictor, and its weight in either of two classes."""
     eta = predictor.linear_predictor(batch).rounded()
+    return _ranking_rows(batch.outcomes(predictor.family.classes), eta)
+
+
+def _ranking_rows(outcomes: Outcomes, eta: Matrix) -> Results:
     negative, positive = outcomes.weighted(1.0 - outcomes.y), outcomes.weighted(outcomes.y)
     return {"eta": eta, "negative": negative, "positive": positive}
 

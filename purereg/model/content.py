@@ -86,8 +86,10 @@ def _design_content(columns: Columns, family: Family) -> Content:
 
 def _design(saved: Content) -> Design:
     family = family_of(saved["family"], saved["link"])
-    family = family.replace(**{name: saved["settings"][name] for name in family.settings})
-    family = family.replace(classes=_texts(saved["classes"]))
+    settings = {name: _floats([saved["settings"][name]])[0] for name in family.settings}
+    family = family.replace(**settings, classes=_texts(saved["classes"]))
+    if family.takes_trials:
+        family = family.replace(categorical=bool(family.classes))
     count = len(family.classes)
     require(
         2 <= count <= family.most_classes if family.categorical else not count,

@@ -10,6 +10,7 @@ from purereg.design.sides import Side
 from purereg.design.tally import Tally
 from purereg.errors import counted, listed, option, worded
 from purereg.execution.shard import Holdout
+from purereg.inference.distributions import chi_squared_tail
 from purereg.model.goodness import with_goodness
 from purereg.model.predictor import Predictor
 from purereg.model.saved import Saved
@@ -20,6 +21,10 @@ from purereg.solvers.estimate import Estimate
 
 if TYPE_CHECKING:
     from purereg.inference.sandwich import Sandwich
+
+# Overdispersion is clear where Pearson's χ² is this many times its degrees of freedom, which
+# shrinks standard errors by a tenth or more, and where chance would seldom make it so.
+_OVERDISPERSED, _OVERDISPERSED_P = 1.25, 1e-3
 
 
 class Findings(NamedTuple):
@@ -86,6 +91,9 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         converged=estimate.converged,
         iterations=estimate.iterations,
         notes=[],
+        theta=getattr(family, "theta", None),
+        power=getattr(family, "power", None),
+        trials=design.sides.get(Side.TRIALS),
         classes=list(family.classes) or None,
         positive=family.classes[1] if family.classes and not family.terms_by_class else None,
         alpha=estimate.alpha,
@@ -119,8 +127,27 @@ def _notes_on_fit(findings: Findings, report: Report, predictor: Predictor) -> I
     is_tested = estimate.family.least_squares and estimate.deviance and report.df_model
     if predictor.robust and is_tested and not report.f_statistic:
         yield "There is no robust F test: the coefficients' covariance is too near singular."
+    if report.family != columns.design.family.name:
+        yield (
+            "The counts vary no more than Poisson counts do: θ runs to infinity, so this is the "
+            "Poisson fit."
+        )
+    yield from _notes_on_dispersion(estimate, report)
     if descent.normalize != "mean" and descent.learning_rate is None:
         yield (
             f"{option('normalize')} is for {option('learning_rate')}. Without one, descent scales "
             "the columns by itself."
+        )
+
+
+def _notes_on_dispersion(estimate: Estimate, report: Report) -> Iterator[str]:
+    families, pearson, df = estimate.family.if_overdispersed, estimate.pearson, report.df_residual
+    if not (families and pearson and df):
+        return
+    if pearson > _OVERDISPERSED * df and chi_squared_tail(pearson, df) < _OVERDISPERSED_P:
+        harm = ", so the standard errors are too small" if report.errors == "classical" else ""
+        advice = " or ".join(option("family", name) for name in families)
+        yield (
+            f"The response is overdispersed: it varies {pearson / df:.3g} times as much as this "
+            f"family allows{harm}. Use {advice}."
         )

@@ -24,11 +24,26 @@ def diagnostics(predictor: Predictor, batch: Batch) -> Results:
         outcomes = batch.outcomes(family.classes)
         residuals, pearson = family.residuals(outcomes, eta), family.pearson(outcomes, eta)
         weights = family.information(outcomes, eta)
-    results = {
-        "probability" if family.categorical else "prediction": predictor.mean(eta),
-        "residual": residuals * predictor.unit,
-    }
+    mean = predictor.mean(eta)
+    if family.terms_by_class:  # the probability of the row's own class
+        mean = 1.0 - residuals
+    name = "probability" if family.categorical else "prediction"
+    results = {name: mean, "residual": residuals * predictor.unit}
     return results | _influence(predictor, batch, pearson, weights)
+
+
+def _leverages(predictor: Predictor, batch: Batch, weights: Matrix | None) -> Matrix:
+    """w zᵀ (ZᵀWZ)⁻¹ z. With several linear predictors, the mean of that matrix's diagonal."""
+    inverse, matrix = predictor.inverse, predictor.matrix
+    assert inverse is not None
+    if matrix.outputs == 1 or weights is None:
+        variances = inverse.of_rows(batch, matrix)
+        return variances if weights is None else variances * weights
+    ones, total = weights[:, 0] * 0.0 + 1.0, weights[:, 0] * 0.0
+    for position, pattern in enumerate(predictor.family.patterns):
+        contrast = next(row for row in pattern if any(row))  # the pattern is its square
+        total += weights[:, position] * inverse.of_rows(batch, matrix, ones * Matrix([contrast]))
+    return total / matrix.outputs
 
 
 def _influence(
@@ -37,8 +52,7 @@ def _influence(
     """These are defined only for the rows that the model was fitted to."""
     leverages = standardized = pearson * math.nan
     if predictor.inverse is not None and predictor.dispersion is not None:
-        leverages = predictor.inverse.of_rows(batch, predictor.matrix)
-        leverages = leverages if weights is None else leverages * weights
+        leverages = _leverages(predictor, batch, weights)
         leverages = only_where(_was_fitted(predictor, batch, leverages), leverages)
         variances = predictor.dispersion * (1.0 - leverages)
         standardized = only_where(

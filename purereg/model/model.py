@@ -14,7 +14,7 @@ from purereg.model import _unpickled
 from purereg.model.predictor import Results
 from purereg.model.row_results import RowJob, caveats
 from purereg.model.saved import Saved
-from purereg.options import PLOT, PREDICT, PredictionOptions
+from purereg.options import PLOT, PREDICT, SCORE, PredictionOptions
 from purereg.output import FilePath, atomic_output, check_output
 from purereg.report.report import Term
 
@@ -89,15 +89,15 @@ class Model:
         """One prediction for each row: a number on the formula's left scale, or a class.
 
         A row with a missing input gets NaN, or None for a class. With `interval`, this returns
-        the columns of `predict_table`. It also takes `level` and `unknown`.
+        the columns of `predict_table`. It also takes `level`, `unknown` and `threshold`.
         """
         return self._predict(None if options.get("interval") else "prediction", options, data)
 
     def predict_proba(self, data: Any, **options: Any) -> Any:
-        """The probability of the positive class for each row."""
+        """The probability of the positive class for each row, or a column for each class."""
         if not self._saved.predictor.family.categorical:
             raise PureregError(
-                f"Only a model with {option('family', 'binomial')} has probabilities."
+                f"Only a model of classes, as {option('family', 'binomial')} is, has probabilities."
             )
         return self._predict("probability", options, data)
 
@@ -107,7 +107,9 @@ class Model:
 
     def score(self, data: Any, y: Any = None, **options: Any) -> dict[str, Any]:
         """Error measures on labelled rows. For arrays, pass `y` beside them."""
-        return self._score(data, y, Access.of(options, self._backend))
+        own, others = SCORE.split(options)
+        (threshold,) = SCORE.grouped(own)[0]
+        return self._score(data, y, Access.of(others, self._backend), threshold)
 
     def diagnose(self, data: Any, y: Any = None, **options: Any) -> Any:
         """Each training row's residual, standardized residual, leverage and Cook's distance."""
@@ -155,12 +157,14 @@ class Model:
 
         return to_json(self._saved)
 
-    def _score(self, data: Any, y: Any, access: Access) -> dict[str, Any]:
+    def _score(
+        self, data: Any, y: Any, access: Access, threshold: float | None = None
+    ) -> dict[str, Any]:
         from purereg.model.scores import score_dataset
 
         predictor = self._saved.predictor
         with reading(predictor.design, data, access, y, labelled=True) as rows:
-            scores = rows.run(partial(score_dataset, predictor))
+            scores = rows.run(partial(score_dataset, predictor, threshold))
             return scores | {"notes": list(map(worded, [*rows.source.notes, *scores["notes"]]))}
 
     def _predict(self, only: str | None, given: dict[str, Any], data: Any) -> Any:
@@ -185,6 +189,8 @@ class Model:
             results, tally = rows.run(job.collected)
         for note in caveats(predictor, tally):
             warnings.warn(note, stacklevel=3)
+        if only == "probability" and only not in results:  # there is one for each class
+            results, only = {n: c for n, c in results.items() if n.startswith(only)}, None
         results = {only: results[only]} if only else results
         labels = {"prediction": predictor.class_values()} if job.labels else {}
         return source.shaped(_labelled(results, labels), only is not None)

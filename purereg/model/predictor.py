@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
@@ -13,11 +14,12 @@ from purereg.design.design import Design
 from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
-from purereg.errors import PureregError, option
+from purereg.errors import PureregError, UsageError, option
 from purereg.families import Family
 from purereg.inference.covariance import Covariance
 from purereg.inference.distributions import critical_value
 from purereg.model.caveats import Dependencies, pinned_to_limits, separated_rows
+from purereg.model.classes import class_probabilities, predicted_class
 from purereg.solvers.estimate import Estimate
 
 Results = dict[str, Matrix]  # columns by name
@@ -118,22 +120,36 @@ class Predictor(NamedTuple):
                 f"use {option('interval', 'confidence')}."
             )
 
-    def predictions(self, interval: str | None, level: float, batch: Batch) -> Results:
-        """With classes, `prediction` is the position of the likeliest."""
-        eta = self.linear_predictor(batch).rounded()
-        results = {"prediction": self.mean(eta)}
-        if interval:
-            reach = self._std_errors(batch, interval) * critical_value(level, self.df)
-            results |= {"lower": self.mean(eta - reach), "upper": self.mean(eta + reach)}
-        if self.family.categorical:
-            # Adding 0 · η keeps a NaN, which a comparison would hide.
-            likelier = (-eta).apply("less", 0.0) + eta * 0.0
-            return results | {"prediction": likelier, "probability": results["prediction"]}
-        return results
+    def check_threshold(self, threshold: float | None) -> None:
+        if threshold is not None and (not self.family.categorical or self.family.terms_by_class):
+            raise UsageError(
+                f"{option('threshold')} chooses between the two classes of "
+                f"{option('family', 'binomial')}, so it has no effect with this model."
+            )
 
-    def all_predictions(self, interval: str | None, level: float, batch: Batch) -> Results:
+    def predictions(
+        self, interval: str | None, level: float, batch: Batch, threshold: float | None = None
+    ) -> Results:
+        """With classes, `prediction` is the position of the one that is chosen."""
+        family, eta = self.family, self.linear_predictor(batch).rounded()
+        reach = partial(self._reach, batch, interval, level) if interval else None
+        results = {}
+        if family.categorical:
+            results["prediction"] = predicted_class(family, eta, threshold)
+        if family.terms_by_class:
+            return results | class_probabilities(family, eta, reach)
+        mean = {"probability" if family.categorical else "prediction": self.mean(eta)}
+        if reach is None:
+            return results | mean
+        half_width = reach(None)
+        bounds = {"lower": self.mean(eta - half_width), "upper": self.mean(eta + half_width)}
+        return results | bounds | mean if family.categorical else mean | bounds
+
+    def all_predictions(
+        self, interval: str | None, level: float, threshold: float | None, batch: Batch
+    ) -> Results:
         """With each also on the scale of the response's own column."""
-        results = self.predictions(interval, level, batch)
+        results = self.predictions(interval, level, batch, threshold)
         if not self.transform:
             return results
         column = self.design.response_columns[0]
@@ -157,15 +173,15 @@ class Predictor(NamedTuple):
             return [int(n) if n.removeprefix("-").isdecimal() else float(n) for n in numbers]
         return list(labels)
 
-    def _std_errors(self, batch: Batch, interval: str) -> Matrix:
-        """Of the linear predictor, or of one new value. A separated level has none."""
+    def _reach(self, batch: Batch, interval: str, level: float, multiples: Matrix | None) -> Matrix:
+        """Half the interval of the linear predictor, or of one new value."""
         assert self.covariance is not None and self.dispersion is not None
-        variances = self.covariance.of_rows(batch, self.matrix)
+        variances = self.covariance.of_rows(batch, self.matrix, multiples)
         if interval == "prediction":
             variances += self.dispersion / batch.sides.get(Side.WEIGHTS, 1.0)
-        separated = separated_rows(batch, self.columns)
-        std_errors = variances.apply("sqrt")
-        return std_errors if separated is None else only_where(1.0 - separated, std_errors)
+        reach = variances.apply("sqrt") * critical_value(level, self.df)
+        separated = separated_rows(batch, self.columns)  # which have no standard error
+        return reach if separated is None else only_where(1.0 - separated, reach)
 
 
 def only_where(defined: Matrix, values: Matrix) -> Matrix:

@@ -40,7 +40,8 @@ class RowJob(NamedTuple):
             refuse_unused(options, ["level"], option("interval"))
         predictor, level = saved.predictor.on(backend), options.level or saved.report.level
         predictor.check_interval(options.interval)
-        compute = partial(predictor.all_predictions, options.interval, level)
+        predictor.check_threshold(options.threshold)
+        compute = partial(predictor.all_predictions, options.interval, level, options.threshold)
         labels = {"prediction": predictor.family.classes} if predictor.family.categorical else {}
         return cls(predictor, compute, options.unknown == "error", labels)
 

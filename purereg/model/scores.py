@@ -21,9 +21,10 @@ from purereg.model.row_results import caveats, known_rows, usable_rows
 from purereg.report.report import Scores, finite
 
 
-def score_dataset(predictor: Predictor, data: Dataset) -> Scores:
+def score_dataset(predictor: Predictor, threshold: float | None, data: Dataset) -> Scores:
+    predictor.check_threshold(threshold)
     predictor = predictor.on(data.backend)
-    totals, tally = merged(data.each(partial(_of_shard, predictor))) or (None, Tally())
+    totals, tally = merged(data.each(partial(_of_shard, predictor, threshold))) or (None, Tally())
     weighted = predictor.design.weights in data.preparation.request.kinds
     return _scores(predictor, data.verified(totals), tally, weighted, "rows")
 
@@ -47,18 +48,24 @@ def _scores(predictor: Predictor, totals: Any, tally: Tally, weighted: bool, row
     return {"n_rows": tally.rows, "n_used": tally.used, **measures, "notes": notes}
 
 
-def _of_shard(predictor: Predictor, shard: Shard) -> Iterator[tuple[Any, Tally]]:
+def _of_shard(
+    predictor: Predictor, threshold: float | None, shard: Shard
+) -> Iterator[tuple[Any, Tally]]:
     for chunk in shard.chunks():
         batch, tally = usable_rows(predictor, chunk, shard.preparation.backend)
-        yield _totals(predictor, batch), tally
+        yield _totals(predictor, threshold, batch), tally
 
 
 def _of_batch(predictor: Predictor, batch: Batch) -> tuple[Any, Tally]:
     batch, tally = known_rows(predictor, batch)
-    return _totals(predictor, batch), tally
+    return _totals(predictor, None, batch), tally
 
 
-def _totals(predictor: Predictor, batch: Batch) -> ClassTotals | NumberTotals | None:
+def _totals(
+    predictor: Predictor, threshold: float | None, batch: Batch
+) -> ClassTotals | NumberTotals | None:
     if not batch.size:
         return None
-    return (ClassTotals if predictor.family.categorical else NumberTotals).of(predictor, batch)
+    if predictor.family.categorical:
+        return ClassTotals.of(predictor, threshold, batch)
+    return NumberTotals.of(predictor, batch)

@@ -29,7 +29,7 @@ def terms(
     estimate: Estimate, predictor: Predictor, level: float, checks: Mapping[str, Sequence[Any]]
 ) -> list[Term]:
     """`checks` are further values by position, such as variance inflation factors."""
-    matrix, covariance, ratio = estimate.matrix, predictor.covariance, estimate.family.link.ratio
+    matrix, covariance, ratio = estimate.matrix, predictor.covariance, estimate.family.ratio
     values, found = _coefficients(estimate), []
     variances = covariance and covariance.formula_variances(matrix)
     for position, term in zip(estimate.positions, _named(estimate, values)):

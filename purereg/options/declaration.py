@@ -1,4 +1,7 @@
-"""How an option is declared. The keywords, the command line and the checks all follow from that."""
+"""How an option is declared. The keywords, the command line and the checks all follow from that.
+
+Options come in groups: named tuples, whose docstring heads them in the command line's help.
+"""
 
 import math
 from collections.abc import Callable, Collection, Iterator
@@ -26,6 +29,8 @@ def count(least: int, most: int | None = None) -> Numbers:
 
 POSITIVE = Numbers(False, lambda x: 0 < x < math.inf, "a positive number")
 NOT_NEGATIVE = Numbers(False, lambda x: 0 <= x < math.inf, "a number from 0 up")
+SHARE = Numbers(False, lambda x: 0 <= x <= 1, "a number from 0 to 1")
+LEVEL = Numbers(False, lambda x: 0 < x < 1, "a number between 0 and 1, such as 0.95")
 
 
 class About(NamedTuple):
@@ -91,3 +96,10 @@ def signature(first: list[str], keywords: list[Keywords], without: Collection[st
     options = (found for some in keywords for found in some.by_name.values())
     spelled = (f"{name}={default!r}" for name, default, *_ in options if name not in without)
     return f"({', '.join([*first, *spelled])})"
+
+
+def refuse_unused(group: Any, names: Any, needed: str) -> None:
+    """No option is ignored: one that can have no effect must be left at its default."""
+    for name in names:
+        if getattr(group, name) != group._field_defaults[name]:
+            raise UsageError(f"{option(name)} has no effect without {needed}.")

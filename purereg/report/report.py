@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from purereg.families import Family, family_of
+
 Scores = dict[str, Any]  # error measures by name, as `score --json` prints them
 
 
@@ -86,6 +88,9 @@ class Report(NamedTuple):
     null_deviance: float | None = None
     pseudo_r_squared: float | None = None
     deviance_p_value: float | None = None
+    theta: float | None = None
+    power: float | None = None
+    trials: str | None = None
     classes: Sequence[str] | None = None
     positive: str | None = None
     # Of a penalty, and of held-out rows.
@@ -93,6 +98,10 @@ class Report(NamedTuple):
     l1_ratio: float | None = None
     cross_validation: CrossValidation | None = None
     scores: dict[str, Scores] | None = None
+
+    @property
+    def fitted_family(self) -> Family:
+        return family_of(self.family, self.link, categorical=bool(self.classes))
 
     def to_dict(self) -> dict[str, Any]:
         """A fresh copy that is strict JSON."""

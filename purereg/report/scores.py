@@ -19,13 +19,16 @@ _MEASURES = [
 def score_text(scores: Scores, response: str) -> str:
     sections: list[Section] = [score_table({response: scores})]
     if "confusion_matrix" in scores:
-        sections.append(_confusion_table(scores["confusion_matrix"]))
+        sections += [_confusion_table(scores["confusion_matrix"]), _rates_table(scores["by_class"])]
     return as_text(sections)
 
 
 def score_table(parts: dict[str, Scores]) -> Table:
     """A row for each part of the data."""
-    measures = [column for column in _MEASURES if column.key in next(iter(parts.values()))]
+    keys = set(next(iter(parts.values())))
+    if "log_loss" in keys:  # which is half of it
+        keys.discard("mean_deviance")
+    measures = [column for column in _MEASURES if column.key in keys]
     rows = [{"part": name, **scores} for name, scores in parts.items()]
     for name, scores in parts.items():
         if original := scores.get("original_scale"):
@@ -36,15 +39,17 @@ def score_table(parts: dict[str, Scores]) -> Table:
 
 def _confusion_table(matrix: Scores) -> Table:
     classes = matrix["classes"]
-    counts = [
-        [matrix["true_negative"], matrix["false_positive"]],
-        [matrix["false_negative"], matrix["true_positive"]],
-    ]
     predicted = [f"Predicted {label}" for label in classes]
     rows = [
         {"actual": f"Actual {label}", **dict(zip(predicted, row))}
-        for label, row in zip(classes, counts)
+        for label, row in zip(classes, matrix["counts"])
     ]
     return Table(
         [Column("actual", ""), *(Column(name, name, readable) for name in predicted)], rows
     )
+
+
+def _rates_table(by_class: list[Scores]) -> Table:
+    rates = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+    columns = [Column(key, heading, readable) for key, heading in rates.items()]
+    return Table([Column("class", ""), *columns], by_class)

@@ -1,7 +1,7 @@
 """The summary of a fit: its heading, equation, coefficients, goodness and method."""
 
 from purereg.errors import counted, listed, one_line
-from purereg.families import Family, family_of
+from purereg.families import Family
 from purereg.report.numbers import linear_expression, p_value, readable, significant, statistic
 from purereg.report.report import Report
 from purereg.report.scores import score_table
@@ -15,7 +15,7 @@ def summary_text(report: Report, with_notes: bool = True) -> str:
 
 
 def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
-    family = family_of(report.family, report.link)
+    family = report.fitted_family
     notes = [f"Note: {note}" for note in side_notes(report)] if with_notes else []
     goodness = (
         _least_squares_goodness(report) if family.least_squares else _goodness(report, family)
@@ -39,8 +39,8 @@ def side_notes(report: Report) -> list[str]:
 
 
 def coefficient_table(report: Report) -> Table:
-    family, extras = family_of(report.family, report.link), report.terms[0].extras
-    level, ratio = f"{100 * report.level:g}%", family.link.ratio
+    family, extras = report.fitted_family, report.terms[0].extras
+    level, ratio = f"{100 * report.level:g}%", family.ratio
     has_errors = any(term.std_error is not None for term in report.terms)
     columns = [Column("class", "Class")] if "class" in extras else []
     columns += [Column("name", "Term"), Column("coefficient", "Coefficient", significant(6))]
@@ -75,6 +75,8 @@ def _heading(report: Report, family: Family) -> list[str]:
         lines.append(f"The positive class is {report.positive}, against {report.classes[0]}.")
     elif report.classes:
         lines.append(f"Each class is compared with {report.classes[0]}.")
+    elif report.trials:
+        lines.append(f"The response counts successes among {report.trials}.")
     used = counted(report.n_used, "row")
     if report.n_used != report.n_rows:
         used = f"{report.n_used:,} of {counted(report.n_rows, 'row')}"
@@ -95,7 +97,7 @@ def _equation(report: Report, family: Family) -> list[str]:
     if report.positive is not None:
         left = f"{report.link} P({left} = {report.positive})"
     elif not family.least_squares:
-        left = f"{report.link} mean({left})"
+        left = f"{report.link} mean({left}{f' / {report.trials}' if report.trials else ''})"
     right = linear_expression(parts, 5)
     return [f"    {left} = {right}"] if len(left + right) <= _LONGEST_EQUATION else []
 
@@ -131,8 +133,10 @@ def _goodness(report: Report, family: Family) -> list[str]:
     measures = {"Deviance": report.deviance, "null deviance": report.null_deviance}
     share = "McFadden's R²" if report.classes else "share explained"
     lines = [_known(measures | {share: report.pseudo_r_squared})]
-    if family.dispersed:
-        lines.append(_known({"Dispersion": report.dispersion}))
+    dispersion = report.dispersion if family.dispersed else None
+    lines.append(
+        _known({"Dispersion": dispersion, "θ": report.theta, "variance power": report.power})
+    )
     if report.deviance_p_value is not None:
         lines.append(f"Against the null model: p-value {p_value(report.deviance_p_value)}")
     return lines

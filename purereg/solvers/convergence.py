@@ -71,9 +71,14 @@ class Convergence:
     def is_reached(self, point: Point, step: Step) -> bool:
         """Whether the step that the gradient calls for is negligible. May raise `Unbounded`."""
         self._record(point, step)
-        if largest_share(step.change, self.units) < self._tolerance:
+        share = largest_share(step.change, self.units)
+        if share < self._tolerance:
             return True
-        if self._steady >= _STEADY_STEPS and step.gain < self._unbounded_gain:
+        if (
+            self._steady >= _STEADY_STEPS
+            and step.gain < self._unbounded_gain
+            and share > _NEARLY_THERE
+        ):
             raise Unbounded(step.change)
         if _mean_move(point, step) > self._tolerance:
             return False
@@ -83,7 +88,7 @@ class Convergence:
     def finer_likelihood(self, point: Point, step: Step | None) -> Likelihood | None:
         """The same with more digits, if the step needs them."""
         likelihood = point.likelihood
-        if step and self._has_enough_digits(point, step):
+        if self._has_enough_digits(point, step) if step else not likelihood.family.is_concave:
             return None
         finer = likelihood.precision.finer
         products = self._rows * likelihood.matrix.size**2

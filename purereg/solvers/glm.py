@@ -98,7 +98,7 @@ def glm_estimate(
     if family is not survey.family:  # its own parameter has been fitted
         null = fit_null_model(survey, family)
         totals = totals.over(survey.stream, family)
-    has_pearson = inverse is not None and not family.categorical
+    has_pearson = inverse is not None and (family.dispersed or not family.categorical)
     return Estimate(
         matrix=likelihood.matrix,
         family=family,

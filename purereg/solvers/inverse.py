@@ -112,9 +112,5 @@ def refined(
 
 def row_squares(matrix: AnyMatrix) -> list[Number]:
     if isinstance(matrix, Matrix) and matrix.shape[0] * matrix.shape[1] > _FEW_ENTRIES:
-        return row_sums(matrix * matrix).column()
+        return (matrix * matrix).row_sums().column()
     return [dot(row, row) for row in matrix.tolist()]
-
-
-def row_sums(matrix: Matrix) -> Matrix:
-    return matrix if matrix.shape[1] == 1 else matrix @ Matrix.full(matrix.shape[1], 1, 1.0)

@@ -17,7 +17,6 @@ from purereg.design.moments import Moments
 from purereg.design.rows import Rows
 from purereg.design.stream import Largest, Stream
 from purereg.families import Family, Outcomes
-from purereg.solvers.inverse import row_sums
 
 # Under damping, a row pulls its linear predictor no further than back to zero and this far beyond.
 _REACH = 4.0
@@ -32,7 +31,7 @@ class Point(NamedTuple):
     coefficients: list[Number]
     deviance: float  # −2ℓ, up to a constant
     gradient: list[Number]  # of ℓ: Zᵀ scores, summed as such
-    curvatures: Sequence[Moments]  # Zᵀ diag(curvature) Z, for each of the family's contrasts
+    curvatures: Sequence[Moments]  # Zᵀ diag(curvature) Z, for each of the family's patterns
 
     def hessian(self, compact: bool = True) -> Gram:
         """H = −∂²ℓ / ∂β²."""
@@ -60,7 +59,7 @@ class Likelihood(NamedTuple):
     precision: Precision = Precision.FAST
 
     def at(self, coefficients: list[Number], damped: bool = False) -> Point:
-        """Damping adds curvature to rows far on the wrong side, which have next to none."""
+        """Damping takes the expected curvatures, and raises those of rows far on the wrong side."""
         deviance, gradient, curvatures = self._sum(partial(_derivatives, damped), coefficients)
         if not math.isfinite(deviance):
             return Point(self, coefficients, math.inf, [], [])
@@ -95,8 +94,7 @@ class Likelihood(NamedTuple):
         return float(self._sum(partial(_largest_move, factors), coefficients))
 
     def gram(self, curvatures: Sequence[Moments], compact: bool = True) -> Gram:
-        patterns = [[[a * b for b in c] for a in c] for c in self.family.contrasts]
-        return Gram.of_outputs(curvatures, patterns, self.matrix.columns, compact)
+        return Gram.of_outputs(curvatures, self.family.patterns, self.matrix.columns, compact)
 
     def _sum(self, task: Callable[[_Evaluated], Any], coefficients: Sequence[Number]) -> Any:
         factors = self.matrix.factors(coefficients, self.precision.extended)
@@ -122,7 +120,8 @@ def _derivatives(damped: bool, batch: _Evaluated) -> tuple[Any, ...]:
     if not math.isfinite(deviance):
         return math.inf, None, None
     if damped:
-        curvatures += row_sums(abs(scores) / (abs(batch.eta) + _REACH))
+        curvatures = batch.family.information(batch.outcomes, batch.eta)
+        curvatures += (abs(scores) / (abs(batch.eta) + _REACH)).row_sums()
     return deviance, _summed_scores(batch, scores), _weighted_moments(batch.rows, curvatures)
 
 

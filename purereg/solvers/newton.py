@@ -16,7 +16,7 @@ from purereg.solvers.likelihood import Point
 MOST_STEPS = 200
 _MOST_HALVINGS = 60
 # How far rounding can raise a deviance: relative to itself, and to the terms that cancel in it.
-_OWN_ROUNDING, _TERMS_ROUNDING = 1e-12, 1e-14
+_OWN_ROUNDING, _TERMS_ROUNDING = 1e-12, 1e-13
 
 
 class Unpenalized:

@@ -29,6 +29,10 @@ def fit_penalized(
         whole = objective_of(_part(survey, survey.stream, moments))
         if not isinstance(options.alpha, str):
             return whole.estimate(float(options.alpha or 0), moments)
+        if survey.family.has_shape:  # deviances compare only at one shape: that of the null model
+            survey.family = whole.estimate(whole.candidate_alphas()[0], moments).family
+            del survey.totals
+            whole = objective_of(whole.part)
         if validation is None:
             pairs = _folds(survey, by_fold)
         else:

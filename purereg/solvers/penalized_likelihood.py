@@ -14,6 +14,7 @@ from purereg.design.moments import Moments
 from purereg.solvers.convergence import Convergence, Step
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.glm import glm_estimate, maximize_all
+from purereg.solvers.inverse import invert
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.newton import Unpenalized, maximize
 from purereg.solvers.normalization import Normalization, Quadratic
@@ -113,6 +114,8 @@ class _Penalized(Unpenalized):
 
     def newton_step(self, point: Point) -> Step | None:
         """To the least of the penalty plus the quadratic that has the likelihood's derivatives."""
+        if not point.likelihood.family.is_concave and not _is_definite(point, self._normalization):
+            return None
         cost, centres, cancellation = _Expansion.about(point, self._normalization, self._weight)
         precision = point.curvatures[0].precision
         if not precision.error * cancellation < 1:
@@ -137,6 +140,14 @@ class _Penalized(Unpenalized):
         """The slopes on the normalized columns. An intercept's own value does not matter here."""
         values = zip(coefficients, self._normalization.scales)
         return Matrix([float(b) / scale if scale else 0.0 for b, scale in values])
+
+
+def _is_definite(point: Point, normalization: Normalization) -> bool:
+    """Only a Hessian with a negative part can fail to be."""
+    if len(point.curvatures) == 1:
+        return True
+    unused = {slot for slot, used in enumerate(normalization.used) if not used}
+    return invert(point.hessian(), unused) is not None
 
 
 class _RoughConvergence(Convergence):

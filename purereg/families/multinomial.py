@@ -1,0 +1,97 @@
+"""The multinomial family: logistic regression for any number of classes."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import combinations
+
+from purereg import limits
+from purereg.algebra import Matrix
+from purereg.families.binary_links import LOGIT
+from purereg.families.family import Family, Outcomes, Pattern, RowTerms
+from purereg.families.special import chosen
+
+_TINY = 1e-100  # keeps a curvature positive at any η
+
+
+class Multinomial(Family):
+    """Each class but the first has a linear predictor: the log of its odds against the first."""
+
+    name = "multinomial"
+    title = "Multinomial logistic"
+    links = (LOGIT,)
+    canonical = LOGIT
+    categorical = True
+    terms_by_class = True
+    most_classes = limits.CLASSES
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) - 1
+
+    @property
+    def limits(self) -> tuple[float, ...]:  # type: ignore[override]
+        return tuple(map(float, range(len(self.classes))))
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        """diag(p) − p pᵀ is the sum of pₐ p_b c cᵀ over the pairs of classes, for c = eₐ − e_b."""
+        others = range(1, len(self.classes))
+        contrasts = ([(c == a) - (c == b) for c in others] for a, b in self._pairs)
+        return [[[x * y for y in contrast] for x in contrast] for contrast in contrasts]
+
+    def probabilities(self, eta: Matrix) -> Matrix:
+        """A column for every class."""
+        return self._log_probabilities(eta).apply("exp")
+
+    def mean(self, eta: Matrix) -> Matrix:
+        return self.probabilities(eta)[:, 1:]
+
+    def linked(self, mean: Matrix) -> Matrix:
+        return (mean / (1.0 - mean.row_sums())).apply("log")
+
+    def start(self, outcomes: Outcomes, average: float) -> Matrix:
+        return (outcomes.y + 1 / len(self.classes)) / 2.0
+
+    def row_terms(self, outcomes: Outcomes, eta: Matrix) -> RowTerms:
+        logs, actual = self._log_probabilities(eta), self.indicators(outcomes)
+        p = logs.apply("exp")
+        missed = (p * (1.0 - actual)).row_sums()  # 1 − p of the actual class, which would cancel
+        scores = chosen(outcomes.y, missed, -p[:, 1:])
+        deviance = -2 * outcomes.total((actual * logs).row_sums())
+        return RowTerms(deviance, outcomes.weighted(scores), outcomes.weighted(self._products(p)))
+
+    def information(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
+        return outcomes.weighted(self._products(self.probabilities(eta)))
+
+    def residuals(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
+        """The probability of all the classes but the actual one."""
+        return (self.probabilities(eta) * (1.0 - self.indicators(outcomes))).row_sums()
+
+    def pearson(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
+        """The root of Σ (y − p)² / p over the classes."""
+        hit = (self.probabilities(eta) * self.indicators(outcomes)).row_sums()
+        return outcomes.weighted(self.residuals(outcomes, eta) / (hit + _TINY)).apply("sqrt")
+
+    def distances(self, outcomes: Outcomes) -> list[Matrix]:
+        others = 1.0 - self.indicators(outcomes)
+        return [others[:, position] for position in range(len(self.classes))]
+
+    def limit_directions(self) -> list[list[int]]:
+        outputs = range(self.outputs)
+        return [[-1] * self.outputs, *([int(a == b) for b in outputs] for a in outputs)]
+
+    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
+        return -deviance / 2
+
+    @property
+    def _pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(len(self.classes)), 2))
+
+    def _products(self, p: Matrix) -> Matrix:
+        return p.backend.stack([p[:, a] * p[:, b] for a, b in self._pairs]) + _TINY
+
+    def _log_probabilities(self, eta: Matrix) -> Matrix:
+        logits = eta.backend.stack([eta[:, 0] * 0.0, eta])
+        columns = (logits[:, position] for position in range(len(self.classes)))
+        logits -= reduce(lambda a, b: chosen(a.apply("less", b), b, a), columns)  # the largest
+        return logits - logits.apply("exp").row_sums().apply("log")

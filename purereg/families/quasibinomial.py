@@ -1,0 +1,25 @@
+"""The quasi-binomial family."""
+
+from collections.abc import Sequence
+
+from purereg.families.binomial import Binomial
+from purereg.families.family import Outcomes
+
+
+class QuasiBinomial(Binomial):
+    """Proportions, whose variance is a multiple of the binomial's. No distribution is assumed."""
+
+    name = "quasibinomial"
+    dispersed = True
+    if_overdispersed = ()
+    categorical = False  # unless the response holds text
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return f"Quasi-binomial {self.link.title.lower()}"
+
+    def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
+        return ()
+
+    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
+        return None

@@ -24,7 +24,7 @@ from purereg.solvers.estimate import Estimate
 from purereg.solvers.inverse import Inverse, row_squares
 
 # The power of 1 − leverage that each kind of error divides a score by.
-_LEVERAGE_POWERS = {"hc1": 0.0, "hc3": 1.0}
+_LEVERAGE_POWERS = {"hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
 _CLUSTERS_AT_ONCE = 4096
 
 

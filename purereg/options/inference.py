@@ -16,7 +16,10 @@ class InferenceOptions(NamedTuple):
 
     errors: Annotated[
         str,
-        About("Standard errors: hc1 and hc3 allow unequal variances.", ("classical", "hc1", "hc3")),
+        About(
+            "Standard errors: hc1, hc2 and hc3 allow unequal variances.",
+            ("classical", "hc1", "hc2", "hc3"),
+        ),
     ] = "classical"
     cluster: Annotated[
         Any, About("Cluster the standard errors by this column.", metavar="COLUMN")
@@ -44,7 +47,7 @@ class InferenceOptions(NamedTuple):
                 f"{option('cluster')} has its own standard errors: drop "
                 f"{option('errors', self.errors)}."
             )
-        if family.terms_by_class and self.errors == "hc3":
+        if family.terms_by_class and self.errors in ("hc2", "hc3"):
             raise UsageError(
                 f"{option('errors', self.errors)} divides a row's one score by its one leverage, "
                 f"and with several classes it has several. Use {option('errors', 'hc1')}."

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import random
 from collections.abc import Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
@@ -17,6 +20,7 @@ from purereg.design.tally import Tally, count_levels
 from purereg.errors import PureregError, counted
 from purereg.execution.dataset import Dataset
 from purereg.execution.shuffle import shuffled_rows
+from purereg.families import Family
 from purereg.fitting import solve, survey_of
 from purereg.model.predictor import Predictor
 from purereg.model.saved import Saved
@@ -29,19 +33,22 @@ _MOST_ROWS, _MOST_CELLS = 50_000, 2_000_000
 _HELD_OUT_SHARE = 0.2
 _SUBSETS = 14
 _FEWEST_ROWS = 4
+# Subsets are drawn in so many orders, or in as many as keep the work within both budgets.
+_ORDERS, _REPEATED_ROWS, _REPEATED_PRODUCTS = 15, 15_000, 20_000_000
 
 
 class Point(NamedTuple):
-    """An error is None where it is infinite: the fit ruled out an outcome that occurs."""
+    """An error is infinite where the fit ruled out an outcome that occurs."""
 
     rows: int
-    training: float | None
-    held_out: float | None
+    training: float
+    held_out: float
 
 
 class LearningCurve(NamedTuple):
     measure: str  # its key among the scores
     points: list[Point]
+    orders: int  # of the training rows, over which each point is the median
     held_out_rows: int
     sampled_from: int | None  # the table's rows, if they were too many to use them all
     weighted: bool
@@ -49,34 +56,51 @@ class LearningCurve(NamedTuple):
 
 def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
     """Each subset holds the one before it, and all are scored on the same held-out rows."""
-    design, family = saved.predictor.design, saved.predictor.family
+    design, seed = saved.predictor.design, saved.split.seed
     most = min(_MOST_ROWS, _MOST_CELLS // len(data.preparation.request.kinds))
-    batch = prepare(shuffled_rows(data, most, saved.split.seed), design, data.backend)[0]
+    batch = prepare(shuffled_rows(data, most, seed), design, data.backend)[0]
     cut = batch.size - round(_HELD_OUT_SHARE * batch.size)
-    held_out = _Rows(design, batch, range(cut, batch.size))
     pioneers = _first_of_each_kind(design, batch.sliced(0, cut))
-    order = list(dict.fromkeys([*pioneers, *range(cut)]))
     # Without a penalty, a fit needs more rows than coefficients.
-    coefficients = 0 if saved.report.alpha else saved.predictor.rank
+    coefficients = 0 if saved.report.alpha else saved.predictor.columns.size
     sizes = _sizes(max(_FEWEST_ROWS, len(pioneers), coefficients + 2), cut)
-    measure = "log_loss" if family.categorical else "mean_deviance"
-    measure = "rmse" if family.least_squares else measure
+    if len(sizes) < 2:
+        raise _too_few_rows(batch.size)
+    held_out = _Rows(design, batch, range(cut, batch.size))
+    orders = _orders(pioneers, cut, saved.predictor.matrix.size, seed)
     points, failure = [], ""
     for size in tracked(sizes, "Refitting", len(sizes)):
-        training = _Rows(design, batch, order[:size])
-        try:
-            predictor = _refitted(saved, training)
-            errors = [score_stream(predictor, rows)[measure] for rows in (training, held_out)]
-            points.append(Point(size, *errors))
-        except PureregError as error:  # such as classes that so few rows leave separated
-            failure = f"\nWith {counted(size, 'training row')}: {error.message}"
+        errors = []
+        for order in orders if size < cut else orders[:1]:
+            try:
+                errors.append(_errors(saved, _Rows(design, batch, order[:size]), held_out))
+            except PureregError as error:  # such as classes that so few rows leave separated
+                failure = f"\nWith {counted(size, 'training row')}: {error.message}"
+        if errors and (2 * len(errors) > len(orders) or size == cut):
+            points.append(Point(size, *map(median, zip(*errors))))
     if len(points) < 2:
-        raise PureregError(
-            "A learning curve needs two subsets that the model can be fitted to, and held-out "
-            f"rows. {counted(batch.size, 'row')} cannot give those: use more data.{failure}"
-        )
-    sampled_from = data.row_positions[-1] if data.row_positions[-1] > most else None
-    return LearningCurve(measure, points, batch.size - cut, sampled_from, batch.weights is not None)
+        raise _too_few_rows(batch.size, failure)
+    return LearningCurve(
+        measure=_measure(saved.predictor.family),
+        points=points,
+        orders=len(orders),
+        held_out_rows=batch.size - cut,
+        sampled_from=data.row_positions[-1] if data.row_positions[-1] > most else None,
+        weighted=batch.weights is not None,
+    )
+
+
+def _measure(family: Family) -> str:
+    if family.least_squares:
+        return "rmse"
+    return "log_loss" if family.categorical else "mean_deviance"
+
+
+def _errors(saved: Saved, training: Stream, held_out: Stream) -> list[float]:
+    predictor = _refitted(saved, training)
+    measure = _measure(predictor.family)
+    errors = [score_stream(predictor, rows)[measure] for rows in (training, held_out)]
+    return [math.inf if error is None else error for error in errors]
 
 
 def _refitted(saved: Saved, rows: Stream) -> Predictor:
@@ -105,6 +129,14 @@ def _sizes(least: int, most: int) -> list[int]:
     return sorted({round(least * growth**step) for step in range(_SUBSETS)})
 
 
+def _orders(pioneers: list[int], rows: int, coefficients: int, seed: int) -> list[list[int]]:
+    """Shuffles of the training rows. One alone gives a ragged curve, where the rows are few."""
+    affordable = min(_REPEATED_ROWS // rows, _REPEATED_PRODUCTS // (rows * coefficients**2))
+    generator = random.Random(f"{seed} orders")
+    shuffles = (generator.sample(range(rows), rows) for _ in range(min(affordable, _ORDERS) or 1))
+    return [list(dict.fromkeys([*pioneers, *shuffle])) for shuffle in shuffles]
+
+
 def _first_of_each_kind(design: Design, batch: Batch) -> list[int]:
     """The rows that every subset starts with, so that all can predict the same held-out rows.
 
@@ -123,6 +155,13 @@ def _first_of_each_kind(design: Design, batch: Batch) -> list[int]:
         for row, kind in enumerate(zip(codes.column(), outcomes.column())):
             first.setdefault((index, kind), row)
     return sorted(set(first.values()))
+
+
+def _too_few_rows(rows: int, failure: str = "") -> PureregError:
+    return PureregError(
+        "A learning curve needs two subsets that the model can be fitted to, and held-out rows. "
+        f"{counted(rows, 'row')} cannot give those: use more data.{failure}"
+    )
 
 
 class _Rows(Stream):

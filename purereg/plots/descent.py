@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from purereg.plots.canvas import COLOURS, GREY, label, new_figure
 from purereg.solvers.descent_trial import Trial
 from purereg.solvers.landscape import Landscape
 
+Styled = list[tuple[Trial, dict[str, str]]]  # runs, each with its colour and dashes
+
 _TITLES = {"mean": "Mean normalization", "zscore": "Z-scores", "none": "No normalization"}
 _DASHES = ("-", "--", ":", "-.")  # for when the colours run out
-_PANEL_WIDTH, _PANEL_HEIGHT = 4.6, 3.5
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.6, 2.9
+_STRIP_HEIGHT = 1.0
+_CEILING = 1e200  # where an infinite cost is drawn, so that its line leaves through the top
 # How far the view reaches above the first cost, as a power of the fall to the least one.
-_HEADROOM = 0.6
+_HEADROOM = 0.45
 _DEEPEST = 1e-8  # of the first cost: where the view ends if the least is next to nothing
 # Contours, by the root of their height over the least cost. At 1, one passes through the start.
 _LEVELS = (0.08, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0)
@@ -34,41 +38,74 @@ def descent_plot(
     pens = cycle({"color": colour, "linestyle": dash} for dash in _DASHES for colour in COLOURS)
     styles = dict(zip(rates, pens))
     remarks = ["The dashed grey line is the least possible cost."]
+    first_cost = trials[0].costs[0]
+    view = _view(first_cost, least_cost)
+    heights = {"costs": _PANEL_HEIGHT}
+    if any(not cost <= view[1] for trial in trials for cost in trial.costs):
+        heights = {"soaring": _STRIP_HEIGHT, **heights}
+        remarks += ["The strip on top follows the costs that rise out of view."]
     if landscapes:
-        remarks += ["Below, each path starts at zero and heads for the star, with dots for steps."]
-    height = 2 if landscapes else 1
-    size = (max(_PANEL_WIDTH * len(names), 7), _PANEL_HEIGHT * height + 1)
+        heights["paths"] = _PANEL_HEIGHT
+        remarks += ["Each path starts at the circle and heads for the star, with dots for steps."]
+    size = (max(_PANEL_WIDTH * len(names), 7), sum(heights.values()) + 1.8)
     figure = new_figure(formula, remarks, size)
-    panels = figure.subplots(height, len(names), squeeze=False)
-    for column, name in enumerate(names):
+    grid = figure.subplots(
+        len(heights), len(names), squeeze=False, height_ratios=list(heights.values())
+    )
+    for name, column in zip(names, grid.T):
+        panels = dict(zip(heights, column))
         own = [(trial, styles[trial.learning_rate]) for trial in trials if trial.normalize == name]
-        _draw_costs(panels[0, column], own, least_cost)
+        _draw_costs(panels["costs"], own, least_cost, view)
+        if "soaring" in panels:
+            panels["soaring"].sharex(panels["costs"])
+            _draw_soaring(panels["soaring"], own, view[1])
         if landscapes:
-            _draw_contours(panels[1, column], landscapes[name], trials[0].costs[0], least_cost)
-            _draw_paths(panels[1, column], own, landscapes[name])
+            _draw_contours(panels["paths"], landscapes[name], first_cost, least_cost)
+            _draw_paths(panels["paths"], own, landscapes[name])
+        column[0].set_title(_TITLES[name], fontsize=10)
     return figure
 
 
-def _draw_costs(axes: Any, trials: list[tuple[Trial, Any]], least: float) -> None:
-    first = trials[0][0].costs[0] or 1.0
+def _view(first: float, least: float) -> tuple[float, float]:
+    """The range of costs that shows the fall from the first to the least."""
+    first = first or 1.0
     floor = max(least, _DEEPEST * first)
     fall = max(first / floor, 1.1)
-    bottom, top = floor / fall**0.05, first * fall**_HEADROOM
-    for trial, style in trials:
-        # An infinite cost would not be drawn. This way, its line leaves through the top.
-        costs = np.fmin(trial.costs, top * fall**10)
-        name = f"{trial.learning_rate:g}: {trial.outcome}"
-        axes.plot(costs, label=name, marker="o", markersize=4, markevery=[-1], **style)
+    return floor / fall**0.05, first * fall**_HEADROOM
+
+
+def _draw_costs(axes: Any, trials: Styled, least: float, view: tuple[float, float]) -> None:
+    bottom, top = view
+    _draw_curves(axes, trials)
     axes.axhline(least, color=GREY, linestyle="--", linewidth=0.8)
-    axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.5)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     longest = max(trial.iterations for trial, _ in trials)
-    axes.set_xlim(0, 1.3 * max(longest, 10))
-    if top > 10 * bottom:
-        axes.set_yscale("log")
-    axes.set_ylim(bottom, top)
-    label(axes, "Iteration", "Cost", _TITLES[trials[0][0].normalize])
+    axes.set(xlim=(0, 1.3 * max(longest, 10)), ylim=view)
+    axes.set_yscale("log" if top > 20 * bottom else "linear")
+    label(axes, "Iteration", "Cost")
     axes.legend(title="Learning rate", loc="upper right", fontsize=8, title_fontsize=8)
+
+
+def _draw_soaring(axes: Any, trials: Styled, bottom: float) -> None:
+    costs = [cost for trial, _ in trials for cost in trial.costs if cost < _CEILING]
+    rise = max(np.log10(max(costs)) - np.log10(bottom), 1)
+    axes.set_ylim(bottom, 10 ** min(np.log10(bottom) + 1.15 * rise, np.log10(_CEILING)))
+    axes.set_yscale("log")
+    _draw_curves(axes, trials)
+    axes.yaxis.set_major_locator(LogLocator(numticks=4))
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.tick_params(labelbottom=False)
+    label(axes, "", "Cost")
+
+
+def _draw_curves(axes: Any, trials: Styled) -> None:
+    """A dot marks where a run ends."""
+    for trial, style in trials:
+        name = f"{trial.learning_rate:g}: {trial.outcome}"
+        costs = np.fmin(trial.costs, _CEILING)
+        width = 0.9 if trial.outcome == "diverged" else 1.6
+        axes.plot(costs, label=name, lw=width, marker="o", markersize=4, markevery=[-1], **style)
 
 
 def _draw_contours(axes: Any, landscape: Landscape, first: float, least: float) -> None:
@@ -79,11 +116,11 @@ def _draw_contours(axes: Any, landscape: Landscape, first: float, least: float) 
         heights = np.sqrt(np.fmax(costs - least, 0) / (first - least))
         heights = np.ma.masked_invalid(heights)
         axes.contour(x, y, heights, levels=_LEVELS, colors="#b5b5b5", linewidths=0.7)
-    label(axes, *(f"Coefficient of {name}" for name in landscape.names))
+    label(axes, *(f"Coefficient: {name}" for name in landscape.names))
     axes.grid(False)
 
 
-def _draw_paths(axes: Any, trials: list[tuple[Trial, Any]], landscape: Landscape) -> None:
+def _draw_paths(axes: Any, trials: Styled, landscape: Landscape) -> None:
     optimum = np.array(landscape.optimum)
     # A coefficient that need not move still gets the width of a contour.
     reach = np.fmax(abs(optimum), np.ptp(np.array(landscape.rings[1])[:, :2], axis=0))
@@ -94,7 +131,7 @@ def _draw_paths(axes: Any, trials: list[tuple[Trial, Any]], landscape: Landscape
     # Slower runs follow the same line for less of the way, so they are drawn last.
     for (trial, style), path in sorted(zip(trials, paths), key=lambda p: -p[0][0].learning_rate):
         if trial.outcome == "diverged":
-            path, style = _in_sight(path, optimum, reach), {**style, "alpha": 0.6}
+            path, style = _in_sight(path, optimum, reach), {**style, "linestyle": ":"}
         marked = slice(1, _MARKED_STEPS)
         axes.plot(*path.T, marker="o", markersize=3, markevery=marked, linewidth=1.2, **style)
     axes.plot(0, 0, "o", color="black", markerfacecolor="white", markersize=6)

@@ -20,7 +20,7 @@ _HEADROOM = 4
 
 def learning_plot(saved: Saved, rows: Dataset) -> Figure:
     curve = learning_curve(saved, rows)
-    sizes, training, held_out = np.array(curve.points, dtype=float).T
+    sizes, training, held_out = np.ma.masked_invalid(np.array(curve.points)).filled(np.nan).T
     figure = new_figure(saved.report.formula, _remarks(saved, curve))
     axes = figure.add_subplot(xscale="log")
     lines = [
@@ -43,11 +43,13 @@ def _remarks(saved: Saved, curve: LearningCurve) -> Iterator[str]:
         "The model is fitted again to ever more rows, and each fit is scored on the same "
         f"{counted(curve.held_out_rows, 'held-out row')}."
     )
+    if curve.orders > 1:
+        yield f"A point is the median over {curve.orders} shuffles of the training rows."
     if curve.sampled_from:
         yield f"All are a random sample of the {curve.sampled_from:,} rows."
     if saved.report.alpha:
         yield f"The penalty stays at alpha = {saved.report.alpha:.3g}."
     if saved.report.weights and not curve.weighted:
         yield f"The data has no column {saved.report.weights}, so rows are not weighted."
-    if any(point.held_out is None for point in curve.points):
+    if any(np.isinf(point.held_out) for point in curve.points):
         yield "A missing point is infinite: that fit rules out an outcome that occurs."

@@ -146,8 +146,8 @@ def _advice(problems: dict[str, Problem], trials: list[Trial]) -> Iterator[str]:
     least_cost = next(iter(problems.values())).least_cost
     yield f"The least possible cost is {readable(least_cost, _COST_DIGITS)}."
     for name in dict.fromkeys(trial.normalize for trial in trials if trial.outcome == "diverged"):
-        limit = readable(2 * problems[name].safe_rate(), 3)
-        yield f"With {option('normalize', name)}, steps overshoot from a rate of about {limit}."
+        limit = readable(problems[name].limiting_rate, 3)
+        yield f"With {option('normalize', name)}, no rate above {limit} can converge."
 
 
 vars(descend)["__text_signature__"] = signature(["data", "formula=None", "*"], [DESCEND, ACCESS])

@@ -37,7 +37,7 @@ def descent_plot(
     rates = list(dict.fromkeys(trial.learning_rate for trial in trials))
     pens = cycle({"color": colour, "linestyle": dash} for dash in _DASHES for colour in COLOURS)
     styles = dict(zip(rates, pens))
-    remarks = ["The dashed grey line is the least possible cost."]
+    remarks = ["α is the learning rate. The dashed grey line is the least possible cost."]
     first_cost = trials[0].costs[0]
     view = _view(first_cost, least_cost)
     heights = {"costs": _PANEL_HEIGHT}
@@ -68,7 +68,7 @@ def descent_plot(
 
 def _view(first: float, least: float) -> tuple[float, float]:
     """The range of costs that shows the fall from the first to the least."""
-    first = first or 1.0
+    first = min(first, _CEILING) or 1.0
     floor = max(least, _DEEPEST * first)
     fall = max(first / floor, 1.1)
     return floor / fall**0.05, first * fall**_HEADROOM
@@ -84,12 +84,15 @@ def _draw_costs(axes: Any, trials: Styled, least: float, view: tuple[float, floa
     axes.set(xlim=(0, 1.3 * max(longest, 10)), ylim=view)
     axes.set_yscale("log" if top > 20 * bottom else "linear")
     label(axes, "Iteration", "Cost")
-    axes.legend(title="Learning rate", loc="upper right", fontsize=8, title_fontsize=8)
+    axes.legend(loc="upper right", fontsize=8, ncols=2, columnspacing=1, handlelength=1.5)
 
 
 def _draw_soaring(axes: Any, trials: Styled, bottom: float) -> None:
     costs = [cost for trial, _ in trials for cost in trial.costs if cost < _CEILING]
-    rise = max(np.log10(max(costs)) - np.log10(bottom), 1)
+    if all(cost <= bottom for trial, _ in trials for cost in trial.costs):
+        axes.set_axis_off()
+        return
+    rise = max(np.log10(max([bottom, *costs])) - np.log10(bottom), 1)
     axes.set_ylim(bottom, 10 ** min(np.log10(bottom) + 1.15 * rise, np.log10(_CEILING)))
     axes.set_yscale("log")
     _draw_curves(axes, trials)
@@ -102,7 +105,7 @@ def _draw_soaring(axes: Any, trials: Styled, bottom: float) -> None:
 def _draw_curves(axes: Any, trials: Styled) -> None:
     """A dot marks where a run ends."""
     for trial, style in trials:
-        name = f"{trial.learning_rate:g}: {trial.outcome}"
+        name = f"α = {trial.learning_rate:g}: {trial.outcome}"
         costs = np.fmin(trial.costs, _CEILING)
         width = 0.9 if trial.outcome == "diverged" else 1.6
         axes.plot(costs, label=name, lw=width, marker="o", markersize=4, markevery=[-1], **style)
@@ -133,7 +136,7 @@ def _draw_paths(axes: Any, trials: Styled, landscape: Landscape) -> None:
         if trial.outcome == "diverged":
             path, style = _in_sight(path, optimum, reach), {**style, "linestyle": ":"}
         marked = slice(1, _MARKED_STEPS)
-        axes.plot(*path.T, marker="o", markersize=3, markevery=marked, linewidth=1.2, **style)
+        axes.plot(*path.T, marker="o", markersize=3, markevery=marked, linewidth=1, **style)
     axes.plot(0, 0, "o", color="black", markerfacecolor="white", markersize=6)
     axes.plot(*optimum, "*", color="black", markersize=10)
     low, high = optimum - _MARGIN * reach, optimum + _MARGIN * reach

@@ -18,6 +18,7 @@ from purereg.options import DescentOptions, PenaltyOptions
 from purereg.progress import tracked
 from purereg.solvers.descent_problem import (
     CONVERGED,
+    POWER_MARGIN,
     LeastSquaresProblem,
     LikelihoodProblem,
     Problem,
@@ -39,7 +40,7 @@ class Run(NamedTuple):
 
     beta: Matrix
     costs: list[float]
-    arrival: int | None = None  # the iteration from which it was at the optimum, if before the end
+    arrival: int | None = None  # the iteration from which it stayed at the optimum
 
 
 def descend(
@@ -69,7 +70,7 @@ def descend(
     )
     if not reached.converged:
         return _stopped_short(problem, reached, run, distance)
-    return reached._replace(iterations=run.arrival or len(run.costs))
+    return reached._replace(iterations=len(run.costs) if run.arrival is None else run.arrival)
 
 
 def problem_of(
@@ -107,7 +108,8 @@ def at_rate(
     problem: Problem, rate: float, steps: int, tolerance: float, watch: Watch | None = None
 ) -> Run:
     """The textbook's loop. `watch` sees each iteration, and may end it."""
-    beta, costs, arrival = Matrix.zeros(len(problem.optimum)), list[float](), None
+    beta, costs = problem.start, list[float]()
+    arrival = 0 if problem.distance(beta) <= CONVERGED else None
     cost, gradient = problem.evaluate(beta)
     for _ in tracked(range(steps), "Descending", steps):
         if tolerance and slope(problem, beta, gradient, rate) < tolerance:
@@ -118,8 +120,10 @@ def at_rate(
         cost, gradient = problem.evaluate(beta)
         costs.append(cost)
         distance = problem.distance(beta)
-        # A coefficient may pass through its optimum, so an arrival counts only if it lasts.
-        arrival = (arrival or len(costs)) if distance <= CONVERGED else None
+        if distance > CONVERGED:  # a coefficient may have been just passing its optimum
+            arrival = None
+        elif arrival is None:
+            arrival = len(costs)
         if (watch and watch(beta, cost, distance)) or not math.isfinite(cost):
             break
     return Run(beta, costs, arrival)
@@ -128,7 +132,7 @@ def at_rate(
 def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, tolerance: float) -> Run:
     """The same loop, which for least squares the backend runs by itself, a stretch at a time."""
     backend, hessian, l1 = problem.stream.backend, problem.hessian, Matrix(problem.penalty.l1)
-    start = Run(Matrix.zeros(len(hessian)).on(backend), [])
+    start = Run(problem.start, [])
 
     def continued(run: Run, more: int) -> Run:
         if any(problem.penalty.l1):  # the kernel starts at zero, and this penalty cannot be moved
@@ -157,20 +161,24 @@ def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, toler
             before = halfway
     if len(run.costs) < steps:
         run = continued(run, steps - len(run.costs))
-    return run._replace(arrival=arrival)
+    return run._replace(arrival=arrival) if has_arrived(run) else run
 
 
 def has_diverged(problem: Problem, rate: float, run: Run) -> bool:
-    """Whether the cost ends above its start, or still rises at times, as in an endless swing."""
-    if not run.costs or run.arrival:
+    """Whether the cost ends above its start, or swings with no prospect of settling."""
+    if not run.costs or run.arrival is not None:
         return False
-    start, last = problem.first_cost, run.costs[-1]
-    if not math.isfinite(last) or has_risen(problem, start, last):
+    costs = [problem.first_cost, *run.costs]
+    if not math.isfinite(costs[-1]) or has_risen(problem, costs[0], costs[-1]):
         return True
-    final = run.costs[len(run.costs) // 2 - 1 :][-_RECENT:]
-    rises = any(has_risen(problem, before, after) for before, after in pairwise(final))
-    # Below twice the safe rate the cost can only fall, so a rise there is rounding.
-    return rises and rate > 1.9 * problem.safe_rate()
+    recent = max(len(costs) // 2, len(costs) - _RECENT)
+    if not any(has_risen(problem, *pair) for pair in pairwise(costs[recent - 1 :])):
+        return False
+    # Below the first of these rates the cost can only fall, so a rise there is rounding.
+    can_rise = rate > POWER_MARGIN * 2 * problem.safe_rate()
+    can_settle = rate < POWER_MARGIN * problem.limiting_rate
+    still_gains = has_risen(problem, min(costs[recent:]), min(costs[:recent]))
+    return can_rise and not (can_settle and still_gains)
 
 
 def has_risen(problem: Problem, before: float, after: float) -> bool:

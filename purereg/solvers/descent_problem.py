@@ -20,6 +20,7 @@ from purereg.solvers.normalization import (
     full_gram,
     plus_diagonal,
 )
+from purereg.solvers.null_model import fit_null_model
 from purereg.solvers.objective import standardization
 from purereg.solvers.penalty import Penalty
 from purereg.solvers.survey import Survey
@@ -30,12 +31,13 @@ _DEPENDENT = 1e12
 _ROUNDED_ZERO = 1e-12
 CONVERGED = 1e-6  # the relative distance from the optimum at which a coefficient is there
 _POWER_ITERATIONS = 60
+POWER_MARGIN = 0.95  # power iteration finds a little less than the largest curvature
 
 
 class Problem:
     """`direct` is the estimate that descent should reach. Only measurements are taken from it."""
 
-    hessian: Matrix  # of the cost's smooth part, at zero
+    hessian: Matrix  # of the cost's smooth part, at the start
 
     def __init__(
         self, survey: Survey, direct: Estimate, descent: DescentOptions, penalty: PenaltyOptions
@@ -58,6 +60,7 @@ class Problem:
             self.normalization = self.normalization._replace(scaling=Scaling(centres, spreads))
             self.penalty = self._penalty(penalty.l1_ratio, penalized)
         self.optimum = self.normalization.from_basis(direct.coefficients).on(gram.backend)
+        self.start = Matrix.zeros(len(self.optimum)).on(gram.backend)
         # What a unit of deviance adds to the cost.
         self.unit_cost = self.normalization.response_unit**2 / (2 * self.statistics.weight)
         self.least_cost = direct.deviance * self.unit_cost + self.penalty.at(self.optimum)
@@ -74,8 +77,12 @@ class Problem:
 
     @cached_property
     def first_cost(self) -> float:
-        """At zero, where descent starts."""
-        return self.evaluate(Matrix.zeros(len(self.optimum)))[0]
+        return self.evaluate(self.start)[0]
+
+    @cached_property
+    def limiting_rate(self) -> float:
+        """Past this, a step near the optimum overshoots by more than the distance that was left."""
+        return 2 / self.largest_eigenvalue(self.final_hessian.__matmul__)
 
     @cached_property
     def root(self) -> Matrix | None:
@@ -180,7 +187,12 @@ class LikelihoodProblem(Problem):
     ) -> None:
         super().__init__(survey, direct, descent, penalty)
         self._likelihood = Likelihood(self.stream, direct.matrix, direct.family)
-        self.hessian = self._hessian_at([0.0] * direct.matrix.size) or self.final_hessian
+        first = [0.0] * direct.matrix.size
+        if descent.learning_rate is None:
+            # Under a log link, the curvature at zero is off by as much as the response is from 1.
+            first = fit_null_model(survey, direct.family).coefficients
+            self.start = self.normalization.from_basis(first).on(self.stream.backend)
+        self.hessian = self._hessian_at(first) or self.final_hessian
 
     @cached_property
     def final_hessian(self) -> Matrix:

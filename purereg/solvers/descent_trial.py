@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
@@ -51,7 +50,7 @@ class _Observer:
         self._problem, self._rate = problem, rate
         self._last_cost, self._rises = problem.first_cost, 0
         self.has_given_up = False
-        self.path = [[0.0] * len(problem.optimum)] if traced else []
+        self.path = [problem.start.column()] if traced else []
 
     def watch(self, beta: Matrix, cost: float, distance: float) -> bool:
         if self.path:
@@ -69,11 +68,6 @@ class _Observer:
         self._rises += has_risen(self._problem, self._last_cost, cost)
         self._last_cost = cost
         has_exploded = not math.isfinite(cost) or cost > _EXPLODED * self._problem.first_cost
-        self.has_given_up = has_exploded or (self._rises >= _SWINGS and self._cannot_settle)
+        cannot_settle = self._rises >= _SWINGS and self._rate > self._problem.limiting_rate
+        self.has_given_up = has_exploded or cannot_settle
         return self.has_given_up
-
-    @cached_property
-    def _cannot_settle(self) -> bool:
-        """Near the optimum, each step would overshoot by more than the distance that was left."""
-        problem = self._problem
-        return self._rate * problem.largest_eigenvalue(problem.final_hessian.__matmul__) > 2

@@ -19,7 +19,7 @@ from purereg.libraries import require
 from purereg.model.terms import bare_terms, dependency
 from purereg.options import ACCESS, DescentOptions, FitOptions
 from purereg.options.declaration import signature
-from purereg.options.descents import DESCEND
+from purereg.options.descent_comparison import DESCEND
 from purereg.report.numbers import readable, significant, whole
 from purereg.report.report import finite
 from purereg.report.tables import Column, Table, as_html, as_text

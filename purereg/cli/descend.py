@@ -10,7 +10,7 @@ from purereg.cli.terminal import print_json, say_notes
 from purereg.descents import compare_descents
 from purereg.errors import UsageError
 from purereg.libraries import require
-from purereg.options.descents import DESCEND
+from purereg.options.descent_comparison import DESCEND
 from purereg.output import atomic_output
 from purereg.report.tables import as_text
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple
 from purereg.errors import UsageError, option
 from purereg.options import FIT
 from purereg.options.declaration import About, Keywords
-from purereg.options.groups import DescentOptions, ModelOptions
+from purereg.options.descent import DescentOptions
+from purereg.options.model import ModelOptions
 
 
 class ComparisonOptions(NamedTuple):

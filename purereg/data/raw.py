@@ -79,8 +79,8 @@ def as_digits(raw: RawColumn) -> RawColumn:
 
 
 def kind_of(array: Any) -> str:
-    """NumPy's letter for the kind of an array's values, also for a tensor."""
-    if hasattr(array.dtype, "kind"):
+    """NumPy's letter for the kind of an array's values, also for other libraries' arrays."""
+    if getattr(array.dtype, "kind", "V") != "V" or hasattr(array, "__array_interface__"):
         return str(array.dtype.kind)
     words = {"bool": "b", "complex": "c", "int": "i"}
     return next((kind for word, kind in words.items() if word in str(array.dtype)), "f")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.data.series import is_a
+from purereg.data.library_arrays import is_library_array, vector_like
 
 
 class Classes(list[Any]):
@@ -20,15 +20,10 @@ Result = Matrix | list[Any]
 
 
 def array_like(like: Any, column: Result) -> Any:
-    """A NumPy array or a tensor, as the input was."""
-    if not is_a(like, "torch", "Tensor"):
+    """An array of the input's library. Classes, which may be text, come as NumPy's or as a list."""
+    if not is_library_array(like):
         return as_array(column)
-    if not isinstance(column, Matrix):
-        return list(column)
-    import torch
-
-    values = _floats(column)
-    return torch.as_tensor(values, dtype=torch.float64, device=like.device)
+    return vector_like(like, column) if isinstance(column, Matrix) else list(column)
 
 
 def as_array(column: Result) -> Any:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from purereg.algebra import Matrix
+from purereg.algebra.tensors import guard_torch_after_fork
 from purereg.data.columns import ArrayColumn, Column, MatrixColumn, unmasked
+from purereg.data.library_arrays import LibraryColumn, is_library_array
 from purereg.data.raw import as_days, is_missing, kind_of
 from purereg.data.series import is_a, named_series, series_column
 from purereg.errors import PureregError, ShapeError, quoted
@@ -33,6 +35,8 @@ def as_column(name: str, values: Any) -> Column:
         raise ShapeError(f"{name} should be one column, not of shape {tuple(values.shape)}.")
     if isinstance(values, Matrix):
         return MatrixColumn(name, values)
+    if is_library_array(values):
+        return LibraryColumn(name, values)
     return ArrayColumn(name, values if len(values.shape) == 1 else values[:, 0])
 
 
@@ -68,6 +72,7 @@ def _plain(values: Any) -> Any:
 
 
 def _plain_tensor(tensor: Any) -> Any:
+    guard_torch_after_fork()
     if tensor.layout != sys.modules["torch"].strided:
         raise PureregError("Sparse tensors are not read. Pass X.to_dense().")
     if tensor.is_meta or tensor.is_nested:

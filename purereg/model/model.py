@@ -171,7 +171,7 @@ class Model:
         """`only` names the one column that is wanted."""
         own, others = PREDICT.split(given)
         options: PredictionOptions = PREDICT.grouped(own)[0]
-        access = Access.of(others, self._backend)
+        access = Access.of(others, self._backend).for_data(data)
         job = RowJob.predicting(self._saved, access.backend, options)
         predictor = job.predictor
         with reading(

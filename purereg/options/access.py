@@ -39,7 +39,7 @@ class BackendOptions(NamedTuple):
     backend: Annotated[
         Any,
         About(
-            "python, numpy, numba, torch, or another plugin.  [default: PUREREG_BACKEND or python]",
+            "python, numpy, numba, torch, auto, or a plugin.  [default: PUREREG_BACKEND or python]",
             metavar="NAME",
         ),
     ] = None

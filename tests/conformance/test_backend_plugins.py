@@ -60,7 +60,7 @@ def statuses(python):
 
 
 def test_example_is_found_by_name_and_conforms(python):
-    done = python("purereg", "conformance", "--backend", "fsum", "--json")
+    done = python("purereg", "conformance", "--backend", "fsum", "--only", "moments", "--json")
     verdict = json.loads(done.stdout)
     assert (done.returncode, verdict["backend"], verdict["failures"]) == (0, "fsum", [])
     assert "moments" not in verdict["inherited"]

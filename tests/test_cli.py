@@ -10,7 +10,7 @@ import time
 import pytest
 
 from purereg.cli.program import COMMANDS
-from purereg.report.tables import display_width
+from purereg.report.layouts import display_width
 from support import as_csv, fit_json, houses, invoke
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes and terminals")

@@ -9,25 +9,27 @@ from purereg.cli.shared import (
     PATH,
     access_options,
     command,
-    json_option,
     model_argument,
     options_of,
     working,
 )
+from purereg.cli.tables import format_option, print_sections
 from purereg.cli.terminal import print_json, say_notes
 from purereg.model.model import Model
 from purereg.options import FIT
-from purereg.report.summary import side_notes, summary_text
+from purereg.report.summary import side_notes, summary_sections
 
 
 @command
 @click.argument("data", type=PATH)
 @click.argument("formula", required=False)
 @click.option("-o", "--output", type=PATH, metavar="MODEL", help="Save the model here.")
-@json_option
+@format_option
 @options_of(*FIT.groups)
 @access_options
-def fit(data: str, formula: str | None, output: str | None, as_json: bool, **options: Any) -> None:
+def fit(
+    data: str, formula: str | None, output: str | None, as_json: bool, format: str, **options: Any
+) -> None:
     """Fit a model, print its summary, and save it.
 
     DATA is a file, - for standard input, or a quoted glob. Without a FORMULA, the last column is
@@ -45,26 +47,28 @@ def fit(data: str, formula: str | None, output: str | None, as_json: bool, **opt
         model = api.fit(data, formula, **options)
     if output:
         model.save(output)
-    _print(model, as_json)
+    _print(model, as_json, format)
 
 
 @command
 @model_argument
-@json_option
-def show(model: str, as_json: bool) -> None:
+@format_option
+def show(model: str, as_json: bool, format: str) -> None:
     """Print a saved model's summary.
 
     \b
     Example:
       purereg show model.json --json
     """
-    _print(api.load(model), as_json)
+    _print(api.load(model), as_json, format)
 
 
-def _print(model: Model, as_json: bool) -> None:
+def _print(model: Model, as_json: bool, format: str) -> None:
     report = model._saved.report
     if as_json:
         print_json(report.to_dict())
+    elif format == "csv":
+        print_sections([model.table()], format)
     else:
-        click.echo(summary_text(report, with_notes=False))
-    say_notes(report.notes if as_json else side_notes(report))
+        print_sections(summary_sections(report, with_notes=False), format)
+    say_notes(report.notes if as_json or format == "csv" else side_notes(report))

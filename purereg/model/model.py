@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access, reading
-from purereg.algebra import Backend
+from purereg.algebra import Backend, Matrix
 from purereg.errors import PureregError, option, worded
 from purereg.model import _unpickled
 from purereg.model.predictor import Results
@@ -20,6 +20,8 @@ from purereg.report.report import Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from purereg.report.tables import Document, Table
 
 
 class Model:
@@ -60,6 +62,31 @@ class Model:
         return {term.key: term.p_value for term in self._saved.report.terms}
 
     @property
+    def intervals(self) -> dict[str, tuple[float | None, float | None]]:
+        """Each coefficient's confidence interval, at the fit's `level`."""
+        return {term.key: (term.ci_low, term.ci_high) for term in self._saved.report.terms}
+
+    @property
+    def covariance(self) -> Matrix:
+        """Of the coefficients, in their order and the data's own units."""
+        from purereg.model.coefficients import Coefficients
+
+        return Coefficients(self._saved.predictor, self._saved.report).covariance_matrix()
+
+    @property
+    def r_squared(self) -> float | None:
+        """Of a linear model. The others have `pseudo_r_squared` in `to_dict()`."""
+        return self._saved.report.r_squared
+
+    @property
+    def aic(self) -> float | None:
+        return self._saved.report.aic
+
+    @property
+    def bic(self) -> float | None:
+        return self._saved.report.bic
+
+    @property
     def cost_history(self) -> list[float]:
         """The cost after each iteration of gradient descent. Empty for the direct solver."""
         return list(self._saved.cost_history)
@@ -73,10 +100,18 @@ class Model:
         """What `purereg fit --json` prints."""
         return self._saved.report.to_dict()
 
-    def summary(self) -> str:
-        from purereg.report.summary import summary_text
+    def summary(self) -> Document:
+        """What `purereg fit` prints, as a string."""
+        from purereg.report.summary import summary_sections
+        from purereg.report.tables import Document
 
-        return summary_text(self._saved.report)
+        return Document.of(summary_sections(self._saved.report))
+
+    def table(self) -> Table:
+        """The coefficients, for a report or as a data frame."""
+        from purereg.report.summary import coefficient_table
+
+        return coefficient_table(self._saved.report)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. An existing file is replaced only by a whole new one."""
@@ -141,13 +176,10 @@ class Model:
         return plot(self._saved, data, y, kind, names, options, self._backend)
 
     def __repr__(self) -> str:
-        return self.summary()
+        return str(self.summary())
 
     def _repr_html_(self) -> str:
-        from purereg.report.summary import summary_sections
-        from purereg.report.tables import as_html
-
-        return as_html(summary_sections(self._saved.report))
+        return self.summary()._repr_html_()
 
     def __reduce__(self) -> Any:
         return _unpickled, (self._as_json(),)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.data.cells import is_number
@@ -66,3 +66,10 @@ class CsvRows(NamedTuple):
         if self.for_terminal:
             text = printable(text)
         return '"' + text.replace('"', '""') + '"' if re.search('[,"\r\n]', text) else text
+
+
+def csv_text(columns: Mapping[str, Sequence[Any]]) -> str:
+    """A small table of texts, numbers and None, with its header."""
+    writer = CsvRows({}, for_terminal=False)
+    rows = ([("" if x is None else str(x)) for x in row] for row in zip(*columns.values()))
+    return b"".join(map(writer.header, [list(columns), *rows])).decode()

@@ -17,10 +17,14 @@ _MEASURES = [
 
 
 def score_text(scores: Scores, response: str) -> str:
+    return as_text(score_sections(scores, response))
+
+
+def score_sections(scores: Scores, response: str) -> list[Section]:
     sections: list[Section] = [score_table({response: scores})]
     if "confusion_matrix" in scores:
         sections += [_confusion_table(scores["confusion_matrix"]), _rates_table(scores["by_class"])]
-    return as_text(sections)
+    return sections
 
 
 def score_table(parts: dict[str, Scores]) -> Table:
@@ -34,7 +38,8 @@ def score_table(parts: dict[str, Scores]) -> Table:
         if original := scores.get("original_scale"):
             label = f"{name}, as {original['column']}" if len(parts) > 1 else original["column"]
             rows.append({"part": label, "n_used": scores["n_used"], **original})
-    return Table([Column("part", ""), Column("n_used", "Rows", whole), *measures], rows)
+    columns = [Column("part", ""), Column("n_used", "Rows", whole), *measures]
+    return Table(columns, [{column.key: row[column.key] for column in columns} for row in rows])
 
 
 def _confusion_table(matrix: Scores) -> Table:

@@ -8,10 +8,12 @@ from purereg.report.scores import score_table
 from purereg.report.tables import Column, Section, Table, as_text
 
 _LONGEST_FORMULA, _LONGEST_EQUATION, _MOST_EQUATION_TERMS = 300, 100, 12
+# More coefficients than this that a lasso sets to zero are counted, and not listed.
+_MOST_LISTED_ZEROS = 10
 
 
-def summary_text(report: Report, with_notes: bool = True) -> str:
-    return as_text(summary_sections(report, with_notes))
+def summary_text(report: Report) -> str:
+    return as_text(summary_sections(report))
 
 
 def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
@@ -24,7 +26,7 @@ def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
     return [
         _paragraph(_heading(report, family)),
         _paragraph(_equation(report, family)),
-        coefficient_table(report) if report.terms else "",
+        _listed_coefficients(report),
         _paragraph([*_baselines(report), *report.dependencies]),
         _paragraph([*goodness, likelihood, *_method(report, family)]),
         score_table(report.scores) if report.scores else "",
@@ -39,11 +41,14 @@ def side_notes(report: Report) -> list[str]:
 
 
 def coefficient_table(report: Report) -> Table:
-    family, extras = report.fitted_family, report.terms[0].extras
+    family, extras = report.fitted_family, report.terms[0].extras if report.terms else {}
     level, ratio = f"{100 * report.level:g}%", family.ratio
     has_errors = any(term.std_error is not None for term in report.terms)
     columns = [Column("class", "Class")] if "class" in extras else []
-    columns += [Column("name", "Term"), Column("coefficient", "Coefficient", significant(6))]
+    columns += [
+        Column("name", "Term", is_label=True),
+        Column("coefficient", "Coefficient", significant(6)),
+    ]
     if has_errors:
         columns += [
             Column("std_error", "Std. error", significant(4)),
@@ -60,6 +65,15 @@ def coefficient_table(report: Report) -> Table:
         if key in extras:
             columns.append(Column(key, heading, significant(4)))
     return Table(columns, [term.to_dict() for term in report.terms])
+
+
+def _listed_coefficients(report: Report) -> Section:
+    table = coefficient_table(report)
+    others = [row for row in table.rows if row["coefficient"] != 0]
+    zeros = len(table.rows) - len(others)
+    if report.alpha and zeros > _MOST_LISTED_ZEROS:
+        return Table(table.columns, others, footer=f"The other {zeros:,} coefficients are zero.")
+    return table if table.rows else ""
 
 
 def _paragraph(lines: list[str]) -> str:

@@ -1,84 +1,133 @@
-"""Tables and paragraphs, laid out for a terminal or a page."""
+"""Tables of results, and documents made of them and of paragraphs."""
 
-import unicodedata
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from purereg.errors import one_line, printable
+from purereg.errors import worded
+from purereg.report.layouts import LAYOUTS, Grid
+
+FORMATS = ("text", "markdown", "latex", "csv", "html")
 
 
 class Column(NamedTuple):
     key: str
     heading: str
     format: Callable[[Any], str] = str
+    is_label: bool = False  # it names the rows, as the first column always does
 
 
-class Table(NamedTuple):
-    """Values by row, and how each column is shown. The first column names the rows."""
+class Table:
+    """Results by row, with notes. It prints, shows in a notebook, and converts to other forms.
 
-    columns: Sequence[Column]
-    rows: Sequence[Mapping[str, Any]]
+    `rows` are dicts with numbers in full, and None where there is no value.
+    """
 
-    def cells(self) -> list[list[str]]:
-        """As text, below the headings."""
-        body = [[column.format(row[column.key]) for column in self.columns] for row in self.rows]
-        return [[column.heading for column in self.columns], *body]
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        rows: Sequence[Mapping[str, Any]],
+        notes: Sequence[str] = (),
+        footer: str = "",
+        overall: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.columns = list(columns)  # those that people are shown
+        self.rows = [dict(row) for row in rows]
+        self.notes = list(map(worded, notes))
+        self.footer = footer  # a paragraph that belongs below the rows
+        self.overall = dict(overall or {})  # results that belong to no one row
+
+    def column(self, key: str) -> list[Any]:
+        """One value for each row, as in `table.column("p_value")`."""
+        return self._by_key()[key]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"rows": list(map(dict, self.rows)), **self.overall, "notes": list(self.notes)}
+
+    def to_markdown(self) -> str:
+        return laid_out([self], "markdown")
+
+    def to_latex(self) -> str:
+        """A `tabular` environment, which needs no package."""
+        return laid_out([self], "latex")
+
+    def to_html(self) -> str:
+        return laid_out([self], "html")
+
+    def to_csv(self) -> str:
+        """With the rows' keys as its header, and floats in full."""
+        from purereg.report.csv_rows import csv_text
+
+        return csv_text(self._by_key())
+
+    def to_pandas(self) -> Any:
+        import pandas
+
+        return pandas.DataFrame(self._by_key())
+
+    def to_polars(self) -> Any:
+        import polars
+
+        return polars.DataFrame(self._by_key(), strict=False)
+
+    def __repr__(self) -> str:
+        return as_text(self._with_notes())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._with_notes())
+
+    def _with_notes(self) -> list[Section]:
+        return [self, "\n".join(f"Note: {note}" for note in self.notes)]
+
+    def _by_key(self) -> dict[str, list[Any]]:
+        keys = dict.fromkeys(key for row in self.rows for key in row)
+        shown = [column.key for column in self.columns]
+        return {key: [row.get(key) for row in self.rows] for key in keys or shown}
+
+    def _grid(self) -> Grid:
+        columns = self.columns
+        body = [[column.format(row[column.key]) for column in columns] for row in self.rows]
+        labels = [True, *(column.is_label for column in columns[1:])]
+        return Grid([column.heading for column in columns], body, labels)
 
 
 Section = str | Table
 
-_WIDEST_NAME = 48
+
+def laid_out(sections: Sequence[Section], format: str) -> str:
+    """In any of the formats but CSV, which holds one table and nothing else."""
+    layout, parts = LAYOUTS[format], []
+    for section in sections:
+        if isinstance(section, Table):
+            parts.append(layout.table(section._grid()))
+        if text := section.footer if isinstance(section, Table) else section:
+            parts.append(layout.paragraph(text.split("\n")))
+    return layout.document(parts)
 
 
 def as_text(sections: Sequence[Section]) -> str:
-    return "\n\n".join(_aligned(s) if isinstance(s, Table) else printable(s) for s in sections if s)
+    return laid_out(sections, "text")
 
 
 def as_html(sections: Sequence[Section]) -> str:
-    from html import escape
-
-    def safe(text: str) -> str:
-        # Notebooks typeset what stands between dollar signs, unless an element divides them.
-        return escape(one_line(text)).replace("$", "<span>$</span>")
-
-    def row(cells: list[str], tag: str) -> str:
-        first = f'<th style="text-align: left">{safe(cells[0])}</th>'
-        return f"<tr>{first}{''.join(f'<{tag}>{safe(cell)}</{tag}>' for cell in cells[1:])}</tr>"
-
-    def element(section: Section) -> str:
-        if isinstance(section, str):
-            return "<p>" + "<br>".join(map(safe, section.split("\n"))) + "</p>"
-        headings, *rows = section.cells()
-        body = "".join(row(cells, "td") for cells in rows)
-        return f"<table><thead>{row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
-
-    parts = map(element, filter(None, sections))
-    return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+    return laid_out(sections, "html")
 
 
-def display_width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    marks = sum(unicodedata.category(c) in ("Mn", "Me", "Cf") for c in text)
-    wide = sum(
-        unicodedata.east_asian_width(c) in "WF" and not unicodedata.combining(c) for c in text
-    )
-    return len(text) - marks + wide
+class Document(str):
+    """Plain text that a notebook shows with proper tables."""
 
+    _sections: Sequence[Section] = ()
 
-def _aligned(table: Table) -> str:
-    """A very long name gets a line of its own, so that it does not push the numbers off screen."""
-    rows = [list(map(one_line, row)) for row in table.cells()]
-    widths = [max(map(display_width, column)) for column in zip(*rows)]
-    fitting = [width for row in rows if (width := display_width(row[0])) <= _WIDEST_NAME]
-    widths[0] = max(fitting, default=0)
-    lines = []
-    for name, *cells in rows:
-        if display_width(name) > widths[0]:
-            lines.append(name)
-            name = ""
-        numbers = (
-            " " * (width - display_width(cell) + 2) + cell for cell, width in zip(cells, widths[1:])
-        )
-        lines.append((name + " " * (widths[0] - display_width(name)) + "".join(numbers)).rstrip())
-    return "\n".join(lines)
+    @classmethod
+    def of(cls, sections: Sequence[Section]) -> Document:
+        document = cls(as_text(sections))
+        document._sections = sections
+        return document
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections)

@@ -9,6 +9,8 @@ LEVELS = 10_000
 COEFFICIENTS = 20_000
 # The largest category of a direct, unpenalized fit is solved apart and does not count here.
 DENSE_COEFFICIENTS = 5_000
+# A penalized fit may have this many, if its rows are no more than the dense coefficients above.
+WIDE_COEFFICIENTS = 100_000
 LINE_BYTES = 4 << 20
 ITERATIONS = 10_000_000
 CLASSES = 50

@@ -37,6 +37,7 @@ class Request(NamedTuple):
     response: str | None = None  # which has advice of its own if it holds text
     notations: dict[str, Notation] = {}  # noqa: RUF012 - of the columns whose numbers are not plain
     widths: tuple[int, ...] = ()  # that a file without a header may have, if the model's had none
+    where: Any = None  # the condition that rows have to meet, which `design.preparation` applies
 
     def learned(self) -> dict[str, Any]:
         """What a model file keeps of the training data's first rows, beside the kinds."""
@@ -82,6 +83,7 @@ class Chunk:
         self.gaps: dict[str, frozenset[str]] = {}
         # Arrays skip the columns: their inputs come whole and unchecked, and NaN shows in the sums.
         self.panel: Matrix | None = None
+        self.where: Any = None  # as in the request
 
     @property
     def decimal(self) -> str:
@@ -95,7 +97,7 @@ class Chunk:
 
         columns = {name: picked(column) for name, column in self.columns.items()}
         chunk = Chunk(len(rows), columns, lambda row: self.locate(int(rows[row, 0])))
-        chunk.gaps = self.gaps
+        chunk.gaps, chunk.where = self.gaps, self.where
         chunk.panel = None if self.panel is None else rows.backend.take(self.panel, rows)
         return chunk
 

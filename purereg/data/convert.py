@@ -34,6 +34,7 @@ def convert(chunk: Chunk, request: Request, backend: Backend) -> Chunk:
     """Make each column a Matrix with NaN for missing values, or Categories with tidy labels."""
     typed = Chunk(chunk.size, {}, chunk.locate)
     typed.verbatim, typed.panel, typed.bare_rows = chunk.verbatim, chunk.panel, chunk.bare_rows
+    typed.where = request.where
     for name, raw in chunk.columns.items():
         column = _Column(name, chunk, request, backend)
         if not request.kinds[name].numeric:

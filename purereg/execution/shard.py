@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
@@ -24,6 +24,9 @@ class Holdout(NamedTuple):
     shares: tuple[int, ...] = ()
     folds: int = 0
     seed: int = 0
+    # Where rows go by their group: the part of each one that is held out, and the others' folds.
+    group_parts: Mapping[str, int] = {}
+    group_folds: Mapping[str, int] = {}
 
 
 class Preparation(NamedTuple):

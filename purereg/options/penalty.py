@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from purereg import limits
 from purereg.design.sides import Side
-from purereg.errors import UsageError, option
+from purereg.errors import PureregError, UsageError, option
 from purereg.options.declaration import (
     NOT_NEGATIVE,
     SHARE,
@@ -40,6 +40,19 @@ class PenaltyOptions(NamedTuple):
     @property
     def fold_count(self) -> int:
         return (self.folds or _FOLDS) if self.is_chosen else 0
+
+    @property
+    def unpenalized_names(self) -> list[str]:
+        return []
+
+    def check_width(self, columns: int) -> None:
+        """Refuse too many columns of numbers, before any sums are taken of them."""
+        if columns > limits.DENSE_COEFFICIENTS and not self.alpha:
+            raise PureregError(
+                f"The model has {columns:,} columns, and the limit is "
+                f"{limits.DENSE_COEFFICIENTS:,} without a penalty. Leave some out, or add one "
+                f"with {option('alpha', 'cv')}."
+            )
 
     def check(self) -> None:
         if self.alpha is None:

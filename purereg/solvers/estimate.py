@@ -21,6 +21,9 @@ class PenaltyPath(NamedTuple):
     errors: list[float]
     std_errors: list[float] | None  # over the folds
     folds: int | None  # None for one part of validation rows
+    rule: str = "cv"  # by which one was chosen: cv or cv1se
+    # By name, the most prominent coefficients at each penalty, on the scale that is penalized.
+    coefficients: dict[str, list[float]] | None = None
 
 
 class Estimate(NamedTuple):

@@ -20,7 +20,11 @@ from purereg.solvers.survey import Survey
 
 
 def fit_penalized(
-    survey: Survey, options: PenaltyOptions, folds: int, validation: Stream | None
+    survey: Survey,
+    options: PenaltyOptions,
+    folds: int,
+    validation: Stream | None,
+    for_descent: bool = False,
 ) -> Estimate:
     """The penalty is chosen on the validation rows if there are any, and else over the folds."""
     by_fold, moments = survey.moments_by_fold(folds)

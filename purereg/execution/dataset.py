@@ -57,7 +57,7 @@ class Dataset:
 
     def each(self, work: Callable[[Shard], Iterable[Any]], keep: bool = False) -> Iterator[Any]:
         """All that the work yields for each shard, in the order of the rows."""
-        shares, folds, _ = self.preparation.holdout
+        shares, folds, *_ = self.preparation.holdout
         placed = (shares or folds) and len(self._executor.shards) > 1
         return self._results(Job(work, self.row_positions if placed else None, keep))
 

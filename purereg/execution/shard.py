@@ -39,7 +39,7 @@ class Preparation(NamedTuple):
 
     def assign(self, chunk: Chunk, position: int) -> Chunk:
         """Add each row's fold and part. `position` is the number of rows before the chunk."""
-        shares, folds, seed = self.holdout
+        shares, folds, seed, *_ = self.holdout
         if folds:
             dealt = self._dealt([1] * folds, f"{seed} folds", position, chunk.size)
             chunk.columns[Side.FOLD.hidden] = dealt

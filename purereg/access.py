@@ -13,8 +13,11 @@ from purereg.data.kinds import for_new_data
 from purereg.data.sources import array_source, open_source
 from purereg.design.design import Design
 from purereg.design.sides import Side
+from purereg.design.where import Where
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout, Preparation
+from purereg.formula.nodes import CONSTANTS
+from purereg.formula.parser import parse_condition
 from purereg.options import ACCESS, CoreOptions
 from purereg.plugins import AUTO, get_backend
 from purereg.threads import thread_limit
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 class Access(NamedTuple):
     backend: Backend
     format: Format
-    cells: Request  # the markers of missing values, and the format of dates
+    cells: Request  # the markers of missing values, the format of dates, and the rows to use
     cores: CoreOptions
     automatic: bool = False  # `for_data` is to choose the backend
     device: str | None = None
@@ -38,7 +41,8 @@ class Access(NamedTuple):
         if backend is None and default is not None:
             backend = default if device is None else default.name
         text = Format._make(getattr(reading, name) for name in Format._fields)
-        cells = Request({}, _markers(reading.na), reading.date_format)
+        where = None if reading.where is None else Where(parse_condition(reading.where))
+        cells = Request({}, _markers(reading.na), reading.date_format, where=where)
         access = cls(get_backend(backend, device), text.checked(), cells, cores)
         if access.backend is AUTO or backend == "auto":
             return access._replace(backend=PYTHON, automatic=True, device=device)
@@ -55,7 +59,9 @@ class Access(NamedTuple):
 
     @contextmanager
     def opened(self, data: Any, expected: Sequence[str]) -> Iterator[Source]:
-        source = open_source(data, self.format, expected)
+        tested = self.cells.where.condition.columns() if self.cells.where else []
+        named = [name for name in dict.fromkeys([*expected, *tested]) if name]
+        source = open_source(data, self.format, [n for n in named if n not in CONSTANTS])
         try:
             if self.notes:
                 source.notes = [*source.notes, *self.notes]
@@ -86,7 +92,7 @@ def reading(
     y: Any = None,
     *,
     labelled: bool = False,
-    weighted: bool = False,
+    weighted: bool | None = False,
     verbatim: Sequence[str] = (),
     by_column: bool = False,
     split: Holdout | None = None,
@@ -94,7 +100,10 @@ def reading(
     """New data, read as the model's own was.
 
     `labelled` rows have their response, and their weights if the data does. `weighted` ones must
-    have weights. `verbatim` columns also come as text. `by_column` keeps an array's columns apart.
+    have weights, and with None there, they have them if the data does. `verbatim` columns also come
+    as text. `by_column` keeps an array's columns apart.
+    With its `split`, the rows stand for those that the model was fitted on, so the condition that
+    chose them holds too, if the data has its columns.
     """
     access, names = access.for_data(data), list(design.inputs)
     if labelled:
@@ -102,19 +111,29 @@ def reading(
     if y is not None:
         data = array_source(data, {design.response_columns[0]: y})
     with access.opened(data, [*names, *verbatim]) as source:
-        if design.weights and (weighted or (labelled and design.weights in source.header)):
+        weights_if_any = labelled or weighted is None
+        if design.weights and (weighted or (weights_if_any and design.weights in source.header)):
             names.append(design.weights)
+        where, fitted = access.cells.where, design.request.where
+        if (
+            split is not None
+            and fitted
+            and all(name in source.header for name in fitted.condition.columns())
+        ):
+            where = fitted.both(where)
         if source.input_names:
             if design.by_position:
                 cast("Inputs", source).match(design.inputs)
-            is_plain = not by_column and access.cells.na is None
+            is_plain = not by_column and access.cells.na is None and where is None
             source.whole = is_plain and design.reads_straight(source.input_names)
-        source.select([*names, *verbatim])
+        where = where and where.looked_up(source.header, names)
+        source.select([*names, *verbatim, *(where.own if where else ())])
         request = design.reading(names)._replace(verbatim=tuple(verbatim))
         if access.cells.na is not None:
             request = request._replace(na=(*(request.na or ()), *access.cells.na))
         request = request._replace(date_format=access.cells.date_format or request.date_format)
         request = for_new_data(request, source)
+        request = where.added_to(request, source) if where else request
         preparation = Preparation(design, request, access.backend, split or Holdout())
         with Dataset(source, preparation) as dataset:
             yield dataset

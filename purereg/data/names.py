@@ -56,8 +56,8 @@ class Header:
         self._exact: dict[str, list[int]] = {}
         self._loose: dict[str, list[int]] = {}
         for position, name in enumerate(names):
+            self._exact.setdefault(name, []).append(position)  # even the row names that have none
             if name:
-                self._exact.setdefault(name, []).append(position)
                 self._loose.setdefault(folded(name), []).append(position)
 
     def __contains__(self, name: str) -> bool:

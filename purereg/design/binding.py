@@ -11,10 +11,11 @@ from purereg.data.chunk import Kind, Request, Source
 from purereg.data.kinds import Inferred, infer_kinds
 from purereg.data.names import Header, in_backticks
 from purereg.design.design import Design, source_of
+from purereg.design.operands import Uses, check_operands
 from purereg.design.sides import Side
 from purereg.errors import PureregError, UsageError, listed, option, quoted
 from purereg.families import Family
-from purereg.formula.nodes import Node, as_typed
+from purereg.formula.nodes import CONSTANTS, Node, as_typed
 from purereg.formula.parser import Formula
 from purereg.formula.terms import Terms, expand, resolved
 
@@ -24,6 +25,7 @@ _IDENTIFIER = (
 _FOR_CLASSES = (
     f"{option('family', 'binomial')} for two classes, or {option('family', 'multinomial')} for more"
 )
+_KEEP_UNNAMED = "The predict command copies it with --keep ''."
 
 
 class Bound(NamedTuple):
@@ -34,7 +36,7 @@ class Bound(NamedTuple):
 
 def expected_names(formula: Formula | None, *others: str | None) -> list[str]:
     named = [*formula.response.columns(), *formula.right.columns()] if formula else []
-    return [name for name in dict.fromkeys([*named, *others]) if name and name != "pi"]
+    return [name for name in dict.fromkeys([*named, *others]) if name and name not in CONSTANTS]
 
 
 def bind(
@@ -51,8 +53,8 @@ def bind(
         return spellings.setdefault(header.position(name), name)
 
     def find(node: Node) -> Node:
-        if node == Node("name", "pi") and "pi" not in header:
-            return Node("number", "pi")
+        if node.kind == "name" and node.text in CONSTANTS and node.text not in header:
+            return CONSTANTS[node.text]
         return Node("column", spelled(node.text))
 
     sides = {side: spelled(name) for side, name in sides.items()}
@@ -73,13 +75,20 @@ def bind(
 
     terms = expand(formula, others)
     names = list(dict.fromkeys([*response.columns(), *terms.columns(), *sides.values()]))
-    source.select(names)
+    where = request.where and request.where.looked_up(header, names)
+    source.select([*names, *(where.own if where else ())])
     if terms.offset and family.terms_by_class:
         raise UsageError("An offset has no meaning with a linear predictor for each class.")
     inferred = _infer(terms, names, source, request, family, sides)
-    if not all(inferred.kinds[name].numeric for name in response.columns()):
+    labels = source_of(response)
+    if labels.kind == "column" and not inferred.kinds[labels.text].numeric:
         family = family if family.categorical else family.replace(categorical=True)
-    design = Design(terms, inferred.completed(request), family, sides)
+    if response.baseline is not None:
+        if not (family.categorical and labels.kind == "column"):
+            raise PureregError(f"In the response, ref needs a column of classes: {_FOR_CLASSES}.")
+        inferred.orders[labels.text] = [response.baseline, *inferred.orders.get(labels.text, ())]
+    request = inferred.completed(request)
+    design = Design(terms, where.added_to(request, source) if where else request, family, sides)
     notes = list(_notes_on_hyphens(formula, header))
     dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
     if request.date_format:  # a format of digits alone may fit a column of numbers too
@@ -89,7 +98,9 @@ def bind(
         design.dotted = {name for name in dotted if name in inferred.kinds and name not in named}
         notes += _notes_on_dot([name for name in dotted if name in design.dotted], inferred)
         if "" in header.names:
-            notes.append(f"Column {header.names.index('') + 1} has no name and is left out.")
+            notes.append(
+                f"Column {header.names.index('') + 1} has no name and is left out. {_KEEP_UNNAMED}"
+            )
     return Bound(design, inferred.orders, notes)
 
 
@@ -102,9 +113,10 @@ def straight_design(
     sides: tuple[tuple[Side, str], ...],
 ) -> Design:
     """The response on a matrix's columns as they are."""
-    if len(names) > limits.TERMS or not (names or intercept):
+    if len(names) > limits.WIDE_COEFFICIENTS or not (names or intercept):
         raise PureregError(
-            f"X has {len(names):,} columns, and needs from 1 to the limit of {limits.TERMS:,}."
+            f"X has {len(names):,} columns, and needs from 1 to the limit of "
+            f"{limits.WIDE_COEFFICIENTS:,}."
         )
     terms = Terms(Node("column", response), tuple((Node("column", n),) for n in names), intercept)
     kinds = dict.fromkeys(names, Kind.NUMBER)
@@ -136,11 +148,11 @@ def _infer(
     if response.kind == "factor" and not takes_text:
         raise PureregError(f"A response of categories needs {_FOR_CLASSES}.")
     parts = {part for term in terms.terms for part in term}
-    as_is = {part.text for part in parts if part.kind == "column"}
-    sources = {source_of(part) for part in (*parts, response)}
-    computed = {name for node in sources if node.kind != "column" for name in node.columns()}
+    offsets = [Node("offset", "offset", (terms.offset,))] if terms.offset else []
+    expressions = [node for node in (*parts, response, *offsets) if node.children]
+    computed, as_is = Uses.of(expressions)
+    as_is |= {part.text for part in parts if part.kind == "column"}
     computed |= {name for side, name in sides.items() if not side.holds_labels}
-    computed |= set(terms.offset.columns() if terms.offset else ())
     if needs_numbers:
         as_is.add(response.text)
     inferred = infer_kinds(source, names, set(names) - as_is - computed, request)
@@ -153,6 +165,7 @@ def _infer(
         )
     for name in computed:
         inferred.as_numbers(name)
+    check_operands(sorted(expressions), inferred.kinds)
     return inferred
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from purereg.design.cells import Labels
 from purereg.design.design import Design
 from purereg.design.levels import Levels
-from purereg.formula.nodes import as_typed
+from purereg.formula.nodes import Node, as_typed
 
 Cell = tuple[int, ...]  # a level of each of some factors
 
@@ -41,7 +41,7 @@ class Columns:
         separated: Sequence[SeparatedLevel] = (),
     ) -> None:
         self.design = design
-        self.levels = levels
+        self.levels = levels = list(map(_with_baseline, design.factors, levels))
         # For each set of factors that interact, the cells that had rows.
         self.combinations = combinations or {}
         self.separated = separated
@@ -53,6 +53,8 @@ class Columns:
             ]
             # The first factor changes fastest.
             self.by_slot += [Column(position, cell[::-1]) for cell in product(*ranges[::-1])]
+        if design.terms.learned:
+            self.by_slot[1:] = sorted(self.by_slot[1:], key=self._place_in_r)
         self.size = len(self.by_slot)
         self.slots = {column: slot for slot, column in enumerate(self.by_slot)}
         self.dense_slots = [0, *(self.slots[Column(effect, ())] for effect in design.dense)]
@@ -61,6 +63,10 @@ class Columns:
     def unused(self, dropped: Iterable[int]) -> set[int]:
         """These slots, and the constant's if there is no intercept."""
         return {*dropped} if self.design.intercept else {0, *dropped}
+
+    def slots_of_term(self, term: int) -> list[int]:
+        """Those of one of the formula's terms, such as all columns of a spline."""
+        return self._slots_by_term.get(term, [])
 
     def cell_of(self, factors: Sequence[int], labels: Labels) -> tuple[int | None, ...]:
         return tuple(self.levels[factor].position(label) for factor, label in zip(factors, labels))
@@ -85,13 +91,14 @@ class Columns:
 
     @cached_property
     def names(self) -> list[str]:
-        names = self._names(str)
-        return names if len(set(names)) == len(names) else self._names(as_typed)
+        names = self._names(Node.printed)
+        is_clear = len(set(names)) == len(names)
+        return names if is_clear else self._names(lambda part: part.spelled(as_typed))
 
     @property
     def separated_names(self) -> list[str]:
         factors = self.design.factors
-        return [f"{factors[level.factor].spelled()}[{level.label}]" for level in self.separated]
+        return [f"{factors[level.factor].printed()}[{level.label}]" for level in self.separated]
 
     @cached_property
     def _separated_by_factor(self) -> dict[int, tuple[Levels, dict[int, int]]]:
@@ -105,9 +112,27 @@ class Columns:
             )
         return found
 
-    def _names(self, quote: Callable[[str], str]) -> list[str]:
+    @cached_property
+    def _slots_by_term(self) -> dict[int, list[int]]:
+        slots: dict[int, list[int]] = {}
+        for slot, column in enumerate(self.by_slot[1:], 1):
+            slots.setdefault(self.design.effects[column.effect].term, []).append(slot)
+        return slots
+
+    def _place_in_r(self, column: Column) -> list[int]:
+        """Within a term the first part changes fastest, be it a factor or a spline."""
+        effect, levels = self.design.effects[column.effect], iter(column.cell)
+        place = []
+        for pick in effect.picks:
+            if pick.kind == "basis":
+                place.append(int(pick.text))
+            elif self.design.is_factor(pick):
+                place.append(next(levels))
+        return [effect.term, *reversed(place)]
+
+    def _names(self, spell: Callable[[Node], str]) -> list[str]:
         design, names = self.design, ["(Intercept)"]
-        spelled = [[part.spelled(quote) for part in effect.parts] for effect in design.effects]
+        spelled = [list(map(spell, effect.picks)) for effect in design.effects]
         for position, cell in self.by_slot[1:]:
             effect = design.effects[position]
             labels = (self.levels[f].labels[level] for f, level in zip(effect.factors, cell))
@@ -117,3 +142,11 @@ class Columns:
             ]
             names.append(":".join(parts))
         return names
+
+
+def _with_baseline(factor: Node, levels: Levels) -> Levels:
+    """The level that `ref` names comes first, unless these rows lack it, as a fold may."""
+    first = None if factor.baseline is None else levels.position(factor.baseline)
+    if not first:
+        return levels
+    return Levels([levels.labels[first], *levels.labels[:first], *levels.labels[first + 1 :]])

@@ -1,7 +1,11 @@
 """A formula bound to the kinds of its columns: which numbers and categories make each term."""
 
+from __future__ import annotations
+
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from purereg import limits
@@ -9,19 +13,25 @@ from purereg.data.chunk import Kind, Request
 from purereg.design.sides import Side
 from purereg.errors import PureregError
 from purereg.families import Family
+from purereg.formula.learned import LearnedTerm
 from purereg.formula.nodes import Node
-from purereg.formula.terms import Term, Terms
+from purereg.formula.terms import Term, Terms, too_many_terms
 
 Powers = tuple[tuple[int, int], ...]
 
 
 class Effect(NamedTuple):
-    """A term as a product of powers of variables, within each cell of some factors."""
+    """A term as a product of powers of variables, within each cell of some factors.
+
+    A term with a learned part, such as a spline, has an effect for each of that part's columns.
+    """
 
     parts: Term
     powers: Powers  # (position in Design.variables, exponent), in rising position
     factors: tuple[int, ...]  # positions in Design.factors
     contrasts: tuple[bool, ...]  # whether each factor leaves out its baseline
+    term: int  # its position among the formula's terms
+    picks: Term  # the parts, with one column of each that is learned
 
     @property
     def degree(self) -> int:
@@ -62,6 +72,21 @@ class Design:
     def weights(self) -> str | None:
         return self.sides.get(Side.WEIGHTS)
 
+    @property
+    def term_names(self) -> list[str]:
+        return [":".join(part.printed() for part in term) for term in self.terms.terms]
+
+    def of_variables(self, variables: Sequence[Node]) -> Design:
+        """One that uses the same rows, and has only these values to give."""
+        design = Design(self.terms._replace(terms=()), self.request, self.family, self.sides)
+        design.variables = list(variables)
+        return design
+
+    def having_learned(self, learned: Mapping[Node, LearnedTerm]) -> Design:
+        design = Design(self.terms._replace(learned=learned), self.request, self.family, self.sides)
+        design.dotted = self.dotted
+        return design
+
     def is_factor(self, part: Node) -> bool:
         is_text = part.kind == "column" and not self.request.kinds[part.text].numeric
         return is_text or part.kind == "factor"
@@ -85,20 +110,16 @@ class Design:
         """For new data, in which a number among text is just one more unseen label."""
         kinds = {name: self.request.kinds[name] for name in names}
         return self.request._replace(
-            kinds={n: Kind.LABEL if k is Kind.TEXT else k for n, k in kinds.items()}
+            kinds={n: Kind.LABEL if k is Kind.TEXT else k for n, k in kinds.items()}, where=None
         )
 
     def _effects(self, terms: Sequence[Term]) -> list[Effect]:
-        effects = []
+        effects: list[Effect] = []
         earlier: dict[Node, list[frozenset[Node]]] = {}
         has_constant = self.intercept
-        for term in terms:
-            powers: Counter[int] = Counter()
+        for position, term in enumerate(terms):
             factors, contrasts = [], []
-            for part in term:
-                if not self.is_factor(part):
-                    self._add_powers(part, 1, powers)
-                    continue
+            for part in filter(self.is_factor, term):
                 # R's rule: a baseline is left out if an earlier term holds the rest of this one.
                 rest = [other for other in term if other != part]
                 contrast = not rest or any(
@@ -107,16 +128,26 @@ class Design:
                 factors.append(self._factors.setdefault(part, len(self._factors)))
                 contrasts.append(contrast and has_constant)
                 has_constant = True
-            effect = Effect(term, tuple(sorted(powers.items())), tuple(factors), tuple(contrasts))
-            if effect.degree > limits.POWER:
-                name = ":".join(part.spelled() for part in term)
-                raise PureregError(
-                    f"The term {name[:60]} is past the limit of power {limits.POWER}."
-                )
-            effects.append(effect)
+            bases = [part.basis() for part in term]
+            if len(effects) - position + math.prod(map(len, bases)) > limits.TERMS:
+                raise too_many_terms()
+            for backwards in product(*reversed(bases)):  # so that the first part changes fastest
+                picks = backwards[::-1]
+                powers = self._powers(picks)
+                effects.append(Effect(term, powers, (*factors,), (*contrasts,), position, picks))
             for part in term:
                 earlier.setdefault(part, []).append(frozenset(term))
         return effects
+
+    def _powers(self, parts: Term) -> Powers:
+        powers: Counter[int] = Counter()
+        for part in parts:
+            if not self.is_factor(part):
+                self._add_powers(part, 1, powers)
+        if powers.total() > limits.POWER:
+            name = ":".join(part.spelled() for part in parts)
+            raise PureregError(f"The term {name[:60]} is past the limit of power {limits.POWER}.")
+        return tuple(sorted(powers.items()))
 
     def _add_powers(self, node: Node, exponent: int, powers: Counter[int]) -> None:
         """Products and whole powers are kept apart, so that they can be taken without rounding."""

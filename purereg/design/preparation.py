@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Collection
+from copy import copy
 from typing import Any
 
 from purereg.algebra import Backend, Matrix
@@ -11,26 +13,27 @@ from purereg.data.chunk import Categories, Chunk, Kind
 from purereg.data.convert import categorize, first_row
 from purereg.design.batch import Batch, by_label
 from purereg.design.design import Design, source_of
+from purereg.design.evaluation import Evaluator
 from purereg.design.sides import Side
 from purereg.design.tally import Tally, count_levels
+from purereg.design.where import Where
 from purereg.errors import PureregError, listed, option, quoted
 from purereg.families import Outcomes
-from purereg.formula.nodes import Node
+from purereg.formula.nodes import Node, as_typed
 
 
 def prepare(chunk: Chunk, design: Design, backend: Backend) -> tuple[Batch, Tally]:
     """The response and the side columns are evaluated if the chunk has their columns."""
     rows = _UsableRows(chunk, design, backend)
-    rows.drop_incomplete()
-    rows.drop_weightless()
-    batch = rows.evaluate()
-    rows.tally.used = batch.size
-    return batch, rows.tally
+    return rows.batch(), rows.tally
 
 
 def prepare_for_fit(chunk: Chunk, design: Design, backend: Backend) -> tuple[Batch, Tally]:
     """With the levels and classes counted too, as a fit has yet to learn them."""
-    batch, tally = prepare(chunk, design, backend)
+    rows = _UsableRows(chunk, design, backend)
+    batch, tally = rows.batch(), rows.tally
+    tally.chunks = 1
+    tally.count_matches(rows.evaluator.matches)
     return count_levels(batch, design, tally), tally
 
 
@@ -50,26 +53,45 @@ class _UsableRows:
         self.tally = Tally()
         self.tally.rows = chunk.size
         self.tally.bare_rows = chunk.bare_rows
+        if chunk.where is not None:
+            self._drop_outside(chunk.where)
+        self._drop_incomplete(self._chunk.gaps)
+        self._drop_weightless()
+        self.tally.used = self._chunk.size
+        self.evaluator = Evaluator(self._chunk.columns, design.terms.learned)
 
-    def drop_incomplete(self) -> None:
-        if not self._chunk.gaps:
+    def _drop_outside(self, where: Where) -> None:
+        """This comes first, so that the other rows can cause no error."""
+        condition = where.condition
+        self._drop_incomplete([name for name in condition.columns() if name in self._chunk.gaps])
+        if self._chunk.size:
+            evaluator = Evaluator(self._chunk.columns, {})
+            holds = self._checked(condition, evaluator.holds(condition))
+            self.tally.count_matches(evaluator.matches)
+            self.tally.outside = +Counter({condition.written(as_typed): self._keep(holds)})
+        self._chunk = chunk = copy(self._chunk)
+        chunk.columns = {n: column for n, column in chunk.columns.items() if n not in where.own}
+        chunk.gaps = {n: markers for n, markers in chunk.gaps.items() if n not in where.own}
+
+    def _drop_incomplete(self, names: Collection[str]) -> None:
+        if not names:
             return
         missing, marked = {}, {}
-        for name, markers in self._chunk.gaps.items():
-            column = self._chunk.columns[name]
+        for name in names:
+            column, markers = self._chunk.columns[name], self._chunk.gaps[name]
             if isinstance(column, Matrix):
                 missing[name] = 1.0 - column.apply("equal", column)  # NaN is not equal to itself
                 continue
             missing[name] = _having(column, markers)
             if markers - {""} and self._design.request.kinds[name] is not Kind.CODE:
                 marked[name] = _having(column, markers - {""})
-        self.tally.missing = counts_of(missing)
-        self.tally.marked = counts_of(marked)
+        self.tally.missing = self.tally.missing + counts_of(missing)
+        self.tally.marked = self.tally.marked + counts_of(marked)
         if marked:
-            self.tally.marked_rows = self._chunk.size - int(in_none(list(marked.values())).sum())
-        self.tally.incomplete = self._keep(in_none(list(missing.values())))
+            self.tally.marked_rows += self._chunk.size - int(in_none(list(marked.values())).sum())
+        self.tally.incomplete += self._keep(in_none(list(missing.values())))
 
-    def drop_weightless(self) -> None:
+    def _drop_weightless(self) -> None:
         """A row of weight 0, or of no trials, says nothing."""
         for side in (Side.WEIGHTS, Side.TRIALS):
             name = self._design.sides.get(side, "")
@@ -85,7 +107,7 @@ class _UsableRows:
                 )
             self.tally.weightless += self._keep(weights)
 
-    def evaluate(self) -> Batch:
+    def batch(self) -> Batch:
         chunk, design = self._chunk, self._design
         if chunk.panel is not None:
             numbers = [chunk.panel]
@@ -126,13 +148,17 @@ class _UsableRows:
         return y
 
     def _numbers(self, node: Node) -> Matrix:
-        columns = self._chunk.columns
-        values = node.evaluate(columns.__getitem__)
-        if node.kind == "column" or math.isfinite(values.sum()):
+        values = self.evaluator.values(node)
+        return values if node.kind == "column" else self._checked(node, values)
+
+    def _checked(self, node: Node, values: Matrix) -> Matrix:
+        if math.isfinite(values.sum()):
             return values
         row = first_row(1.0 - abs(values).apply("less", math.inf))
         if row is not None:
-            given = [f"{name} is {columns[name][row, 0]:g}" for name in node.columns()]
+            given = [
+                f"{name} is {_shown(self._chunk.columns[name], row)}" for name in node.columns()
+            ]
             raise PureregError(
                 f"{self._chunk.locate(row)}: {node.spelled()} has no finite value where "
                 f"{listed(given)}.\nCorrect the row, mark the value as missing with "
@@ -153,6 +179,12 @@ class _UsableRows:
             self._kept = rows if self._kept is None else self._backend.take(self._kept, rows)
             self._chunk = self._chunk.take(rows)
         return dropped
+
+
+def _shown(column: Matrix | Categories, row: int) -> str:
+    if isinstance(column, Matrix):
+        return f"{column[row, 0]:g}"
+    return quoted(column.labels[int(column.codes[row, 0])])
 
 
 def _having(column: Categories, labels: frozenset[str]) -> Matrix:

@@ -8,14 +8,14 @@ from operator import add
 
 from purereg import limits
 from purereg.data.chunk import Categories
-from purereg.data.names import folded, skeleton
+from purereg.data.names import folded, skeleton, suggestion
 from purereg.design.batch import Batch, by_label
 from purereg.design.binding import leave_out
 from purereg.design.cells import Labels, cells_of, sizes_of
 from purereg.design.design import Design, is_plain_text, source_of
 from purereg.design.levels import Levels
-from purereg.errors import PureregError, counted, listed, option, quoted
-from purereg.formula.nodes import as_typed
+from purereg.errors import PureregError, counted, listed, one_line, option, quoted
+from purereg.formula.nodes import Node, as_typed
 
 # Past this share of the rows, NA in a column of text is likelier a category than a gap.
 _MOST_MARKED = 0.1
@@ -32,6 +32,10 @@ class Tally:
     missing: Counter[str] = Counter()  # noqa: RUF012 - rows without a value, by column
     marked: Counter[str] = Counter()  # noqa: RUF012 - likewise, by a marker in a text column
     unseen: Counter[str] = Counter()  # noqa: RUF012 - rows with a level that the model lacks
+    outside: Counter[str] = Counter()  # noqa: RUF012 - rows that fail a condition, by its text
+    # The columns and texts that conditions have compared, and those that were ever the same.
+    compared: Counter[tuple[str, str]] = Counter()  # noqa: RUF012
+    matched: Counter[tuple[str, str]] = Counter()  # noqa: RUF012
     classes: Counter[str] = Counter()  # noqa: RUF012
     levels: Sequence[Counter[str]] = ()
     combinations: Sequence[Counter[Labels]] = ()  # for each of `Design.interacting`
@@ -39,6 +43,7 @@ class Tally:
     # Among the rows that a model is applied to: those whose prediction needs a note.
     separated_rows = dependent_rows = 0
     log_weights = 0.0
+    chunks = 0  # that were prepared for a fit; a selection of their rows counts none
 
     def __add__(self, other: Tally) -> Tally:
         total = Tally()
@@ -49,6 +54,11 @@ class Tally:
             else:
                 setattr(total, name, a + b)
         return total
+
+    def count_matches(self, matches: Counter[tuple[str, str]]) -> None:
+        if matches:
+            self.compared = self.compared + Counter(matches.keys())
+            self.matched = self.matched + matches
 
     def check_limits(self, design: Design) -> None:
         for factor, found in zip(design.factors, self.levels):
@@ -93,6 +103,10 @@ class Tally:
         for factor, found in zip(design.factors, self.levels):
             if is_plain_text(factor, design.request):
                 self._check_text(factor.text, found, factor.text in design.dotted)
+        if self.chunks:
+            responses = [(design.terms.response, self.classes)]
+            for factor, found in [*zip(design.factors, self.levels), *responses]:
+                _check_baseline(factor, found)
 
     def _check_text(self, name: str, found: Counter[str], dotted: bool) -> None:
         keep = f"fit it as factor({as_typed(name)})"
@@ -115,16 +129,22 @@ class Tally:
                 )
 
     def left_out(self, fate: str = "left out") -> list[str]:
-        """A sentence for each reason."""
+        """A sentence for each reason, and for each text that a condition never met."""
         reasons = [
             (self.incomplete, "with missing values", self.missing),
             (self.unseen_rows, "with categories that the model has not seen", self.unseen),
             (self.weightless, "of weight 0", Counter()),
         ]
-        return [
+        for condition, rows in self.outside.items():
+            reasons.insert(0, (rows, f"outside the condition {one_line(condition)}", Counter()))
+        sentences = [
             f"{_described(rows, why, by_column)} {fate}."
             for rows, why, by_column in reasons
             if rows
+        ]
+        return sentences + [
+            f"No row has {quoted(text)} in column {quoted(column)}: check its spelling."
+            for column, text in sorted(self.compared.keys() - self.matched.keys())
         ]
 
 
@@ -159,6 +179,19 @@ def _compacted(factor: Categories) -> tuple[Categories, Counter[str]]:
 def _cell_counts(batch: Batch, factors: Sequence[int]) -> Counter[Labels]:
     codes, cells = cells_of([batch.factors[factor] for factor in factors])
     return +Counter(dict(zip(cells, map(int, sizes_of(codes, len(cells))))))
+
+
+def _check_baseline(factor: Node, found: Counter[str]) -> None:
+    if factor.baseline is None:
+        return
+    levels = Levels.of(found)
+    if levels.position(factor.baseline) is not None:
+        return
+    raise PureregError(
+        f"The baseline {quoted(factor.baseline)} is no level of {quoted(factor.printed())} in the "
+        f"rows that are fitted.{suggestion(factor.baseline, levels.labels)}\n"
+        f"Its levels are {listed(list(map(quoted, levels.labels)), 20)}."
+    )
 
 
 def _needs_classes(design: Design) -> str:

@@ -7,25 +7,33 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from purereg.algebra import Matrix
-
-FUNCTIONS = ("log", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos")
 NAME_PATTERN = r"""[^\s\x00-\x1f~+\-*/^:(),`'"|=<>!;\[\]{}\\&]+"""
 
-# Each operator's elementwise operation, spelling and binding strength.
-_OPERATORS = {
-    "+": ("add", " + ", 1),
-    "-": ("subtract", " - ", 1),
-    "*": ("multiply", " * ", 2),
-    "/": ("divide", "/", 2),
-    "^": ("power", "^", 4),
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+LOGIC = ("&", "|", "!")
+CONDITIONS = COMPARISONS + LOGIC
+# How tightly each kind of node binds its operands, as in R.
+STRENGTHS = {
+    "|": 1,
+    "&": 2,
+    "!": 3,
+    **dict.fromkeys(COMPARISONS, 4),
+    "+": 5,
+    "-": 5,
+    "*": 6,
+    "/": 6,
+    "negative": 7,
+    "^": 8,
 }
-_NEGATION, _ATOM = 3, 5
+_ATOM = 9
 
 
 class Node(NamedTuple):
-    """One of: `name` (not yet looked up), `column`, `number`, `call`, `factor`, `negative` or an
-    operator. Above the terms stand `sum`, `without`, `cross`, `interact`, `dot` and `intercept`.
+    """One of: `name` (not yet looked up), `column`, `number`, `text`, `call`, or a key of
+    `STRENGTHS`. A `factor` holds its source and perhaps its baseline. A `learned` term holds its
+    source and its number of columns, and a `basis` node is one of those columns, counted from 1.
+
+    Above the terms stand `sum`, `without`, `cross`, `interact`, `dot`, `offset` and `intercept`.
     """
 
     kind: str
@@ -55,50 +63,77 @@ class Node(NamedTuple):
             return int(exponent) if exponent >= 1 and exponent.is_integer() else None
         return None
 
-    def evaluate(self, column: Callable[[str], Matrix]) -> Matrix:
-        if self.kind == "column":
-            return column(self.text)
-        if self.kind == "number":
-            return Matrix.full(1, 1, self.value)
-        first = self.children[0].evaluate(column)
-        if self.kind in _OPERATORS:
-            return first.apply(_OPERATORS[self.kind][0], self.children[1].evaluate(column))
-        return first.apply(self.text if self.kind == "call" else "negative")
+    @property
+    def baseline(self) -> str | None:
+        """The level that a factor's `ref` names."""
+        return self.children[1].text if self.kind == "factor" and self.children[1:] else None
+
+    def basis(self) -> list[Node]:
+        """The columns of a learned term. Any other node is its own only one."""
+        if self.kind != "learned":
+            return [self]
+        return [Node("basis", str(j + 1), (self,)) for j in range(int(self.children[1].value))]
 
     def spelled(self, quote: Callable[[str], str] = str) -> str:
         """As a term of a formula: `x`, `x^2`, `log(x)`, `I(a * b)`."""
-        text, strength = self._spelled(quote)
-        simple = self.kind == "^" and self.children[0]._spelled(quote)[1] == _ATOM
-        return text if strength == _ATOM or (simple and self.whole_power) else f"I({text})"
+        is_plain_power = self.whole_power and self.children[0].kind not in STRENGTHS
+        text = self.written(quote)
+        return f"I({text})" if self.kind in STRENGTHS and not is_plain_power else text
 
-    def _spelled(self, quote: Callable[[str], str]) -> tuple[str, int]:
+    def printed(self) -> str:
+        """As in a coefficient's name, where a factor goes without its baseline."""
+        shown = self if self.baseline is None else self._replace(children=self.children[:1])
+        return shown.spelled()
+
+    def written(self, quote: Callable[[str], str] = str) -> str:
+        """As an expression: `a * b`, `age < 55`."""
+        kind = self.kind
+        if kind == "text":
+            return _enclosed(self.text, '"')
         if not self.children:
-            return (self.text if self.kind == "number" else quote(self.text)), _ATOM
-        inner = [child._spelled(quote) for child in self.children]
-        if self.kind in ("call", "factor"):
-            return f"{self.text}({inner[0][0]})", _ATOM
+            return self.text if kind == "number" else quote(self.text)
+        inner = [child.written(quote) for child in self.children]
+        if kind == "basis":
+            return f"{inner[0]}[{self.text}]"
+        if kind not in STRENGTHS:
+            return f"{self.text}({(', ref=' if kind == 'factor' else ', ').join(inner)})"
 
         def operand(position: int, weakest: int) -> str:
-            text, strength = inner[position]
-            return text if strength >= weakest else f"({text})"
+            strength = STRENGTHS.get(self.children[position].kind, _ATOM)
+            return inner[position] if strength >= weakest else f"({inner[position]})"
 
-        if self.kind == "negative":
-            return "-" + operand(0, _NEGATION), _NEGATION
-        _, symbol, strength = _OPERATORS[self.kind]
-        if self.kind == "^":
-            return operand(0, _ATOM) + symbol + operand(1, _NEGATION), strength
-        return operand(0, strength) + symbol + operand(1, strength + 1), strength
+        strength = STRENGTHS[kind]
+        if kind == "negative":
+            return "-" + operand(0, strength)
+        if kind == "!":
+            return "!" + operand(0, _ATOM)
+        if kind == "^":
+            return operand(0, _ATOM) + "^" + operand(1, STRENGTHS["negative"])
+        left = operand(0, strength + 1 if kind in COMPARISONS else strength)
+        return left + (kind if kind == "/" else f" {kind} ") + operand(1, strength + 1)
 
 
 def number(value: float) -> Node:
     return Node("number", repr(float(value)).removesuffix(".0"))
 
 
+# What these names stand for in a table that has no such column.
+CONSTANTS = {
+    "pi": Node("number", "pi"),
+    **dict.fromkeys(["TRUE", "True", "true"], number(1)),
+    **dict.fromkeys(["FALSE", "False", "false"], number(0)),
+}
+
+
 def backticked(name: str) -> str:
-    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
+    return _enclosed(name, "`")
 
 
 def as_typed(name: str) -> str:
     """A column's name as a formula needs it."""
     plain = re.fullmatch(NAME_PATTERN, name) and name[0] not in ".0123456789"
     return name if plain else backticked(name)
+
+
+def _enclosed(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark

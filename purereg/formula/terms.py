@@ -1,17 +1,18 @@
 """From a formula's tree to its list of terms, by R's rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
 from purereg import limits
 from purereg.errors import PureregError
-from purereg.formula.nodes import Node, as_typed
+from purereg.formula.learned import LearnedTerm
+from purereg.formula.nodes import STRENGTHS, Node, as_typed
 from purereg.formula.parser import Formula
 
 Term = tuple[Node, ...]
-# While terms are combined, each is the set of its parts' positions, as the bits of an integer.
-_Terms = dict[int, None]
+# While terms are combined, each is the set of its parts' positions.
+_Terms = dict[frozenset[int], None]
 
 
 class Terms(NamedTuple):
@@ -19,6 +20,11 @@ class Terms(NamedTuple):
     terms: tuple[Term, ...]
     intercept: bool
     offset: Node | None = None  # a term whose coefficient is 1
+    learned: Mapping[Node, LearnedTerm] = {}  # for each of `learning_parts`, once it has learned
+
+    def learning_parts(self) -> list[Node]:
+        parts = (part for term in self.terms for part in term if part.kind == "learned")
+        return list(dict.fromkeys(parts))
 
     def columns(self) -> list[str]:
         parts = dict.fromkeys(part for term in self.terms for part in term)
@@ -38,8 +44,12 @@ def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
     if node.kind in ("name", "column"):
         return find(node)
     children = tuple(resolved(child, find) for child in node.children)
-    if node.kind not in _SET_OPERATIONS and any(child.kind == "factor" for child in children):
-        raise PureregError("factor(...) makes categories, so it cannot be part of a calculation.")
+    for child in children if node.kind not in _SET_OPERATIONS else ():
+        if child.kind in ("factor", "learned"):
+            made = "categories" if child.kind == "factor" else "several columns"
+            raise PureregError(
+                f"{child.text}(...) makes {made}, so it cannot be part of a calculation."
+            )
     return Node(node.kind, node.text, children)
 
 
@@ -49,13 +59,17 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
     found = expansion.terms(Node("sum", "", (formula.right,)), True)
     parts = list(expansion.positions)
     terms = tuple(
-        tuple(parts[position] for position in _positions(bits))
-        for bits in sorted(found, key=int.bit_count)
+        tuple(parts[position] for position in sorted(term)) for term in sorted(found, key=len)
     )
     offsets = [node.children[0] for node in expansion.offsets]
     for node in (formula.response, *parts, *offsets):
         if not node.columns():
             raise PureregError(f"{node.spelled()} uses no column, so it cannot be in a formula.")
+    if formula.response.kind == "learned":
+        raise PureregError(f"{formula.response.text}(...) cannot be the response.")
+    operators = sum(node.kind in STRENGTHS for offset in offsets for node in offset.walk())
+    if operators + len(offsets) - 1 > limits.OPERATORS:
+        raise PureregError(f"The offsets are past the limit of {limits.OPERATORS} operators.")
     if (formula.response,) in terms:
         raise PureregError(
             f"{formula.response.spelled()} stands on both sides of the formula. "
@@ -74,6 +88,7 @@ class _Expansion:
     def __init__(self, others: Callable[[], list[str]]) -> None:
         self._others = others
         self._work = 0
+        self._most = limits.TERMS  # in a sum; a dot raises it, as a table may be very wide
         self.positions: dict[Node, int] = {}
         self.intercept = True
         self.offsets: dict[Node, None] = {}
@@ -89,13 +104,14 @@ class _Expansion:
             return {}
         if node.kind == "dot":
             names = self._others()
+            self._most = limits.TERMS + min(len(names), limits.WIDE_COEFFICIENTS)
             self._spend(len(names))
-            return {self._bit(Node("column", name)): None for name in names}
+            return {self._alone(Node("column", name)): None for name in names}
         if node.kind == "without":
             self.terms(node.children[0], not adding)
             return {}
         if node.kind not in _SET_OPERATIONS:
-            return {self._bit(node): None}
+            return {self._alone(node): None}
         found: _Terms = {}
         for position, child in enumerate(node.children):
             if child.kind == "without" and node.kind == "sum":
@@ -113,31 +129,23 @@ class _Expansion:
                 self._spend(len(found) * len(more))
                 products = dict.fromkeys(a | b for a in found for b in more)
                 found = found | more | products if node.kind == "cross" else products
-            if len(found) > limits.TERMS:
-                raise _too_many()
+            if len(found) > (self._most if node.kind == "sum" else limits.TERMS):
+                raise too_many_terms()
         return found
 
-    def _bit(self, part: Node) -> int:
-        if len(self.positions) > 2 * limits.TERMS:
-            raise _too_many()
-        return 1 << self.positions.setdefault(part, len(self.positions))
+    def _alone(self, part: Node) -> frozenset[int]:
+        if len(self.positions) > 2 * self._most:
+            raise too_many_terms()
+        return frozenset([self.positions.setdefault(part, len(self.positions))])
 
     def _spend(self, terms: int) -> None:
         self._work += terms
-        if self._work > 20 * limits.TERMS:
-            raise _too_many()
+        if self._work > 18 * limits.TERMS + 2 * self._most:
+            raise too_many_terms()
 
 
-def _too_many() -> PureregError:
+def too_many_terms() -> PureregError:
     return PureregError(
         f"The formula expands to more than the limit of {limits.TERMS:,} terms. "
         "Name fewer columns or interactions."
     )
-
-
-def _positions(bits: int) -> list[int]:
-    positions = []
-    while bits:
-        positions.append((bits & -bits).bit_length() - 1)
-        bits &= bits - 1
-    return positions

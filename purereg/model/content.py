@@ -13,10 +13,12 @@ from purereg.design.design import Design
 from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
+from purereg.design.where import Where
 from purereg.execution.shard import Holdout
 from purereg.families import Family, family_of
+from purereg.formula.learned import LEARNED_TERMS
 from purereg.formula.nodes import Node, backticked
-from purereg.formula.parser import parse_expression
+from purereg.formula.parser import parse_saved
 from purereg.formula.terms import Terms, resolved
 from purereg.inference.covariance import Covariance
 from purereg.model.caveats import Dependencies
@@ -32,7 +34,7 @@ def content_of(saved: Saved) -> Content:
     design = _design_content(predictor.columns, predictor.family)
     return {
         "report": saved.report.to_dict(),
-        "design": design | {"split": list(split.shares), "seed": split.seed},
+        "design": design | _split_content(split),
         "basis": predictor.matrix.basis._asdict(),
         "predictor": _predictor_content(predictor),
         "typical": saved.typical,
@@ -47,15 +49,22 @@ def restored(content: Content) -> Saved:
     matrix = ModelMatrix(columns, _basis(content["basis"], columns.design), family.outputs)
     report = Report.from_dict(content["report"])
     require(0 < report.level < 1, "its level is invalid")
-    split = Holdout(tuple(map(int, saved["split"])), 0, int(saved["seed"]))
-    shares = split.shares
-    require(
-        not shares or (len(shares) in (2, 3) and min(shares) > 0 and sum(shares) == 100),
-        "its split is invalid",
-    )
     typical = {name: _floats([mean, sd]) for name, (mean, sd) in content["typical"].items()}
     predictor = _predictor(content["predictor"], matrix, family)
-    return Saved(predictor, report, typical, _floats(content["cost_history"]), split)
+    return Saved(predictor, report, typical, _floats(content["cost_history"]), _split(saved))
+
+
+def _split_content(split: Holdout) -> Content:
+    return {"split": list(split.shares), "seed": split.seed, "group_parts": dict(split.group_parts)}
+
+
+def _split(saved: Content) -> Holdout:
+    shares = tuple(map(int, saved["split"]))
+    group_parts = {str(key): int(part) for key, part in saved["group_parts"].items()}
+    are_shares = not shares or (len(shares) in (2, 3) and min(shares) > 0 and sum(shares) == 100)
+    are_parts = all(0 < part < len(shares) for part in group_parts.values())
+    require(are_shares and are_parts, "its split is invalid")
+    return Holdout(shares, 0, int(saved["seed"]), group_parts)
 
 
 def _design_content(columns: Columns, family: Family) -> Content:
@@ -70,6 +79,8 @@ def _design_content(columns: Columns, family: Family) -> Content:
         "terms": [[part.spelled(backticked) for part in term] for term in terms.terms],
         "intercept": design.intercept,
         "offset": terms.offset and terms.offset.spelled(backticked),
+        "learned": [terms.learned[part].state for part in terms.learning_parts()],
+        "where": request.where and request.where.condition.written(backticked),
         "sides": {side.value: name for side, name in design.sides.items()},
         "by_position": design.by_position,
         "kinds": {name: kind.value for name, kind in request.kinds.items()},
@@ -95,28 +106,42 @@ def _design(saved: Content) -> Design:
         2 <= count <= family.most_classes if family.categorical else not count,
         "its classes are invalid",
     )
-    terms = Terms(
-        _node(saved["response"]),
-        tuple(tuple(map(_node, term)) for term in saved["terms"]),
-        bool(saved["intercept"]),
-        None if saved["offset"] is None else _node(saved["offset"]),
-    )
     kinds = {name: Kind(kind) for name, kind in saved["kinds"].items()}
     na = None if saved["na"] is None else tuple(_texts(saved["na"]))
     date_format = None if saved["date_format"] is None else str(saved["date_format"])
     sides = {Side(side): name for side, name in saved["sides"].items()}
-    design = Design(terms, Request(kinds, na, date_format).with_learned(saved), family, sides)
+    where = None if saved["where"] is None else Where(_node(saved["where"], "factor", "learned"))
+    request = Request(kinds, na, date_format, where=where).with_learned(saved)
+    design = Design(_terms(saved), request, family, sides)
     design.by_position = bool(saved["by_position"])
     needed = {*design.inputs, *design.response_columns, *_texts(list(sides.values()))}
     require(needed <= kinds.keys(), "its columns do not fit its terms")
     return design
 
 
+def _terms(saved: Content) -> Terms:
+    most = limits.TERMS + limits.WIDE_COEFFICIENTS
+    require(len(saved["terms"]) <= most and all(saved["terms"]), "its terms are invalid")
+    terms = Terms(
+        _node(saved["response"], "learned"),
+        tuple(tuple(map(_node, term)) for term in saved["terms"]),
+        bool(saved["intercept"]),
+        None if saved["offset"] is None else _node(saved["offset"], "factor", "learned"),
+    )
+    parts, states = terms.learning_parts(), saved["learned"]
+    require(len(parts) == len(states), "its knots do not fit its terms")
+    learned = {
+        part: LEARNED_TERMS[part.text](len(part.basis()), _floats(state))
+        for part, state in zip(parts, states)
+    }
+    return terms._replace(learned=learned)
+
+
 def _columns(saved: Content, design: Design) -> Columns:
     levels = [Levels(_texts(labels)) for labels in saved["levels"]]
     require(len(levels) == len(design.factors) and all(levels), "its levels do not fit its terms")
     size = sum(design.column_counts(list(map(len, levels))))
-    require(size <= limits.COEFFICIENTS, "it has too many coefficients")
+    require(size <= limits.WIDE_COEFFICIENTS + limits.COEFFICIENTS, "it has too many coefficients")
     combinations = {
         tuple(factors): set(map(tuple, cells)) for factors, cells in saved["combinations"]
     }
@@ -236,11 +261,11 @@ def _matrix(saved: list[Any], height: int, width: int | None) -> Matrix:
     return Matrix.from_columns(padded) if padded else Matrix.zeros(height, 0)
 
 
-def _node(text: str) -> Node:
+def _node(text: str, *refused_kinds: str) -> Node:
     """Saved columns are always in backticks, so a bare name can only be the constant."""
-    return resolved(
-        parse_expression(text), lambda n: n if n.kind == "column" else Node("number", "pi")
-    )
+    node = resolved(parse_saved(text), lambda n: n if n.kind == "column" else Node("number", "pi"))
+    require(bool(node.columns()) and node.kind not in refused_kinds, "a term is invalid")
+    return node
 
 
 def _floats(values: list[Any]) -> list[float]:

@@ -16,6 +16,8 @@ def _from_version_1(content: dict[str, Any]) -> None:
         "link": link,
         "settings": {},
         "offset": None,
+        "learned": [],
+        "where": None,
         "sides": {side: name for side, name in sides.items() if name is not None},
         "by_position": design["terms"] == numbered and design["response"] == "`y`",
         # It did not record these, so such a model predicts for any row as it did.
@@ -23,6 +25,7 @@ def _from_version_1(content: dict[str, Any]) -> None:
         "separated": [],
         "split": [],
         "seed": 0,
+        "group_parts": {},
     }
     report |= {"link": link, "separated": [], "bic": None, "dispersion": None}
     if report["aic"] is not None:

@@ -31,6 +31,9 @@ class ReadingOptions(NamedTuple):
     date_format: Annotated[
         str | None, About("For dates that are not ISO, such as %d/%m/%Y.", metavar="FORMAT")
     ] = None
+    where: Annotated[
+        str | None, About("Use only the rows where this holds: 'age < 55'.", metavar="CONDITION")
+    ] = None
 
 
 class BackendOptions(NamedTuple):

@@ -120,6 +120,7 @@ def _robust(
     survey: Survey, estimate: Estimate, options: FitOptions
 ) -> tuple[Estimate, Sandwich | None]:
     """A sandwich that lacks digits is taken again, from an estimate that has more."""
+    from purereg.inference.error_kinds import error_kind
     from purereg.inference.sandwich import sandwich
 
     if estimate.rows == estimate.rank:
@@ -127,11 +128,12 @@ def _robust(
     precisions = [Precision.PRECISE]
     if estimate.rows * estimate.matrix.size**2 < FEW_PRODUCTS:
         precisions.append(Precision.EXACT)
-    found = sandwich(survey.stream, estimate, options.inference.kind, Precision.FAST)
+    kind = error_kind(options.inference, survey.stream, estimate.rows)
+    found = sandwich(survey.stream, estimate, kind, Precision.FAST)
     for precision in precisions:
-        if not found.is_accurate:
+        if not (found and found.is_accurate):
             estimate = _unpenalized(survey, options, precision)
-            found = sandwich(survey.stream, estimate, options.inference.kind, precision)
+            found = sandwich(survey.stream, estimate, kind, precision)
     return estimate, found
 
 

@@ -8,6 +8,7 @@ class Side(Enum):
     OFFSET = "offset"  # added to the linear predictor
     TRIALS = "trials"  # of which the response counts the successes
     CLUSTER = "cluster"
+    SECOND_CLUSTER = "second_cluster"
     FOLD = "fold"  # of cross-validation
     PART = "part"  # of a split, where 0 is for training
 
@@ -17,5 +18,9 @@ class Side(Enum):
         return f"\0{self.value}"
 
     @property
+    def holds_clusters(self) -> bool:
+        return self in (Side.CLUSTER, Side.SECOND_CLUSTER)
+
+    @property
     def holds_labels(self) -> bool:
-        return self is Side.CLUSTER
+        return self.holds_clusters

@@ -1,196 +1,186 @@
-"""Robust covariances B (Σ u uᵀ) B, where B = (ZᵀWZ)⁻¹ and u is a row's or a cluster's score.
+"""Robust covariances B M B, where B = (ZᵀWZ)⁻¹ and the meat M adds up products of scores.
 
 Where groups of rows differ in scale, a small group's variance is a difference of large terms. So
-the error is estimated, and a sandwich in floats is kept only if it has its 10 digits.
+the error is estimated, and a sandwich is kept only if it has its 10 digits.
 """
 
 from __future__ import annotations
 
 import math
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from purereg.algebra import Backend, Matrix
-from purereg.algebra import precision as tiers
-from purereg.algebra.decimals import DecimalMatrix, many_digits
-from purereg.algebra.precision import AnyMatrix, Number, Precision
-from purereg.algebra.pure.systems import dot
-from purereg.design.sides import Side
+from purereg.algebra import Matrix
+from purereg.algebra.decimals import many_digits
+from purereg.algebra.precision import NARROW, TOLERANCE, Precision
 from purereg.design.stream import Stream
-from purereg.errors import PureregError, listed, option, quoted
+from purereg.errors import listed
 from purereg.inference.covariance import Covariance
-from purereg.inference.score_sums import Scores, summed_by_cluster, summed_squares
+from purereg.inference.error_kinds import ErrorKind, Heteroskedastic
+from purereg.inference.meat import FactorMeat, Meat, SquareMeat, root_of, rounded_bread, term_sizes
+from purereg.inference.score_sums import Scores
+from purereg.inference.semidefinite import is_indefinite, without_negative_part
 from purereg.solvers.estimate import Estimate
-from purereg.solvers.inverse import Inverse, row_squares
+from purereg.solvers.inverse import row_squares
 
-# The power of 1 − leverage that each kind of error divides a score by.
-_LEVERAGE_POWERS = {"hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
-_CLUSTERS_AT_ONCE = 4096
+# Beside the classical variance, one this small is no more than the scores' own rounding leaves.
+_ZERO = {Precision.FAST: 1e-20, Precision.PRECISE: 1e-28, Precision.EXACT: 1e-52}
+# On this many rows times columns, precise sums take milliseconds.
+_FEW_ENTRIES = 10_000
 
 
 class Sandwich(NamedTuple):
     covariance: Covariance
-    clusters: int | None
     is_accurate: bool
     notes: list[str]
+    cluster_counts: list[int]  # for each column that is clustered by
+    lags: int | None
+
+    @property
+    def clusters(self) -> int | None:
+        """The number that the degrees of freedom follow from."""
+        return min(self.cluster_counts, default=None)
 
 
-class _Meat(NamedTuple):
-    """Σ u uᵀ, or if there are few u, those as columns."""
-
-    matrix: AnyMatrix
-    backend: Backend
-    is_factor: bool
-    correction: float  # for a small sample
-    error: float  # relative, of its entries
-    clusters: int | None = None
-    notes: tuple[str, ...] = ()
-
-
-def sandwich(stream: Stream, estimate: Estimate, errors: str, precision: Precision) -> Sandwich:
-    """`errors` is hc1, hc3 or cluster. An extended precision needs an estimate that has it too."""
-    assert estimate.inverse is not None
-    scores = Scores.of(estimate, precision)
-    bread = estimate.inverse if precision.extended else _in_floats(estimate.inverse, stream.backend)
+def sandwich(
+    stream: Stream, estimate: Estimate, kind: ErrorKind, precision: Precision
+) -> Sandwich | None:
+    """An extended precision needs an estimate that has it too. None if floats cannot do."""
     with many_digits():
-        if errors == "cluster":
-            meat = _cluster_meat(stream, estimate, scores)
-        else:
-            meat = _row_meat(stream, estimate, scores, errors)
-        covariance = _assembled(bread, meat, meat.correction * scores.unit**2)
-    if precision.extended:
-        lost = _lost_in_rounding(estimate, bread, meat, covariance)
-        notes = [*meat.notes, *_notes_on_rounding(estimate, lost)]
-        return Sandwich(covariance, meat.clusters, not lost or errors == "cluster", notes)
-    is_accurate = _has_its_digits(estimate, bread, meat, covariance)
-    return Sandwich(covariance, meat.clusters, is_accurate, list(meat.notes))
+        attempt = _Attempt(stream, estimate, kind, precision)
+        if not (precision.extended or attempt.suits_floats()):
+            return None
+        is_accurate, notes = attempt.verdict()
+    scale = kind.correction(estimate.rows, estimate.rank) * attempt.scores.unit**2
+    notes = [*(note for way in kind.ways for note in way.notes), *notes]
+    counts = [way.total for way in kind.ways]
+    return Sandwich(attempt.covariance._replace(scale=scale), is_accurate, notes, counts, kind.lags)
 
 
-def _row_meat(stream: Stream, estimate: Estimate, scores: Scores, errors: str) -> _Meat:
-    assert estimate.inverse is not None
-    power, leverage, precise = _LEVERAGE_POWERS[errors], None, scores.precision.extended
-    if power:
-        leverage = Covariance.of_inverse(estimate.inverse, precise or estimate.cancels)
-        leverage = leverage.on(stream.backend)
-    matrix, cancellation = summed_squares(stream, scores, leverage, power)
-    correction = 1.0 if power else estimate.rows / (estimate.rows - estimate.rank)
-    return _Meat(matrix, stream.backend, False, correction, scores.precision.error * cancellation)
+class _Attempt:
+    """A sandwich in one precision, in the scores' unit, where classical variances are B's own."""
 
+    def __init__(
+        self, stream: Stream, estimate: Estimate, kind: ErrorKind, precision: Precision
+    ) -> None:
+        assert estimate.inverse is not None
+        self.stream, self.estimate, self.kind, self.precision = stream, estimate, kind, precision
+        self.scores = Scores.of(estimate, precision)
+        self.floats = rounded_bread(estimate.inverse, stream.backend)
+        self.bread = estimate.inverse if precision.extended else self.floats
+        self.is_narrow = estimate.matrix.size <= NARROW
 
-def _cluster_meat(stream: Stream, estimate: Estimate, scores: Scores) -> _Meat:
-    sums, levels = summed_by_cluster(stream, scores)
-    name, count = stream.design.sides[Side.CLUSTER], len(sums)
-    if count < 2:
-        raise PureregError(f"{option('cluster')} needs two clusters or more in {quoted(name)}.")
-    precision, size = scores.precision, estimate.matrix.size
-    zero = precision.number(0)
+    @cached_property
+    def meat(self) -> Meat:
+        return self.kind.meat(self.stream, self.estimate, self.scores)
 
-    def as_columns(clusters: list[dict[int, Number]]) -> AnyMatrix:
-        columns = [
-            [entries.get(position, zero) for position in range(size)] for entries in clusters
-        ]
-        return precision.matrix(columns, stream.backend)
+    def suits_floats(self) -> bool:
+        """Where precise sums are affordable, every combination of coefficients needs its digits."""
+        inflation = self.floats.inflation
+        if not Precision.FAST.withstands(inflation):
+            return False
+        if not self.is_narrow:
+            return True
+        if isinstance(self.meat, FactorMeat):  # singular, so that only coefficients can be judged
+            return self.estimate.rows * self.estimate.matrix.size > _FEW_ENTRIES
+        return self.meat.error(Precision.FAST) * inflation * self._spread(self.meat) <= TOLERANCE
 
-    is_factor = count <= size
-    if is_factor:
-        matrix = as_columns(sums)
-    else:
-        starts = range(0, count, _CLUSTERS_AT_ONCE)
-        products = [u @ u.T for u in (as_columns(sums[i : i + _CLUSTERS_AT_ONCE]) for i in starts)]
-        matrix = sum(products[1:], products[0])
-    correction = count / (count - 1) * (estimate.rows - 1) / (estimate.rows - estimate.rank)
-    # Products of decimals add no error, so what is left is that of the sums, squared.
-    error = (
-        precision.error**2 / tiers.TOLERANCE if is_factor or precision.extended else precision.error
-    )
-    return _Meat(
-        matrix, stream.backend, is_factor, correction, error, count, tuple(levels.notes(name))
-    )
+    @cached_property
+    def covariance(self) -> Covariance:
+        """A wide one is put together in floats if that loses nothing, as decimals are slow."""
+        meat, bread, precision = self.meat, self.bread, self.precision
+        if isinstance(meat, SquareMeat) and self._is_indefinite:
+            return without_negative_part(meat.whole(bread), self.estimate)
+        if not precision.extended:
+            return meat.in_floats(bread)
+        if not self.is_narrow and Precision.FAST.withstands(bread.inflation):
+            rounded = meat.in_floats(self.floats)
+            if not self._lost(rounded, meat.error(Precision.FAST), self._terms):
+                return rounded
+        if isinstance(meat, FactorMeat):
+            return Covariance(1.0, precision.double(meat.half(bread)))
+        whole = meat.whole(bread)
+        if not self.is_narrow:
+            rounded = Covariance(1.0, None, precision.rounded(whole).on(self.stream.backend))
+            if not self._lost(rounded, Precision.FAST.error, list(map(float, whole.diagonal()))):
+                return rounded
+        root = root_of(whole, bread.variances, meat.error(precision))
+        return Covariance(1.0, precision.double(root))
 
+    def verdict(self) -> tuple[bool, list[str]]:
+        """Whether more precision would be in vain, and what the user should know."""
+        if not self.estimate.deviance:
+            return self.precision.extended, []
+        # Only least squares has scores with more digits than a float.
+        tier = self.precision if self.estimate.family.least_squares else Precision.FAST
+        zeros = self._below(self.covariance, _ZERO[tier], self.floats.variances)
+        lost = self._lost(self.covariance, self.meat.error(self.precision), self._gross)
+        rough = sorted(set(lost).difference(zeros))
+        is_accurate = not rough and (not zeros or self._cancel_in_clusters(zeros))
+        return is_accurate, list(self._notes(zeros, rough))
 
-def _assembled(bread: Inverse, meat: _Meat, scale: float) -> Covariance:
-    half = bread.times(meat.matrix)
-    if meat.is_factor:
-        return Covariance(scale, bread.precision.double(half))
-    whole = bread.times(half.T)
-    if not bread.precision.extended:
-        return Covariance(scale, None, whole)
-    return Covariance(scale, bread.precision.double(_root_of(whole, bread.variances, meat.error)))
+    @cached_property
+    def _terms(self) -> list[float]:
+        return term_sizes(self.floats, self.meat)
 
+    @property
+    def _gross(self) -> list[float]:
+        """Each score has the rounding of a typical one, however small it is itself."""
+        return list(map(max, self.floats.variances, self._terms))
 
-def _root_of(square: DecimalMatrix, sizes: list[Decimal], error: float) -> DecimalMatrix:
-    """F with F Fᵀ = square, which may be singular: Cholesky's method, with pivoting."""
-    rows: list[list[Decimal]] = [[] for _ in sizes]
-    left = {j: variance for j, variance in enumerate(square.diagonal()) if sizes[j]}
-    floor = Decimal(error) * max(left[j] / sizes[j] for j in left)
-    while left:
-        pivot = max(left, key=lambda j: left[j] / sizes[j])
-        if left[pivot] <= floor * sizes[pivot]:
-            break
-        length, known = left[pivot].sqrt(), list(rows[pivot])
-        for j, (row, product) in enumerate(zip(rows, square.column(pivot))):
-            row.append((product - dot(row, known)) / length if j in left else Decimal(0))
-            if j in left:
-                left[j] -= row[-1] * row[-1]
-        del left[pivot]
-    return DecimalMatrix([row or [Decimal(0)] for row in rows]).T
+    @cached_property
+    def _is_indefinite(self) -> bool:
+        if not (isinstance(self.meat, SquareMeat) and self.meat.is_difference):
+            return False
+        return is_indefinite(self.meat, self.bread, self.estimate.positions)
 
+    def _cancel_in_clusters(self, zeros: list[int]) -> bool:
+        """If their rows are not small, these are zero by design, as in a balanced panel."""
+        if not self.kind.ways:
+            return False
+        by_row = _Attempt(self.stream, self.estimate, Heteroskedastic(), self.precision)
+        error = by_row.meat.error(self.precision)
+        return set(zeros).isdisjoint(self._lost(by_row.covariance, error, by_row._gross))
 
-def _has_its_digits(
-    estimate: Estimate, bread: Inverse, meat: _Meat, covariance: Covariance
-) -> bool:
-    """For a sandwich in floats. If a precise one is cheap, every combination must have them."""
-    if estimate.matrix.size <= tiers.NARROW:
-        return (
-            not meat.is_factor
-            and meat.error * bread.inflation * _spread(bread, meat) <= tiers.TOLERANCE
-        )
-    if not Precision.FAST.withstands(bread.inflation):
-        return False
-    return not _lost_in_rounding(estimate, bread, meat, covariance)
+    def _spread(self, meat: SquareMeat) -> float:
+        """About the most that combinations differ in robust over classical variance."""
+        whitened: Matrix = self.floats.root.T @ (meat.matrix @ self.floats.root)
+        root = whitened.backend.factor(whitened)
+        if root is None:
+            return math.inf
+        return float(max(1.0, *whitened.diagonal()) * max(row_squares(root)))
 
+    def _lost(self, covariance: Covariance, error: float, terms: Sequence[float]) -> list[int]:
+        """The positions whose variance is too small beside the terms that it is the sum of."""
+        return self._below(covariance, error / TOLERANCE, terms)
 
-def _spread(bread: Inverse, meat: _Meat) -> float:
-    """About the most that combinations differ in their ratio of robust to classical variance."""
-    whitened: Matrix = bread.root.T @ (meat.matrix @ bread.root)
-    root = whitened.backend.factor(whitened)
-    if root is None:
-        return math.inf
-    return float(max(1.0, *whitened.diagonal()) * max(row_squares(root)))
+    def _below(self, covariance: Covariance, share: float, sizes: Sequence[float]) -> list[int]:
+        """The positions whose variance, for the formula's column, is below a share of its size."""
+        matrix, mixed = self.estimate.matrix, list(sizes)
+        for position, mixture in matrix.mixtures(Precision.FAST).items():
+            mixed[position] = sum(multiple * multiple * sizes[p] for p, multiple in mixture.items())
+        variances = covariance.formula_variances(matrix)
+        return [p for p in self.estimate.positions if variances[p] < share * mixed[p]]
 
+    def _notes(self, zeros: list[int], rough: list[int]) -> Iterator[str]:
+        if self._is_indefinite:
+            yield (
+                "Clustered by two columns, the covariance was not positive semi-definite, as "
+                "happens with few clusters or many terms. Its negative eigenvalues were set to 0."
+            )
+        if zeros:
+            why = "" if self._is_indefinite else f", as when {self.kind.why_zero}"
+            yield (
+                f"The robust errors of {self._named(zeros)} are zero but for rounding{why}. "
+                "Their tests mean nothing."
+            )
+        if rough:
+            yield (
+                f"The robust errors of {self._named(rough)} are so small beside the other rows' "
+                "residuals that they may have fewer than 10 digits."
+            )
 
-def _lost_in_rounding(
-    estimate: Estimate, bread: Inverse, meat: _Meat, covariance: Covariance
-) -> list[int]:
-    """The positions whose variance is too small beside the terms that it is the sum of."""
-    gross = list(map(float, bread.variances))  # the classical ones, in the scores' unit
-    if not meat.is_factor:
-        floats = _in_floats(bread, meat.backend)
-        whole = floats.times(Matrix.identity(len(gross)))
-        terms = (whole * whole) @ Matrix(meat.matrix.diagonal())
-        gross = list(map(max, gross, terms.column()))
-    for position, mixture in estimate.matrix.mixtures(Precision.FAST).items():
-        gross[position] = sum(multiple * multiple * gross[p] for p, multiple in mixture.items())
-    variances = covariance.formula_variances(estimate.matrix)
-    return [p for p in estimate.positions if meat.error * gross[p] > tiers.TOLERANCE * variances[p]]
-
-
-def _notes_on_rounding(estimate: Estimate, lost: list[int]) -> list[str]:
-    if not lost or not estimate.deviance:
-        return []
-    columns = estimate.matrix.columns
-    names = listed(list(dict.fromkeys(columns.names[position % columns.size] for position in lost)))
-    return [
-        f"The robust errors of {names} are zero but for rounding, as when the terms fit every "
-        "cluster's mean exactly. Their tests mean nothing."
-    ]
-
-
-def _in_floats(inverse: Inverse, backend: Backend) -> Inverse:
-    if not inverse.precision.extended:
-        return inverse
-    root = inverse.precision.rounded(inverse.root).on(backend)
-    diagonal = inverse.diagonal and list(map(float, inverse.diagonal))
-    return Inverse(
-        root, diagonal, Precision.FAST, list(map(float, inverse.variances)), inverse.inflation
-    )
+    def _named(self, positions: list[int]) -> str:
+        columns = self.estimate.matrix.columns
+        return listed(list(dict.fromkeys(columns.names[p % columns.size] for p in positions)))

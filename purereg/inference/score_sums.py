@@ -1,22 +1,21 @@
-"""The pass behind robust errors: each row's score u = z s, summed as squares or by cluster."""
+"""Each row's score u = z s, from which all robust errors are made, and the sums of its squares."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
-from purereg.algebra.double import Double
-from purereg.algebra.precision import AnyMatrix, Number, Precision
+from purereg.algebra.double import Double, two_sum
+from purereg.algebra.precision import AnyMatrix, Precision
 from purereg.design.batch import Batch
 from purereg.design.gram import Gram
-from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
-from purereg.design.moments import Moments, cell_sums
-from purereg.design.rows import Indicators, Rows
-from purereg.design.sides import Side
+from purereg.design.moments import Moments
+from purereg.design.rows import Rows
 from purereg.design.stream import Largest, Stream
 from purereg.errors import PureregError, option
 from purereg.families import Family
@@ -26,7 +25,6 @@ from purereg.solvers.estimate import Estimate
 
 # A row with less room than this below leverage 1 is fitted exactly, whatever its response.
 LEAST_ROOM = 1e-10
-_CLUSTER = -1  # stands in the place of an effect's number
 
 
 class Scores(NamedTuple):
@@ -61,6 +59,38 @@ class Scores(NamedTuple):
             scores = Double(self.family.row_terms(outcomes, eta.rounded()).scores, None, False)
         per_unit = Double(Matrix.full(1, 1, 1 / self.unit), None, scores.precise)
         return batch, rows, scores.times(per_unit), eta.high
+
+    def by_output(self, batch: Batch) -> tuple[Batch, Rows, list[Double]]:
+        """The same with a column of scores for each output, which is as precise as the rows."""
+        batch, rows, scores, _ = self.evaluated(batch)
+        if not rows.precise:
+            scores = Double(scores.rounded(), None, False)
+        scores = scores._replace(precise=rows.precise)
+        return batch, rows, list(map(scores.column, range(scores.width)))
+
+
+def dense_scores(rows: Rows, scores: list[Double]) -> Double:
+    """Each row's u, as far as the dense columns go."""
+    dense = rows.shifted()
+    return joined(rows.backend.stack, [u for s in scores for u in (s, *map(s.times, dense))])
+
+
+def joined(join: Callable[[list[Matrix]], Matrix], parts: Sequence[Double]) -> Double:
+    """The parts beside or below each other, as `join` puts matrices."""
+    high = join([part.high for part in parts])
+    if not parts[0].precise:
+        return Double(high, None, False)
+    return Double(high, join([h * 0.0 if low is None else low for h, low, _ in parts]), True)
+
+
+def outer_products(u: Double) -> Moments:
+    """Σ u uᵀ over the rows, behind a row and a column for the constant."""
+    high, low = (u.high, None) if u.low is None else two_sum(u.high, u.low)
+    return Moments.of(Rows(high.backend, [high], [low], [0.0] * u.width, [], u.precise), None)
+
+
+def without_constant(products: Moments) -> AnyMatrix:
+    return products.dense[1:, 1:]
 
 
 def summed_squares(
@@ -124,40 +154,3 @@ def _pattern(outputs: int, pair: tuple[int, int]) -> list[list[float]]:
         return 0.0 if first not in (a, b) else 1.0 if a == b else -0.5
 
     return [[share(a, b) for b in range(outputs)] for a in range(outputs)]
-
-
-def summed_by_cluster(stream: Stream, scores: Scores) -> tuple[list[dict[int, Number]], Levels]:
-    """For each cluster, the entries of Σ u by position. And the clusters' labels."""
-    by_output: tuple[Moments, ...] = stream.reduce(partial(_by_cluster, scores))
-    columns = scores.matrix.columns
-    levels = Levels.of(labels[0] for _, labels in by_output[0].cells)
-    sums: list[dict[int, Number]] = [{} for _ in levels.labels]
-
-    def add(label: str, position: int, value: Number) -> None:
-        entries = sums[levels.position(label) or 0]
-        entries[position] = entries.get(position, 0) + value
-
-    for start, moments in zip(scores.matrix.positions([0]), by_output):
-        for (_, (label,)), totals in moments.cells.items():
-            for slot, total in zip(columns.dense_slots, totals):
-                add(label, start + slot, total)
-        slots = {cell: columns.slot_of(*cell) for cell in {cell for _, cell in moments.pairs}}
-        for ((_, (label,)), cell), (total,) in moments.pairs.items():
-            if slot := slots[cell] or 0:
-                add(label, start + slot, total)
-    return sums, levels
-
-
-def _by_cluster(scores: Scores, batch: Batch) -> tuple[Moments, ...]:
-    """A cluster's sum is the product of each column with the scores inside that cluster."""
-    batch, rows, values, _ = scores.evaluated(batch)
-    codes, labels = batch.sides[Side.CLUSTER][:2]
-    cells, found = [(label,) for label in labels], []
-    values = (
-        values._replace(precise=True) if rows.precise else Double(values.rounded(), None, False)
-    )
-    for output in range(values.width):
-        cluster = Indicators(_CLUSTER, codes, cells, values.column(output))
-        sums = cell_sums(rows, None, [cluster], [(cluster, other) for other in rows.indicators])
-        found.append(Moments(Matrix.zeros(1), *sums, scores.precision))
-    return tuple(found)

@@ -63,6 +63,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
     estimate, options, tally = findings.estimate, findings.options, findings.tallies[0]
     columns, family, path = estimate.matrix.columns, estimate.family, estimate.path
     design, dropped = columns.design, sorted(estimate.dependencies)
+    sandwich = findings.sandwich
     intercepts = estimate.matrix.outputs if design.intercept else 0
     return Report(
         formula=design.terms.spelled(),
@@ -84,7 +85,10 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         baselines={f.spelled(): n.labels[0] for f, n in zip(design.factors, columns.levels)},
         errors=options.inference.kind,
         cluster=design.sides.get(Side.CLUSTER),
-        n_clusters=findings.sandwich and findings.sandwich.clusters,
+        n_clusters=sandwich and sandwich.clusters,
+        second_cluster=design.sides.get(Side.SECOND_CLUSTER),
+        cluster_counts=(sandwich.cluster_counts or None) if sandwich else None,
+        lags=sandwich and sandwich.lags,
         level=options.inference.level,
         df_model=estimate.rank - intercepts,
         df_residual=None if estimate.alpha else estimate.rows * family.outputs - estimate.rank,

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from purereg.errors import counted
 from purereg.families import Family, family_of
 
 Scores = dict[str, Any]  # error measures by name, as `score --json` prints them
@@ -77,6 +78,10 @@ class Report(NamedTuple):
     aic: float | None = None
     bic: float | None = None
     dispersion: float | None = None
+    # Of some robust errors.
+    second_cluster: str | None = None
+    cluster_counts: list[int] | None = None
+    lags: int | None = None
     # Of least squares.
     r_squared: float | None = None
     adj_r_squared: float | None = None
@@ -102,6 +107,22 @@ class Report(NamedTuple):
     @property
     def fitted_family(self) -> Family:
         return family_of(self.family, self.link, categorical=bool(self.classes))
+
+    def about_errors(self) -> list[str]:
+        """A sentence on the standard errors, if they are robust."""
+        if self.n_clusters:
+            names, counts = (self.cluster, self.second_cluster), self.cluster_counts
+            ways = [
+                f"{name} ({n:,} clusters)" for name, n in zip(names, counts or [self.n_clusters])
+            ]
+            return [f"Standard errors are clustered by {' and '.join(ways)}."]
+        if self.lags is not None:
+            return [
+                f"Standard errors are Newey and West's (HAC), with {counted(self.lags, 'lag')}."
+            ]
+        if self.errors in ("classical", "cluster", "hac"):
+            return []
+        return [f"Standard errors are robust ({self.errors.upper()})."]
 
     def to_dict(self) -> dict[str, Any]:
         """A fresh copy that is strict JSON."""

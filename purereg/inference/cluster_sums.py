@@ -1,0 +1,148 @@
+"""The passes behind clustered errors: Σ u over each cluster, or each cell of two kinds of them."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import compress
+from typing import NamedTuple
+
+from purereg.algebra import Matrix
+from purereg.algebra.double import Double
+from purereg.design.batch import Batch, by_label
+from purereg.design.cells import sizes_of
+from purereg.design.levels import Levels
+from purereg.design.model_matrix import ModelMatrix
+from purereg.design.sides import Side
+from purereg.design.stream import Stream
+from purereg.inference.score_sums import Scores, dense_scores, joined
+
+# About this many sums are held at once. More cells than that take several passes.
+_MOST_SUMS = 1 << 22
+# Cells that are written out with all their positions at once.
+_CELLS_AT_ONCE = 4096
+# Keys are floats, which count exactly up to here.
+_LARGEST_KEY = 1 << 53
+
+
+class Clusters(NamedTuple):
+    """The clusters of one column, numbered from 0."""
+
+    side: Side
+    total: int
+    numbers: dict[str, int]  # by label. Two spellings may share a number.
+    notes: list[str]
+
+    @classmethod
+    def of(cls, stream: Stream, side: Side) -> Clusters:
+        labels = stream.reduce(partial(_labels, side))
+        levels = Levels.of(labels)
+        numbers = {label: levels.position(label) or 0 for label in labels}
+        return cls(side, len(levels), numbers, list(levels.notes(stream.design.sides[side])))
+
+    def of_rows(self, batch: Batch) -> Matrix:
+        column = batch.sides[self.side]
+        return by_label(column, [self.numbers.get(label, 0) for label in column.labels])
+
+
+class _Labels(frozenset[str]):
+    def __add__(self, other: _Labels) -> _Labels:
+        return _Labels(self | other)
+
+
+def _labels(side: Side, batch: Batch) -> _Labels:
+    codes, labels = batch.sides[side][:2]
+    return _Labels(compress(labels, sizes_of(codes, len(labels))))
+
+
+class KeyedSums(NamedTuple):
+    """A row of sums for each key that occurs, in rising order. Two of them add up."""
+
+    keys: Matrix
+    sums: Double
+
+    @classmethod
+    def of(cls, keys: Matrix, values: Double) -> KeyedSums:
+        backend = keys.backend
+        distinct, codes = backend.unique(keys)
+        parts = backend.group_sums([values.high], codes, len(distinct), values.precise)
+        if values.low is not None:
+            parts += backend.group_sums([values.low], codes, len(distinct), False)
+        sums = (Double(part[:, 1:], None, values.precise) for part in parts)
+        return cls(distinct, reduce(Double.plus, sums))
+
+    def __add__(self, other: KeyedSums) -> KeyedSums:  # type: ignore[override]
+        keys = Matrix.vstack([self.keys, other.keys])
+        return KeyedSums.of(keys, joined(Matrix.vstack, [self.sums, other.sums]))
+
+
+def summed_by_cell(
+    stream: Stream, scores: Scores, rows: int, ways: Sequence[Clusters]
+) -> Iterator[Double]:
+    """Σ u as a row for each combination of the ways' clusters that occurs, a slab at a time."""
+    ways = sorted(ways, key=lambda way: -way.total)
+    total, matrix = ways[0].total, scores.matrix
+    cells = math.prod(way.total for way in ways)
+    held = min(cells, rows) * matrix.outputs * len(matrix.columns.dense_slots)
+    passes = math.ceil(max(held / _MOST_SUMS, 2 * cells * matrix.size / _LARGEST_KEY))
+    step = math.ceil(total / passes)
+    for start in range(0, total, step):
+        share = range(start, min(start + step, total))
+        dense, *indicators = stream.reduce(partial(_by_cell, scores, ways, share))
+        if indicators:
+            yield from _written_out(matrix, dense, indicators)
+        else:
+            yield dense.sums
+
+
+def _by_cell(
+    scores: Scores, ways: Sequence[Clusters], share: range, batch: Batch
+) -> tuple[KeyedSums, ...] | None:
+    """For a share of the first way's clusters: the dense columns by cell, and then each category.
+
+    A category has sums only where a cell has rows of a level, under the key cell · size + slot.
+    """
+    first, *others = ways
+    if len(share) < first.total:
+        numbers = first.of_rows(batch)
+        batch = batch.where(numbers.apply("less", share.stop) - numbers.apply("less", share.start))
+        if not batch.size:
+            return None
+    batch, rows, by_output = scores.by_output(batch)
+    cells, columns = first.of_rows(batch) - share.start, scores.matrix.columns
+    for way in others:
+        cells = cells * way.total + way.of_rows(batch)
+    found = [KeyedSums.of(cells, dense_scores(rows, by_output))]
+    for effect, codes, labels, values in rows.indicators:
+        slots = Matrix([columns.slot_of(effect, cell) or 0 for cell in labels])
+        keys = cells * columns.size + rows.backend.take(slots, codes)
+        u = joined(rows.backend.stack, by_output)
+        found.append(KeyedSums.of(keys, u if values is None else u.times(values)))
+    return tuple(found)
+
+
+def _written_out(
+    matrix: ModelMatrix, dense: KeyedSums, indicators: list[KeyedSums]
+) -> Iterator[Double]:
+    cells, size = dense.keys.column(), matrix.columns.size
+    keys = [sums.keys.column() for sums in indicators]
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        slab = cells[start : start + _CELLS_AT_ONCE]
+        row_of = {cell: row for row, cell in enumerate(slab)}
+        parts = [[[0.0] * len(slab) for _ in range(matrix.size)] for _ in dense.sums.parts]
+        for columns, sums in zip(parts, dense.sums.parts):
+            own = sums[start : start + len(slab)].columns()
+            for position, column in zip(matrix.positions(matrix.columns.dense_slots), own):
+                columns[position] = column
+        for own_keys, entries in zip(keys, indicators):
+            first, end = (bisect_left(own_keys, cell * size) for cell in (slab[0], slab[-1] + 1))
+            places = [divmod(int(key), size) for key in own_keys[first:end]]
+            for columns, sums in zip(parts, entries.sums.parts):
+                for output, values in enumerate(sums[first:end].columns()):
+                    for (cell, slot), value in zip(places, values):
+                        if slot:  # a baseline has no column
+                            columns[output * size + slot][row_of[cell]] = value
+        high, *low = (Matrix.from_columns(columns).on(dense.keys.backend) for columns in parts)
+        yield Double(high, low[0] if low else None, dense.sums.precise)

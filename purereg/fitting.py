@@ -87,6 +87,7 @@ def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:
 
 def survey_of(stream: Stream, bound: Bound, options: FitOptions) -> Survey:
     """Learn the classes, and set aside the levels that no finite coefficient fits."""
+    options.penalty.check_width(len(bound.design.dense))
     family = with_classes(stream, bound.orders, options.model.positive)
     separated: list[SeparatedLevel] = []
     if family.limits and not options.penalty.alpha:
@@ -105,7 +106,8 @@ def solve(survey: Survey, options: FitOptions, streams: list[Stream], folds: int
         return _unpenalized(survey, options, Precision.FAST)
     from purereg.solvers.penalized import fit_penalized
 
-    return fit_penalized(survey, options.penalty, folds, streams[1] if len(streams) == 3 else None)
+    validation = streams[1] if len(streams) == 3 else None
+    return fit_penalized(survey, options.penalty, folds, validation, options.descent.solver == "gd")
 
 
 def _unpenalized(survey: Survey, options: FitOptions, at_least: Precision) -> Estimate:

@@ -11,17 +11,17 @@ from purereg.cli.shared import (
     PATH,
     access_options,
     command,
-    json_option,
     model_argument,
     options_of,
     working,
 )
+from purereg.cli.tables import format_option, print_sections
 from purereg.cli.terminal import print_json, say_notes
 from purereg.errors import counted
 from purereg.model.row_results import RowJob, caveats
 from purereg.model.storage import read_model
 from purereg.options import PREDICT, SCORE
-from purereg.report.scores import score_text
+from purereg.report.scores import score_sections
 
 _data = click.argument("data", type=PATH)
 _output = click.option(
@@ -62,10 +62,10 @@ def predict(
 @command
 @model_argument
 @_data
-@json_option
+@format_option
 @options_of(*SCORE.groups)
 @access_options
-def score(model: str, data: str, as_json: bool, **options: Any) -> None:
+def score(model: str, data: str, as_json: bool, format: str, **options: Any) -> None:
     """Measure a model's errors on labelled rows.
 
     RMSE, MAE, MAPE, R² and mean deviance. For classes: accuracy, log loss, AUC, precision, recall,
@@ -81,7 +81,7 @@ def score(model: str, data: str, as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(scores)
     else:
-        click.echo(score_text(scores, loaded.to_dict()["response"]))
+        print_sections(score_sections(scores, loaded.to_dict()["response"]), format)
     say_notes(scores["notes"])
 
 

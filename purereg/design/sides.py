@@ -9,6 +9,8 @@ class Side(Enum):
     TRIALS = "trials"  # of which the response counts the successes
     CLUSTER = "cluster"
     SECOND_CLUSTER = "second_cluster"
+    GROUP = "by"  # each has a model of its own
+    FOLD_BY = "fold_by"  # the groups whose rows stay together in folds and parts
     FOLD = "fold"  # of cross-validation
     PART = "part"  # of a split, where 0 is for training
 
@@ -23,4 +25,4 @@ class Side(Enum):
 
     @property
     def holds_labels(self) -> bool:
-        return self.holds_clusters
+        return self.holds_clusters or self in (Side.GROUP, Side.FOLD_BY)

@@ -11,13 +11,14 @@ from purereg.design.tally import Tally
 from purereg.errors import counted, listed, option, worded
 from purereg.execution.shard import Holdout
 from purereg.inference.distributions import chi_squared_tail
+from purereg.model.fingerprint import fingerprint
 from purereg.model.goodness import with_goodness
 from purereg.model.predictor import Predictor
 from purereg.model.saved import Saved
 from purereg.model.terms import dependency, terms, typical_values
 from purereg.options import FitOptions
 from purereg.report.report import CrossValidation, Report, Scores, finite
-from purereg.solvers.estimate import Estimate
+from purereg.solvers.estimate import Estimate, PenaltyPath
 
 if TYPE_CHECKING:
     from purereg.inference.sandwich import Sandwich
@@ -56,7 +57,8 @@ class Findings(NamedTuple):
             notes += [f"In the {part} data: {note}" for note in scores["notes"]]
         report = report._replace(notes=list(map(worded, notes)))
         history = list(estimate.cost_history)
-        return Saved(predictor, report, typical_values(estimate), history, self.split)
+        rows = fingerprint(estimate, self.tallies[0])
+        return Saved(predictor, report, typical_values(estimate), history, self.split, rows)
 
 
 def _report(findings: Findings, predictor: Predictor) -> Report:
@@ -102,10 +104,17 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         positive=family.classes[1] if family.classes and not family.terms_by_class else None,
         alpha=estimate.alpha,
         l1_ratio=options.penalty.l1_ratio if estimate.alpha else None,
-        cross_validation=path
-        and CrossValidation(path.folds, path.alphas, finite(path.errors), finite(path.std_errors)),
+        cross_validation=path and _cross_validation(path),
+        unpenalized=options.penalty.unpenalized_names or None,
+        fold_by=design.sides.get(Side.FOLD_BY),
         scores=dict(findings.scores) or None,
     )
+
+
+def _cross_validation(path: PenaltyPath) -> CrossValidation:
+    errors, std_errors = finite(path.errors), finite(path.std_errors)
+    coefficients = finite(path.coefficients)
+    return CrossValidation(path.folds, path.alphas, errors, std_errors, path.rule, coefficients)
 
 
 def _set_aside(estimate: Estimate, tally: Tally) -> list[str]:

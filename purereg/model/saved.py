@@ -1,5 +1,6 @@
 """All that a model is, and that its file holds."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from purereg.execution.shard import Holdout
@@ -13,6 +14,7 @@ class Saved(NamedTuple):
     typical: dict[str, list[float]]  # the mean and standard deviation of inputs, for plots
     cost_history: list[float]
     split: Holdout  # which rows were held out
+    fingerprint: Mapping[str, Sequence[float]] = {}  # of the fitted rows
 
 
 def part_names(split: Holdout) -> list[str]:

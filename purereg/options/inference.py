@@ -76,7 +76,7 @@ def same_cluster_twice() -> UsageError:
 
 def _columns(cluster: Any) -> list[Any]:
     """The names of the cluster columns, or for arrays each one's values."""
-    shape = getattr(cluster, "shape", ())
+    shape: Any = getattr(cluster, "shape", ())
     if len(shape) == 2 and shape[1] > 1:
         names = getattr(cluster, "column_names", None) or getattr(cluster, "columns", None)
         if names is None or callable(names):

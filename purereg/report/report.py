@@ -43,6 +43,8 @@ class CrossValidation(NamedTuple):
     alphas: list[float]
     errors: list[float]
     std_errors: list[float] | None
+    rule: str = "cv"  # or cv1se
+    coefficients: dict[str, list[float]] | None = None  # the most prominent ones, at each penalty
 
 
 class Report(NamedTuple):
@@ -101,6 +103,8 @@ class Report(NamedTuple):
     # Of a penalty, and of held-out rows.
     alpha: float | None = None
     l1_ratio: float | None = None
+    unpenalized: list[str] | None = None
+    fold_by: str | None = None
     cross_validation: CrossValidation | None = None
     scores: dict[str, Scores] | None = None
 

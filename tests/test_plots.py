@@ -40,7 +40,7 @@ def test_the_curve_is_the_fit_with_other_inputs_held():
     area, beta = sorted(DATA["area"])[119], np.linalg.lstsq(design, DATA["price"])[0]
     age, price = figure.axes[0].lines[0].get_data()
     assert price == pytest.approx(beta[0] + beta[1] * area + beta[2] * np.array(age))
-    assert f"in the fit but not in the points: area = {area:g}" in texts(figure)
+    assert f"Held at typical values: area = {area:g}" in texts(figure)
 
 
 def test_two_inputs_give_a_surface():

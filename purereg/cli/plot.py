@@ -25,7 +25,7 @@ _IMAGE_FORMATS = ("png", "svg", "pdf")
 
 @command
 @model_argument
-@click.argument("data", type=PATH, required=False)
+@click.argument("files", type=PATH, nargs=-1, metavar="[DATA | MODEL...]")
 @click.option(
     "-o", "--output", type=PATH, metavar="IMAGE", required=True, help="A .png, .svg or .pdf file."
 )
@@ -35,15 +35,24 @@ _IMAGE_FORMATS = ("png", "svg", "pdf")
     "inputs",
     multiple=True,
     metavar="COLUMN",
-    help="The input along an axis. Repeatable.",
+    help="An input to show. Repeatable.",
+)
+@click.option(
+    "--with",
+    "others",
+    type=PATH,
+    multiple=True,
+    metavar="MODEL",
+    help="Another model, for its coefficients. Repeatable.",
 )
 @access_options
 def plot(
     model: str,
-    data: str | None,
+    files: tuple[str, ...],
     output: str,
     kind: str | None,
     inputs: tuple[str, ...],
+    others: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Draw a model, with its data if given.
@@ -52,12 +61,30 @@ def plot(
     Examples:
       purereg plot model.json houses.csv -o fit.png
       purereg plot model.json houses.csv --kind residuals -o residuals.svg
+      purereg plot small.json large.json --kind coefficients -o terms.pdf
     """
+    from purereg import plots
+
     ending = os.path.splitext(output)[1].lower().lstrip(".")
     if ending not in _IMAGE_FORMATS:
         raise UsageError("The image's name must end in .png, .svg or .pdf.")
-    with working(model, [data], output, options), warnings.catch_warnings(record=True) as caught:
-        figure = api.load(model).plot(data, kind=kind, inputs=inputs, **options)
+    data = [name for name in files if not _is_model(name)]
+    models = [model, *filter(_is_model, files), *others]
+    if len(data) > 1 or (data and len(models) > 1):
+        raise UsageError(
+            "After the model, pass either more models or one table. For a table in several "
+            "files, put their pattern in quotes."
+        )
+    read: list[str | None] = [*data, *models[1:]]
+    with working(model, read, output, options), warnings.catch_warnings(record=True) as caught:
+        first, *rest = map(api.load, models)
+        beside = rest or next(iter(data), None)
+        figure = plots.plot(first._saved, beside, None, kind, inputs, options, None, models)
         with atomic_output(output) as file:
             figure.savefig(file, format=ending)
     say_notes(list(dict.fromkeys(str(warning.message) for warning in caught))[:3])
+
+
+def _is_model(name: str) -> bool:
+    """No table is read from JSON. A model file may have any name, if `--with` gives it."""
+    return name.lower().endswith(".json")

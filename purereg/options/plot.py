@@ -2,8 +2,18 @@
 
 from typing import Annotated, NamedTuple
 
-from purereg.options.declaration import (
-    About,
+from purereg.options.declaration import About
+
+_KINDS = (
+    "fit",
+    "surface",
+    "coefficients",
+    "residuals",
+    "roc",
+    "calibration",
+    "learning",
+    "cost",
+    "path",
 )
 
 
@@ -14,6 +24,6 @@ class PlotOptions(NamedTuple):
         str | None,
         About(
             "[default: the one that suits the model]",
-            ("fit", "surface", "residuals", "cost", "path", "roc", "learning"),
+            _KINDS,
         ),
     ] = None

@@ -1,124 +1,130 @@
-"""Which plot to draw, and which inputs go along its axes."""
+"""The kinds of plot, what each of them needs, and the one that suits a model."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
 
 from purereg.access import Access, reading
 from purereg.algebra import Backend
-from purereg.data.names import Header
-from purereg.errors import PureregError, UsageError, option, quoted
-from purereg.model.row_results import RowJob
+from purereg.errors import PureregError, UsageError, option
 from purereg.model.saved import Saved
 from purereg.options import ACCESS, refuse_unused
-from purereg.plots.inputs import Input, describe_inputs, factor_columns
-from purereg.plots.sample import Sample, sample_rows
-from purereg.plugins import require
+from purereg.plots.classifiers import calibration_plot, roc_plot
+from purereg.plots.coefficients import coefficient_plot
+from purereg.plots.curves import fit_plot
+from purereg.plots.inputs import is_category, term_inputs
+from purereg.plots.learning import learning_plot
+from purereg.plots.means import has_probabilities
+from purereg.plots.residuals import residual_plot
+from purereg.plots.subject import Subject
+from purereg.plots.surface import surface_plot
+from purereg.plots.training import cost_plot, path_plot
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+_MOST_INPUTS_OF_FIT = 3  # with more, one curve is too small a part of the model to be the default
 
 
-_INPUT = option("input", keyword="inputs")
-_WITH_INPUTS, _WITHOUT_DATA = ("fit", "surface"), ("cost", "path")
+class Data(Enum):
+    UNUSED = auto()
+    OPTIONAL = auto()
+    INPUTS = auto()  # needed, but without the response
+    LABELLED = auto()
 
 
-def plot(
-    saved: Saved,
-    data: Any,
-    y: Any,
-    kind: str | None,
-    names: Sequence[str],
-    options: dict[str, Any],
-    backend: Backend | None,
-) -> "Figure":
-    """`names` are the inputs along the axes, and `options` say how to read the data."""
-    kind = kind or _suited(saved, data is not None, names)
-    if names and kind not in _WITH_INPUTS:
-        raise UsageError(f"A {kind} plot has no input along an axis, so {_INPUT} has no effect.")
-    if data is None or kind in _WITHOUT_DATA:
-        given = ACCESS.grouped(options)[0]
-        refuse_unused(given, given._fields, "data to read")
-        return _draw(saved, None, kind, names)
-    predictor, access = saved.predictor, Access.of(options, backend)
+class Need(NamedTuple):
+    is_met: Callable[[Saved], object]
+    what: str
+
+
+class PlotKind(NamedTuple):
+    draw: Callable[[Subject], Figure]
+    data: Data
+    need: Need | None = None
+    takes_inputs: bool = False
+    takes_models: bool = False
+
+
+_INPUT = Need(
+    lambda saved: saved.predictor.design.inputs,
+    f"a model with an input to plot against. Try {option('kind', 'residuals')}",
+)
+_PROBABILITIES = Need(
+    lambda saved: has_probabilities(saved.predictor.family),
+    f"a model of probabilities, as {option('family', 'binomial')} and "
+    f"{option('family', 'multinomial')} give. Try {option('kind', 'residuals')}",
+)
+_DESCENT = Need(lambda saved: saved.cost_history, f"a model fitted with {option('solver', 'gd')}")
+_SEARCH = Need(
+    lambda saved: saved.report.cross_validation, f"a model fitted with {option('alpha', 'cv')}"
+)
+
+KINDS = {
+    "fit": PlotKind(fit_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
+    "surface": PlotKind(surface_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
+    "coefficients": PlotKind(coefficient_plot, Data.UNUSED, takes_inputs=True, takes_models=True),
+    "residuals": PlotKind(residual_plot, Data.LABELLED),
+    "roc": PlotKind(roc_plot, Data.LABELLED, _PROBABILITIES),
+    "calibration": PlotKind(calibration_plot, Data.LABELLED, _PROBABILITIES),
+    "learning": PlotKind(lambda subject: learning_plot(subject.saved, subject.rows), Data.LABELLED),
+    "cost": PlotKind(lambda subject: cost_plot(subject.saved), Data.UNUSED, _DESCENT),
+    "path": PlotKind(lambda subject: path_plot(subject.saved), Data.UNUSED, _SEARCH),
+}
+
+
+def draw(
+    subject: Subject, name: str | None, y: Any, options: dict[str, Any], backend: Backend | None
+) -> Figure:
+    name = name or _suited(subject)
+    kind, saved = KINDS[name], subject.saved
+    _check(subject, name, y)
+    if subject.data is None:
+        for group in ACCESS.grouped(options):
+            refuse_unused(group, group._fields, "data to read")
+        return kind.draw(subject)
+    design, access = saved.predictor.design, Access.of(options, backend)
+    labelled = kind.data is not Data.INPUTS
     with reading(
-        predictor.design, data, access, y, labelled=True, by_column=True, split=saved.split
+        design, subject.data, access, y, labelled=labelled, by_column=True, split=saved.split
     ) as rows:
-        with_parts = kind == "residuals" and "part" in RowJob.diagnosing(saved, rows).labels
-        sample = sample_rows(predictor, rows, with_parts)
-    return _draw(saved, sample, kind, names)
+        return kind.draw(subject._replace(opened=rows))
 
 
-def _draw(saved: Saved, sample: Sample | None, kind: str, names: Sequence[str]) -> "Figure":
-    require("matplotlib", "plot", "Plotting")
-    from purereg.plots import canvas, curves, diagnostics, training
-
-    if kind == "cost":
-        _need(
-            bool(saved.cost_history),
-            f"A cost plot needs a model fitted with {option('solver', 'gd')}.",
+def _check(subject: Subject, name: str, y: Any) -> None:
+    """The kind gets all that it needs, and nothing that it would ignore."""
+    kind, chosen = KINDS[name], option("kind", name)
+    if kind.need and not kind.need.is_met(subject.saved):
+        raise PureregError(f"{chosen} needs {kind.need.what}.")
+    if subject.names and not kind.takes_inputs:
+        unused = option("input", keyword="inputs")
+        raise UsageError(f"{chosen} has no input along an axis, so {unused} has no effect.")
+    if subject.others and not kind.takes_models:
+        raise UsageError(
+            f"{chosen} draws one model. For several, use {option('kind', 'coefficients')}."
         )
-        return training.cost_plot(saved)
-    if kind == "path":
-        _need(
-            bool(saved.report.cross_validation),
-            f"A path plot needs a model fitted with {option('alpha', 'cv')}.",
-        )
-        return training.path_plot(saved)
-    if kind in ("residuals", "roc"):
-        _need(
-            kind != "roc" or saved.predictor.family.categorical,
-            f"A ROC curve needs {option('family', 'binomial')}.",
-        )
-        if sample is None:
-            raise PureregError(f"A {kind} plot needs the data: purereg plot MODEL DATA -o IMAGE")
-        return (diagnostics.roc_plot if kind == "roc" else diagnostics.residual_plot)(saved, sample)
-    inputs = _ordered(describe_inputs(saved, sample), names)
-    _need(
-        bool(inputs), f"The model has no input to plot against. Try {option('kind', 'residuals')}."
-    )
-    if kind == "surface":
-        across = [i for i in inputs if not i.levels][:2]
-        _check_used(names, inputs, across)
-        _need(
-            len(across) == 2,
-            f"A surface needs two inputs that are numbers. Try {option('kind', 'fit')}.",
-        )
-        return curves.surface_plot(saved, sample, across, [i for i in inputs if i not in across])
-    along, *rest = inputs
-    by = next((i for i in rest if i.levels and 1 < len(i.levels) <= len(canvas.COLOURS)), None)
-    _check_used(names, inputs, [along, by])
-    return curves.fit_plot(saved, sample, along, by, [i for i in rest if i is not by])
+    if subject.data is not None and kind.data is Data.UNUSED:
+        raise UsageError(f"{chosen} is drawn from the model alone. Leave out the data.")
+    if subject.data is None and kind.data in (Data.INPUTS, Data.LABELLED):
+        raise UsageError(f"{chosen} needs the data. Pass it after the model.")
+    if y is not None and (subject.data is None or kind.data is Data.INPUTS):
+        raise UsageError("This plot shows no response, so y has no effect.")
 
 
-def _suited(saved: Saved, has_data: bool, names: Sequence[str]) -> str:
-    design, factors = saved.predictor.design, factor_columns(saved)
-    inputs = [design.inputs[Header(design.inputs, "The model").position(name)] for name in names]
-    numbers = sum(name not in factors for name in inputs or design.inputs)
-    if not has_data and not names and (saved.cost_history or saved.report.cross_validation):
-        return "path" if saved.report.cross_validation else "cost"
-    if numbers == 2 and (names or not (factors or (has_data and design.family.categorical))):
+def _suited(subject: Subject) -> str:
+    saved, named, has_data = subject.saved, subject.named, subject.data is not None
+    if subject.others:
+        return "coefficients"
+    design = saved.predictor.design
+    inputs = named or term_inputs(design)
+    numbers = [name for name in inputs if not is_category(design, name)]
+    if named:
+        return "surface" if len(numbers) == 2 else "fit"
+    if not has_data and saved.report.cross_validation:
+        return "path"
+    if not has_data and saved.cost_history:
+        return "cost"
+    if len(numbers) == len(inputs) == 2 and not (has_data and design.family.categorical):
         return "surface"
-    if names or not has_data or (design.inputs and numbers <= 1 and len(design.inputs) <= 3):
+    if not has_data or (len(numbers) <= 1 and 1 <= len(inputs) <= _MOST_INPUTS_OF_FIT):
         return "fit"
     return "roc" if design.family.categorical else "residuals"
-
-
-def _ordered(inputs: list[Input], names: Sequence[str]) -> list[Input]:
-    """Those that the user names, then numbers, then categories."""
-    header = Header([i.name for i in inputs], "The model")
-    first = [inputs[position] for position in dict.fromkeys(map(header.position, names))]
-    return first + sorted((i for i in inputs if i not in first), key=lambda i: bool(i.levels))
-
-
-def _check_used(names: Sequence[str], inputs: list[Input], shown: Sequence[Input | None]) -> None:
-    """The inputs that the user names stand first."""
-    for unused in (i for i in inputs[: len(set(names))] if i not in shown):
-        raise UsageError(
-            f"This plot has no place for {quoted(unused.name)}. Name one input, with or without a "
-            f"small category, or for a surface two numbers, with {_INPUT}."
-        )
-
-
-def _need(condition: bool, message: str) -> None:
-    if not condition:
-        raise PureregError(message)

@@ -1,164 +1,196 @@
-"""The data with the fitted curve and its band, or with the fitted surface."""
+"""The fitted curve with its band, and the data as partial residuals."""
 
-import random
-from functools import partial
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from purereg.data.chunk import Kind
-from purereg.design.batch import Batch
-from purereg.model.predictor import Results
+from purereg.errors import PureregError, counted
 from purereg.model.saved import Saved
-from purereg.plots.canvas import COLOURS, GREY, label, legend, literal, new_figure, points
-from purereg.plots.inputs import Input, held
-from purereg.plots.sample import Sample, Values, evaluate
+from purereg.plots.canvas import COLOURS, GREY, MOST_LEVELS, Dots, legend, palette, panelled
+from purereg.plots.inputs import (
+    Input,
+    check_shown,
+    describe_inputs,
+    held_remark,
+    holding,
+    source_remarks,
+)
+from purereg.plots.marks import crowding_remark, draw_curve, draw_levels, label_along, lane
+from purereg.plots.means import (
+    Band,
+    Observed,
+    adjusted,
+    adjustment_remark,
+    bin_means,
+    bins_of,
+    level_name,
+    mean_name,
+    predicted,
+    weight_remark,
+)
+from purereg.plots.sample import Sample, Sampling, sample_rows
+from purereg.plots.subject import Subject
 
-_CURVE_POINTS, _SURFACE_POINTS, _MOST_LEVELS = 200, 30, 40
-
-
-def fit_plot(
-    saved: Saved, sample: Sample | None, along: Input, by: Input | None, rest: list[Input]
-) -> Figure:
-    banded = saved.predictor.covariance is not None
-    level = f"{100 * saved.report.level:g}%"
-    band = f"{'Bars' if along.levels else 'Shading'}: {level} confidence interval of the mean."
-    crowded = along.levels and len(along.levels) > _MOST_LEVELS
-    remarks = [band * banded, held(rest), _source_remark(sample, along)]
-    remarks.append(f"The first {_MOST_LEVELS} of {len(along.levels or ())} levels." * bool(crowded))
-    figure = new_figure(saved.report.formula, remarks)
-    axes, entries = figure.add_subplot(), []
-    groups = by.levels.labels if by and by.levels else [""]
-    actual = _actual(saved, sample) if sample else []
-    for group, (name, colour) in enumerate(zip(groups, COLOURS)):
-        fixed = {i.name: i.typical for i in rest} | ({by.name: by.value_of(name)} if by else {})
-        rows = [
-            row
-            for row in range(sample.size if sample else 0)
-            if not (by and sample) or by.level_of(sample.values[by.name][row]) == group
-        ]
-        x = [sample.values[along.name][row] for row in rows] if sample else []
-        y = [actual[row] for row in rows]
-        if along.levels:
-            offset = (group - (len(groups) - 1) / 2) * 0.7 / len(groups)
-            handle = _draw_levels(
-                axes, saved, along, fixed, x, y, colour, offset, 0.25 / len(groups)
-            )
-        else:
-            # A group's curve stops where its data does.
-            span = along._replace(low=min(x), high=max(x)) if len(set(x)) > 1 else along
-            points(axes, x, y, colour if by else GREY, len(actual))
-            handle = _draw_curve(axes, saved, span, fixed, colour)
-        entries.append((handle, name))
-    label(axes, along.name, _response_name(saved))
-    if along.kind is Kind.DATE:
-        _show_dates(axes.xaxis)
-    if by:
-        legend(axes, entries, by.name)
-    return figure
+_CURVE_POINTS = 200
+# Up to so many, a curve visits the rows' own values too, where a condition or date part may jump.
+_MOST_VISITED = 1000
+_JITTER = 0.35  # of a lane's width, to either side
 
 
-def surface_plot(
-    saved: Saved, sample: Sample | None, across: list[Input], rest: list[Input]
-) -> Figure:
-    remarks = [held(rest), _source_remark(sample, across[0])]
-    figure = new_figure(saved.report.formula, remarks, (7.5, 6.2))
-    axes: Any = figure.add_subplot(projection="3d", computed_zorder=False)
-    x, y = np.meshgrid(*(i.grid(_SURFACE_POINTS) for i in across))
-    varied = {across[0].name: x.ravel().tolist(), across[1].name: y.ravel().tolist()}
-    z = np.reshape(
-        _predicted(saved, varied, {i.name: i.typical for i in rest}, False)["mean"], x.shape
-    )
-    axes.plot_surface(x, y, z, cmap="viridis", alpha=0.6, linewidth=0, zorder=2)
-    if sample:
-        own = {i.name: sample.values[i.name] for i in across}
-        fitted = _predicted(saved, own, {i.name: i.typical for i in rest}, False)["mean"]
-        cloud = np.array([*own.values(), _actual(saved, sample)])
-        # Points below the surface are drawn behind it.
-        for order, side in ((1, cloud[2] < fitted), (3, cloud[2] >= fitted)):
-            size = 12 if sample.size < 1000 else 3
-            axes.scatter(
-                *cloud[:, side], s=size, color="#222222", alpha=0.5, linewidths=0, zorder=order
-            )
-    # From near the lowest corner the surface shows its face, and correlated points their spread.
-    corner = np.argmin([z[0, 0], z[0, -1], z[-1, -1], z[-1, 0]])
-    axes.view_init(22, -108 + 90 * int(corner))
-    axes.set_box_aspect(None, zoom=0.9)
-    names = [across[0].name, across[1].name, _response_name(saved)]
-    for axis, name, shown in zip((axes.xaxis, axes.yaxis, axes.zaxis), names, [*across, None]):
-        axis.set_label_text(literal(name, 40))
-        axis.labelpad = 10
-        axis.get_major_locator().set_params(nbins=5)
-        if shown and shown.kind is Kind.DATE:
-            _show_dates(axis)
-    return figure
+class _View(NamedTuple):
+    along: Input
+    by: Input | None  # a small category, with a curve for each level
+    held: list[Input]
+
+    @property
+    def groups(self) -> list[str]:
+        return self.by.labels if self.by else [""]
 
 
-def _draw_curve(axes: Any, saved: Saved, along: Input, fixed: dict[str, Any], colour: str) -> Any:
-    grid = along.grid(_CURVE_POINTS)
-    curve = _predicted(saved, {along.name: grid}, fixed, True)
-    if "lower" in curve:
-        axes.fill_between(
-            grid, curve["lower"], curve["upper"], color=colour, alpha=0.2, linewidth=0
+class _Cloud(NamedTuple):
+    """The rows that can be drawn."""
+
+    x: Any  # for a category, the position of the level
+    groups: Any
+    observed: Observed
+    target: Any  # the fit at each row, with the other inputs held
+
+    @classmethod
+    def of(cls, saved: Saved, sample: Sample, view: _View) -> _Cloud:
+        along, by, held = view
+        x = _positions(along, sample)
+        groups = _positions(by, sample) if by else np.zeros(sample.size)
+        observed = Observed.of(saved, sample.values)
+        target = predicted(saved, holding(held, sample.values)).mean if held else observed.fitted
+        shown = np.isfinite(target[:, 0]) & ((x < MOST_LEVELS) | (along.levels is None))
+        return cls(x[shown], groups[shown], Observed(*(a[shown] for a in observed)), target[shown])
+
+
+def fit_plot(subject: Subject) -> Figure:
+    """Colours tell the groups apart, or else the classes, and then each group has a panel."""
+    saved, family = subject.saved, subject.saved.predictor.family
+    sample = subject.opened and sample_rows(saved.predictor, subject.opened, Sampling())
+    view = _view(describe_inputs(saved, sample, subject.named))
+    check_shown(subject.named, [view.along, view.by])
+    cloud = sample and _Cloud.of(saved, sample, view)
+    by_class = family.terms_by_class
+    names = list(family.classes) if by_class else view.groups
+    remarks = _remarks(saved, view, sample, cloud)
+    figure, panels = panelled(saved.report.formula, remarks, len(view.groups) if by_class else 1)
+    curves = [_curve(saved, view, cloud, group) for group in range(len(view.groups))]
+    if all(np.isnan(band.mean).all() for _, band in curves):
+        raise PureregError(
+            "The model has not seen the baseline levels together. Pass the data too."
         )
-    return axes.plot(grid, curve["mean"], color=colour, linewidth=2)[0]
+    colours, handles = palette(len(names)), {}
+    for group, column in product(range(len(curves)), range(len(names) if by_class else 1)):
+        axes, series = (panels[group], column) if by_class else (panels[0], group)
+        x, bands = curves[group]
+        band, colour = Band(*(a[:, column] for a in bands)), colours[series]
+        place = lane(series, len(names)) if view.along.levels else None
+        if cloud:
+            draw = _draw_shares if family.categorical else _draw_rows
+            draw(axes, saved, cloud, (group, column), place, colour if len(names) > 1 else GREY)
+        handles[series] = (
+            draw_levels(axes, place[0], band, colour)
+            if place
+            else draw_curve(axes, x, band, colour)
+        )
+    for axes, level in zip(panels, view.groups):
+        title = f"{view.by.name} = {level}" if view.by and by_class else ""
+        label_along(axes, view.along, mean_name(saved), title)
+    if len(names) > 1:
+        heading = view.by.name if view.by and not by_class else saved.report.response
+        legend(panels[-1], list(zip(handles.values(), names)), heading)
+    return figure
 
 
-def _draw_levels(
-    axes: Any, saved: Saved, along: Input, fixed: dict[str, Any], x: list[Any], y: list[float],
-    colour: str, offset: float, jitter: float,
-) -> Any:  # fmt: skip
-    assert along.levels is not None
-    names, generator = along.levels.labels[:_MOST_LEVELS], random.Random(0)
-    shown = [(at, value) for at, value in zip(map(along.level_of, x), y) if (at or 0) < len(names)]
-    spots = [(at or 0) + offset + generator.uniform(-jitter, jitter) for at, _ in shown]
-    points(axes, spots, [value for _, value in shown], colour if offset else GREY, len(x))
-    means = _predicted(saved, {along.name: list(map(along.value_of, names))}, fixed, True)
-    positions = [position + offset for position in range(len(names))]
-    if "lower" in means:
-        axes.vlines(positions, means["lower"], means["upper"], color="black", linewidth=1.5)
-    slanted = sum(map(len, names)) > 60
-    style: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(range(len(names)), [literal(name, 24) for name in names], **style)
-    return axes.plot(positions, means["mean"], "D", color=colour, markeredgecolor="black", ms=7)[0]
+def _view(inputs: list[Input]) -> _View:
+    along, *rest = inputs
+    by = next((other for other in rest if 1 < len(other.labels) <= len(COLOURS)), None)
+    return _View(along, by, [other for other in rest if other is not by])
 
 
-def _predicted(saved: Saved, varied: Values, fixed: dict[str, Any], banded: bool) -> Values:
-    predictor, size = saved.predictor, len(next(iter(varied.values())))
-    interval = "confidence" if banded and predictor.covariance is not None else None
-    values = {name: [value] * size for name, value in fixed.items()} | varied
-    results = evaluate(
-        predictor, values, partial(predictor.predictions, interval, saved.report.level)
+def _positions(shown: Input, sample: Sample) -> Any:
+    values = sample.values[shown.name]
+    return np.array([shown.level_of(v) for v in values] if shown.levels else values, dtype=float)
+
+
+def _curve(saved: Saved, view: _View, cloud: _Cloud | None, group: int) -> tuple[list[Any], Band]:
+    along, by, held = view
+    own = np.unique(cloud.x[cloud.groups == group]).tolist() if cloud else []
+    if along.levels:
+        x = [along.value_of(label) for label in along.labels[:MOST_LEVELS]]
+    else:
+        if len(own) > 1:  # a group's curve stops where its data does
+            along = along._replace(low=own[0], high=own[-1])
+        x = sorted({*along.grid(_CURVE_POINTS), *(own if len(own) <= _MOST_VISITED else [])})
+    if by:
+        held = [*held, by._replace(typical=by.value_of(by.labels[group]))]
+    return x, predicted(saved, holding(held, {along.name: x}), banded=True)
+
+
+def _draw_rows(
+    axes: Any,
+    saved: Saved,
+    cloud: _Cloud,
+    series: tuple[int, int],
+    place: tuple[float, float] | None,
+    colour: Any,
+) -> None:
+    (group, column), (actual, fitted, weights) = series, cloud.observed
+    x, y = cloud.x, adjusted(saved.predictor.family, actual, fitted, cloud.target)[:, column]
+    if place:
+        shift, width = place
+        x = x + shift + width * np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(x))
+    Dots.of(weights).draw(axes, x, y, colour, cloud.groups == group)
+
+
+def _draw_shares(
+    axes: Any,
+    saved: Saved,
+    cloud: _Cloud,
+    series: tuple[int, int],
+    place: tuple[float, float] | None,
+    colour: Any,
+) -> None:
+    """One row's class says little about a probability, so rows are pooled."""
+    (group, column), (actual, fitted, weights) = series, cloud.observed
+    rows, family = np.flatnonzero(cloud.groups == group), saved.predictor.family
+    if place:
+        bins = [rows[cloud.x[rows] == level] for level in np.unique(cloud.x[rows])]
+    else:
+        bins = [rows[inside] for inside in bins_of(cloud.x[rows])]
+    means = (bin_means(a[:, column], weights, bins) for a in (actual, fitted, cloud.target))
+    x = bin_means(cloud.x, weights, bins) + (place[0] + _JITTER * place[1] if place else 0)
+    axes.scatter(
+        x, adjusted(family, *means), s=30, facecolors="white", edgecolors=[colour], zorder=3
     )
-    return results | {"mean": results.get("probability", results["prediction"])}
+    if not family.terms_by_class and not place:
+        Dots.of(weights).draw(axes, cloud.x, actual[:, column], colour, rows)
 
 
-def _actual(saved: Saved, sample: Sample) -> list[float]:
-    classes = saved.predictor.family.classes
-
-    def response(batch: Batch) -> Results:
-        return {"actual": batch.outcomes(classes).shares.y}
-
-    return evaluate(saved.predictor, sample.values, response)["actual"]
-
-
-def _response_name(saved: Saved) -> str:
-    name: str = saved.report.response
-    return f"P({name} = {saved.report.positive})" if saved.predictor.family.categorical else name
-
-
-def _source_remark(sample: Sample | None, along: Input) -> str:
-    guessed = (
-        "" if along.levels else "Drawn without the data, over the range that its spread suggests."
-    )
-    return sample.remark if sample else guessed
-
-
-def _show_dates(axis: Any) -> None:
-    """matplotlib also counts days from 1970."""
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
-    locator = AutoDateLocator(maxticks=8)  # type: ignore[no-untyped-call]
-    axis.set_major_locator(locator)
-    axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+def _remarks(
+    saved: Saved, view: _View, sample: Sample | None, cloud: _Cloud | None
+) -> Iterator[str]:
+    family = saved.predictor.family
+    if saved.predictor.covariance is not None:
+        marks = "Bars" if view.along.levels else "Shading"
+        yield f"{marks}: {level_name(saved)} confidence interval of the mean."
+    yield held_remark(view.held)
+    if sample and cloud:
+        if family.categorical:
+            yield f"Rings: observed shares {'at each level' if view.along.levels else 'in bins'}."
+        if view.held:
+            yield adjustment_remark(family)
+        yield weight_remark(saved, sample)
+        if len(cloud.x) < sample.size and not crowding_remark(view.along):
+            hidden = counted(sample.size - len(cloud.x), "row")
+            yield f"Left out: {hidden} whose levels never occur with the held ones."
+    yield crowding_remark(view.along)
+    yield from source_remarks(sample, view.along)

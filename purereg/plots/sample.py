@@ -1,10 +1,14 @@
-"""A uniform, seeded sample of the usable rows, drawn in one pass."""
+"""A uniform, seeded sample of the usable rows, and the worst rows of all, drawn in one pass."""
 
 from __future__ import annotations
 
+import heapq
+import math
+import os
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from purereg.algebra import PYTHON, Matrix
@@ -13,45 +17,90 @@ from purereg.data.convert import encode
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
 from purereg.design.tally import Tally
-from purereg.errors import PureregError
+from purereg.errors import PureregError, counted, listed
 from purereg.execution.dataset import Dataset
-from purereg.execution.merging import merged
 from purereg.execution.shard import Shard
+from purereg.model.caveats import separated_rows
 from purereg.model.predictor import Predictor, Results
 from purereg.model.row_results import RowJob, usable_rows
 
-SAMPLE_ROWS = 5_000
+SAMPLE_ROWS = 5_000  # more points would only hide each other
+_WORST_ROWS = 3  # more labels would cover each other
 Values = dict[str, list[Any]]  # by column: numbers, or labels
+Row = tuple[Any, ...]
+
+
+class Sampling(NamedTuple):
+    size: int = SAMPLE_ROWS
+    separated: bool = False  # whether to keep the rows of levels that have only one outcome
+    parts: bool = False  # whether to add each row's part of the split
+    badness: Callable[[Batch], Results] | None = None  # measures by which to find the worst rows
+
+
+class Worst(NamedTuple):
+    values: Values
+    places: list[str]  # such as "line 12"
 
 
 class Sample(NamedTuple):
     values: Values
     size: int
     population: int  # the usable rows that it was drawn from
+    worst: dict[str, Worst]  # by measure, from all the rows
+    remarks: list[str]  # on the rows that are not in it
 
-    @property
-    def remark(self) -> str:
-        shown = f"Points are a random sample of {self.size:,} of {self.population:,} rows."
-        return shown if self.size < self.population else ""
+
+class _Suspect(NamedTuple):
+    badness: float
+    row: Row
+    place: Any  # a function that names it, until a shard is done: finding a line is slow
 
 
 class _Draw(NamedTuple):
     """Each row has a random key, and those with the least keys are kept. So two draws merge."""
 
-    rows: list[tuple[float, tuple[Any, ...]]]
+    rows: list[tuple[float, Row]]
+    suspects: dict[str, list[_Suspect]]
+    tally: Tally
 
-    def __add__(self, other: Any) -> _Draw:
-        return _Draw(sorted(self.rows + other.rows, key=lambda row: row[0])[:SAMPLE_ROWS])
+    def merged(self, other: _Draw, size: int) -> _Draw:
+        suspects = dict(self.suspects)
+        for measure, found in other.suspects.items():
+            both = suspects.get(measure, []) + found
+            suspects[measure] = heapq.nlargest(_WORST_ROWS, both, key=attrgetter("badness"))
+        rows = sorted(self.rows + other.rows, key=itemgetter(0))[:size]
+        return _Draw(rows, suspects, self.tally + other.tally)
 
 
-def sample_rows(predictor: Predictor, data: Dataset, with_parts: bool) -> Sample:
-    """`with_parts` adds each row's part of the split."""
-    names = [*data.preparation.request.kinds, *([Side.PART.hidden] if with_parts else [])]
-    draw, tally = merged(data.each(partial(_draw, predictor, names))) or (None, Tally())
-    if draw is None or not tally.used:
+def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Sample:
+    names = list(data.preparation.request.kinds)
+    if sampling.parts:
+        names.append(Side.PART.hidden)
+    draw = _Draw([], {}, Tally())
+    for more in data.each(partial(_draw, predictor, sampling, names)):
+        draw = draw.merged(more, sampling.size)
+    tally, size = draw.tally, len(draw.rows)
+    if not size:
         raise PureregError(" ".join(["There are no rows to plot.", *tally.left_out()]))
-    columns = map(list, zip(*(row for _, row in draw.rows)))
-    return Sample(dict(zip(names, columns)), len(draw.rows), tally.used)
+    set_aside = 0 if sampling.separated else tally.separated_rows
+    population, remarks = tally.used - set_aside, []
+    if size < population:
+        remarks.append(f"Drawn from a random sample of {size:,} of {population:,} rows.")
+    if set_aside:
+        levels = listed(predictor.columns.separated_names, 4)
+        remarks.append(f"Left out: {counted(set_aside, 'row')} with only one outcome ({levels}).")
+    if tally.unseen_rows:
+        remarks.append(f"Left out: {counted(tally.unseen_rows, 'row')} with unseen levels.")
+    worst = {
+        measure: Worst(
+            _by_column(names, [s.row for s in found]), [_short(s.place, data) for s in found]
+        )
+        for measure, found in draw.suspects.items()
+        if found
+    }
+    return Sample(
+        _by_column(names, [row for _, row in draw.rows]), size, population, worst, remarks
+    )
 
 
 def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:
@@ -63,28 +112,75 @@ def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Re
     return {name: column.column() for name, column in results.items()}
 
 
-def _draw(predictor: Predictor, names: list[str], shard: Shard) -> Iterator[tuple[_Draw, Tally]]:
+def _draw(
+    predictor: Predictor, sampling: Sampling, names: list[str], shard: Shard
+) -> Iterator[_Draw]:
     backend = shard.preparation.backend
-    generator, draw, total = random.Random(shard.index), _Draw([]), Tally()
+    generator, draw = random.Random(shard.index), _Draw([], {}, Tally())
     for chunk in shard.chunks():
         batch, tally = usable_rows(predictor, chunk, backend)
-        total += tally
-        # The least keys among these rows, in rising order, without drawing one for every row.
-        keys, key = [], 0.0
-        bar = draw.rows[-1][0] if len(draw.rows) == SAMPLE_ROWS else float("inf")
-        for remaining in range(batch.size, max(batch.size - SAMPLE_ROWS, 0), -1):
-            if (key := key + generator.expovariate(remaining)) > bar:
-                break
-            keys.append(key)
-        if keys:
-            rows = Matrix(generator.sample(range(batch.size), len(keys))).on(backend)
-            picked = chunk.take(rows if batch.kept is None else backend.take(batch.kept, rows))
-            columns = (_listed(picked.columns[name]) for name in names)
-            draw += _Draw(list(zip(keys, zip(*columns))))
-    yield draw, total
+        if tally.separated_rows and not sampling.separated:
+            separated = separated_rows(batch, predictor.columns)
+            assert separated is not None
+            batch = batch.where(1.0 - separated)
+        pick = partial(_picked, chunk, batch, names)
+        bar = draw.rows[-1][0] if len(draw.rows) == sampling.size else math.inf
+        keys = _least_keys(generator, batch.size, sampling.size, bar)
+        rows = [row for row, _ in pick(generator.sample(range(batch.size), len(keys)))]
+        suspects = {}
+        measures = sampling.badness(batch) if sampling.badness and batch.size else {}
+        for measure, values in measures.items():
+            worst = _worse_than(draw.suspects.get(measure, []), values)
+            picked = pick([position for _, position in worst])
+            suspects[measure] = [_Suspect(bad, *found) for (bad, _), found in zip(worst, picked)]
+        draw = draw.merged(_Draw(list(zip(keys, rows)), suspects, tally), sampling.size)
+    placed = {m: [s._replace(place=s.place()) for s in found] for m, found in draw.suspects.items()}
+    yield draw._replace(suspects=placed)
+
+
+def _least_keys(generator: random.Random, rows: int, most: int, bar: float) -> list[float]:
+    """The least of so many rows' keys, in rising order, without drawing one for every row."""
+    keys, key = [], 0.0
+    for remaining in range(rows, max(rows - most, 0), -1):
+        key += generator.expovariate(remaining)
+        if key > bar:
+            break
+        keys.append(key)
+    return keys
+
+
+def _worse_than(known: list[_Suspect], values: Matrix) -> list[tuple[float, int]]:
+    """The largest values that could join those known, each with its position."""
+    bar = known[-1].badness if len(known) == _WORST_ROWS else 0.0
+    rows = values.backend.nonzero((-values).apply("less", -bar))
+    found = zip(values.backend.take(values, rows).column(), map(int, rows.column()))
+    return heapq.nlargest(_WORST_ROWS, found, key=itemgetter(0))
+
+
+def _picked(
+    chunk: Chunk, batch: Batch, names: list[str], positions: Sequence[int]
+) -> list[tuple[Row, Callable[[], str]]]:
+    """Some of the batch's rows as they were read, each with a function that names its place."""
+    if not positions:
+        return []
+    rows = Matrix(list(positions)).on(batch.backend)
+    picked = chunk.take(rows if batch.kept is None else batch.backend.take(batch.kept, rows))
+    columns = (_listed(picked.columns[name]) for name in names)
+    return [(row, partial(picked.locate, i)) for i, row in enumerate(zip(*columns))]
 
 
 def _listed(column: Matrix | Categories) -> list[Any]:
     if isinstance(column, Matrix):
         return column.column()
     return [column.labels[int(code)] for code in column.codes.column()]
+
+
+def _by_column(names: list[str], rows: list[Row]) -> Values:
+    return dict(zip(names, map(list, zip(*rows))))
+
+
+def _short(place: str, data: Dataset) -> str:
+    """A place starts with its file or partition, which matters only if there are several."""
+    if len(data.source.files) > 1 or data.source.lazy:
+        return os.path.basename(place)
+    return place.rpartition(", ")[2]

@@ -7,6 +7,8 @@ from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure
 from purereg.report.summary import loss_name
 
+_MARKED_COSTS = 40  # more dots would merge into the line
+
 
 def cost_plot(saved: Saved) -> Figure:
     costs, family = np.array(saved.cost_history), saved.predictor.family
@@ -16,7 +18,8 @@ def cost_plot(saved: Saved) -> Figure:
     )
     figure = new_figure(saved.report.formula, [remark])
     axes = figure.add_subplot()
-    axes.plot(np.arange(1, len(costs) + 1), costs, color=COLOURS[0], marker="." * (len(costs) < 40))
+    marker = "." if len(costs) < _MARKED_COSTS else None
+    axes.plot(np.arange(1, len(costs) + 1), costs, color=COLOURS[0], marker=marker)
     if costs.min() > 0 and costs.max() > 20 * costs.min():
         axes.set_yscale("log")
     # Most of the fall may lie in the first few of thousands of iterations.

@@ -90,3 +90,104 @@ def test_command_line(write, tmp_path, ending, start):
 def test_a_kind_that_does_not_suit_says_what_it_needs(kind, message):
     with pytest.raises(PureregError, match=message):
         purereg.fit(DATA, "price ~ area").plot(kind=kind)
+
+
+FAMILIES = {
+    "gaussian": ("price", {"weights": "w"}),
+    "log link": ("price", {"link": "log"}),
+    "lasso": ("price", {"alpha": 1.0, "l1_ratio": 1}),
+    "probit": ("sold", {"family": "binomial", "link": "probit", "split": "80/20"}),
+    "trials": ("rooms", {"family": "binomial", "trials": "most"}),
+    "quasibinomial": ("I(rooms / most)", {"family": "quasibinomial"}),
+    "poisson": ("rooms", {"family": "poisson", "errors": "hc1"}),
+    "quasipoisson": ("rooms", {"family": "quasipoisson"}),
+    "negbin": ("rooms", {"family": "negbin"}),
+    "gamma": ("price", {"family": "gamma"}),
+    "tweedie": ("rooms", {"family": "tweedie", "power": 1.5}),
+    "multinomial": ("grade", {"family": "multinomial"}),
+}
+WITH_PROBABILITIES = ("probit", "trials", "quasibinomial", "multinomial")
+OUTCOMES = {
+    "rooms": [i * i % 9 for i in range(240)],
+    "most": [8] * 240,
+    "grade": list("pqrrq") * 48,
+}
+
+
+def drawn(figure):
+    """How many finite points the figure's lines have."""
+    return sum(
+        np.isfinite(line.get_xydata()).all(axis=1).sum() for a in figure.axes for line in a.lines
+    )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_kind_is_drawn_for_every_family_or_refused(family):
+    (response, options), data = FAMILIES[family], DATA | OUTCOMES
+    model = purereg.fit(data, f"{response} ~ area + age + town", **options)
+    assert drawn(model.plot(kind="coefficients")) > 2
+    assert model.plot(data, kind="surface").axes[0].get_ylabel() == "age"
+    assert drawn(model.plot(data, inputs="town")) > 2
+    for kind in ("fit", "residuals", "roc", "calibration"):
+        if kind in ("roc", "calibration") and family not in WITH_PROBABILITIES:
+            with pytest.raises(PureregError, match="model of probabilities"):
+                model.plot(data, kind=kind)
+        else:
+            assert drawn(model.plot(data, kind=kind)) > 4
+
+
+def test_a_learning_curve_is_a_kind():
+    figure = purereg.fit(DATA, "price ~ area").plot(DATA, kind="learning")
+    assert figure.axes[0].get_xlabel() == "Number of training rows"
+
+
+@pytest.mark.parametrize("kind", ["fit", "residuals", "surface"])
+def test_a_level_with_one_outcome_is_left_out_and_said_so(kind):
+    data = DATA | OUTCOMES | {"g": ["a", "b"] * 117 + ["none"] * 6}
+    data["rooms"] = data["rooms"][:234] + [0] * 6
+    figure = purereg.fit(data, "rooms ~ area + age + g", family="poisson").plot(data, kind=kind)
+    assert "6 rows with only one outcome (g[none])" in texts(figure)
+
+
+def test_categories_are_held_at_a_combination_that_occurs():
+    cells = ["ay"] * 70 + ["az"] * 60 + ["bx"] * 55 + ["cx"] * 55  # a and x are commonest
+    data = DATA | {"g": [cell[0] for cell in cells], "h": [cell[1] for cell in cells]}
+    model = purereg.fit(data, "price ~ area + age + g * h")
+    assert "g = a, h = y" in texts(model.plot(data, kind="surface"))
+    assert "110 rows whose levels never occur" in texts(model.plot(data, inputs=["area", "g"]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("DATA --kind residuals --input area", "--input has no effect"),
+        ("DATA --kind learning --input area", "--input has no effect"),
+        ("--kind cost --input area", "--input has no effect"),
+        ("DATA --input area --input age --input w", "no place for 'age'"),
+        ("DATA --kind cost", "Leave out the data"),
+        ("DATA --kind coefficients", "Leave out the data"),
+        ("--kind coefficients --delimiter ;", "--delimiter has no effect"),
+        ("--kind fit --jobs 1", "--jobs has no effect"),
+        ("--kind fit --backend numpy", "--backend has no effect"),
+        ("MODEL --kind fit", "draws one model"),
+        ("DATA --with MODEL", "either more models or one table"),
+    ],
+)
+def test_nothing_is_ignored(write, tmp_path, arguments, message):
+    files = {"DATA": write(as_csv(DATA)), "MODEL": tmp_path / "m.json"}
+    purereg.fit(DATA, "price ~ area + age + w", solver="gd").save(files["MODEL"])
+    given = [files.get(word, word) for word in arguments.split()]
+    result = invoke("plot", files["MODEL"], *given, "-o", tmp_path / "plot.png")
+    assert (result.exit_code, (tmp_path / "plot.png").exists()) == (2, False)
+    assert message in " ".join(result.output.split())
+
+
+@pytest.mark.parametrize("flag", [[], ["--with"]])
+def test_several_models_are_named_by_their_files(tmp_path, monkeypatch, flag):
+    monkeypatch.chdir(tmp_path)
+    purereg.fit(DATA, "price ~ area").save("_small.json")
+    purereg.fit(DATA, "price ~ area + age").save("$large$.json")
+    assert invoke("plot", "_small.json", *flag, "$large$.json", "-o", "terms.svg").exit_code == 0
+    image = (tmp_path / "terms.svg").read_text()
+    assert "<!-- _small.json -->" in image
+    assert r"<!-- \$large\$.json -->" in image

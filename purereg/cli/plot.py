@@ -78,7 +78,7 @@ def plot(
     read: list[str | None] = [*data, *models[1:]]
     with working(model, read, output, options), warnings.catch_warnings(record=True) as caught:
         first, *rest = map(api.load, models)
-        beside = rest or next(iter(data), None)
+        beside: Any = data[0] if data else (rest or None)
         figure = plots.plot(first._saved, beside, None, kind, inputs, options, None, models)
         with atomic_output(output) as file:
             figure.savefig(file, format=ending)

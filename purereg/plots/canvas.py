@@ -62,13 +62,15 @@ def label(axes: Any, x: str, y: str, title: str = "") -> None:
     axes.set_axisbelow(True)
 
 
-def panelled(title: str, remarks: Iterable[str], count: int) -> tuple[Figure, list[Any]]:
-    """A figure with a grid of so many panels, which share their vertical scale."""
+def panelled(
+    title: str, remarks: Iterable[str], count: int, shared: bool = True
+) -> tuple[Figure, list[Any]]:
+    """A figure with a grid of so many panels, whose vertical scale may be `shared`."""
     across = 2 if count == 4 else min(count, _PANELS_ACROSS)
     down = math.ceil(count / across)
     size = (7.5, 5) if count == 1 else (1.5 + 3.2 * across, 1.4 + 3 * down)
     figure = new_figure(title, remarks, size)
-    panels = list(figure.subplots(down, across, sharey=True, squeeze=False).ravel())
+    panels = list(figure.subplots(down, across, sharey=shared, squeeze=False).ravel())
     for unused in panels[count:]:
         unused.remove()
     return figure, panels[:count]
@@ -109,6 +111,7 @@ def name_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
     axes.autoscale_view()
     in_points = axes.transData + axes.figure.dpi_scale_trans.inverted() + Affine2D().scale(72)
     middle = (axes.transAxes - axes.transData).transform((0.5, 0.5))[0]
+    backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
     free = math.inf  # the height from which labels are still free to go down
     for row in shown:
         height = in_points.transform((x[row], y[row]))[1]
@@ -116,7 +119,9 @@ def name_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
         free = height - drop - _LABEL_SPACING
         side, align = (-6, "right") if x[row] > middle else (6, "left")
         style = {"textcoords": "offset points", "ha": align, "va": "center", "fontsize": 8}
-        axes.annotate(literal(names[row], 40), (x[row], y[row]), (side, -drop), **style)
+        axes.annotate(
+            literal(names[row], 40), (x[row], y[row]), (side, -drop), bbox=backing, **style
+        )
 
 
 def show_dates(axis: Any) -> None:

@@ -62,9 +62,10 @@ def calibration_plot(subject: Subject) -> Figure:
         f"Points are bins of about equal size, with Wilson's {level_name(saved)} intervals. "
         "On the dashed line, probabilities come true."
     )
-    figure, panels = panelled(saved.report.formula, [remark, *_remarks(saved, sample)], len(titles))
+    remarks = [remark, *_remarks(saved, sample)]
+    figure, panels = panelled(saved.report.formula, remarks, len(titles), shared=False)
     for axes, title, y, p in zip(panels, titles, actual.T, fitted.T):
-        bins = bins_of(p)
+        bins = bins_of(p, sample.values.get(saved.report.trials or ""))
         x, shares = bin_means(p, weights, bins), bin_means(y, weights, bins)
         counts = _effective_trials(saved, sample, weights, bins)
         axes.vlines(

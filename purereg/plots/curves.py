@@ -33,7 +33,7 @@ from purereg.plots.means import (
     predicted,
     weight_remark,
 )
-from purereg.plots.sample import Sample, Sampling, sample_rows
+from purereg.plots.sample import Sample
 from purereg.plots.subject import Subject
 
 _CURVE_POINTS = 200
@@ -74,10 +74,10 @@ class _Cloud(NamedTuple):
 def fit_plot(subject: Subject) -> Figure:
     """Colours tell the groups apart, or else the classes, and then each group has a panel."""
     saved, family = subject.saved, subject.saved.predictor.family
-    sample = subject.opened and sample_rows(saved.predictor, subject.opened, Sampling())
+    sample = subject.sample()
     view = _view(describe_inputs(saved, sample, subject.named))
     check_shown(subject.named, [view.along, view.by])
-    cloud = sample and _Cloud.of(saved, sample, view)
+    cloud = _Cloud.of(saved, sample, view) if sample else None
     by_class = family.terms_by_class
     names = list(family.classes) if by_class else view.groups
     remarks = _remarks(saved, view, sample, cloud)

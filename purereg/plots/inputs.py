@@ -15,6 +15,7 @@ from purereg.design.levels import Levels
 from purereg.errors import PureregError, UsageError, listed, option, quoted
 from purereg.formula.nodes import Node
 from purereg.model.saved import Saved
+from purereg.plots.means import predicted
 from purereg.plots.sample import Sample, Values
 from purereg.report.numbers import readable
 
@@ -93,7 +94,7 @@ def describe_inputs(saved: Saved, sample: Sample | None, first: Sequence[str]) -
             inputs.append(Input(name, kind, median_low(values), min(values), max(values)))
         else:
             inputs.append(Input(name, kind, *_without_data(saved, name)))
-    return inputs
+    return [_middle_of_ties(saved, sample, found, inputs) for found in inputs] if sample else inputs
 
 
 def check_shown(named: Sequence[str], shown: Sequence[Input | None]) -> None:
@@ -138,11 +139,15 @@ def _levels(saved: Saved, sample: Sample | None, name: str) -> Levels:
     return Levels.of(sample.values[name])
 
 
+def _interacting(design: Design) -> set[str]:
+    factors = (design.factors[factor] for factors in design.interacting for factor in factors)
+    return {name for factor in factors for name in factor.columns()}
+
+
 def _commonest_levels(design: Design, sample: Sample) -> dict[str, Any]:
     """Categories that interact take their commonest combination, as not every one occurs."""
     categories = [name for name in design.inputs if is_category(design, name)]
-    factors = (design.factors[factor] for factors in design.interacting for factor in factors)
-    interacting = {name for factor in factors for name in factor.columns()}
+    interacting = _interacting(design)
     groups = [[name] for name in categories if name not in interacting]
     if together := [name for name in categories if name in interacting]:
         groups.append(together)
@@ -151,6 +156,19 @@ def _commonest_levels(design: Design, sample: Sample) -> dict[str, Any]:
         counts = Counter(zip(*(sample.values[name] for name in group)))
         commonest.update(zip(group, counts.most_common(1)[0][0]))
     return commonest
+
+
+def _middle_of_ties(saved: Saved, sample: Sample, own: Input, inputs: list[Input]) -> Input:
+    """Of equally common levels, as a panel's are, the typical one has the median prediction."""
+    if not own.levels or own.name in _interacting(saved.predictor.design):
+        return own
+    counts = Counter(sample.values[own.name])
+    tied = sorted(value for value, count in counts.items() if count == counts[own.typical])
+    if len(tied) == 1:
+        return own
+    others = [other for other in inputs if other is not own]
+    means = predicted(saved, holding(others, {own.name: tied})).mean[:, 0]
+    return own._replace(typical=tied[means.argsort(kind="stable")[(len(tied) - 1) // 2]])
 
 
 def _without_data(saved: Saved, name: str) -> tuple[float, float, float]:

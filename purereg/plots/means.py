@@ -90,16 +90,19 @@ def adjustment_remark(family: Family) -> str:
         kept = "its distance from its own fitted value"
     elif has_probabilities(family):
         kept = "its odds ratio to its own fitted probability"
-    return f"Points are partial residuals: each is moved to those values, keeping {kept}."
+    marks = "Rings" if family.categorical else "Points"
+    return f"{marks} are partial residuals: each is moved to those values, keeping {kept}."
 
 
-def bins_of(x: Any) -> list[Any]:
-    """The rows in each of some bins of about equal size. Equal values share a bin."""
-    count = min(len(x) // _FEWEST_IN_BIN, int(len(x) ** _BIN_GROWTH), _MOST_BINS)
-    distinct, codes, counts = np.unique(x, return_inverse=True, return_counts=True)
+def bins_of(x: Any, trials: Any = None) -> list[Any]:
+    """The rows in each of some bins of about as many rows, or trials. Equal values share a bin."""
+    distinct, codes = np.unique(x, return_inverse=True)
+    sizes = np.bincount(codes, trials)
+    total = sizes.sum()
+    count = min(total // _FEWEST_IN_BIN, int(total**_BIN_GROWTH), _MOST_BINS)
     if len(distinct) > count:
-        middle_ranks = np.cumsum(counts) - counts / 2
-        codes = (middle_ranks / len(x) * count).astype(int)[codes]
+        middle_ranks = np.cumsum(sizes) - sizes / 2
+        codes = (middle_ranks / total * count).astype(int)[codes]
     return [np.flatnonzero(codes == code) for code in np.unique(codes)]
 
 

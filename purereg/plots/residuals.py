@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from purereg.algebra import Matrix
 from purereg.design.sides import Side
 from purereg.model.row_results import RowJob
 from purereg.model.saved import Saved
@@ -26,7 +25,7 @@ from purereg.plots.canvas import (
     show_logarithms,
 )
 from purereg.plots.means import Observed, bin_means, bins_of, mean_name, weight_remark
-from purereg.plots.row_residuals import Diagnose, badness, residuals, unit_deviances
+from purereg.plots.row_residuals import Diagnose, badness, deviance_residuals, residuals
 from purereg.plots.sample import Sample, Sampling, Values, evaluate, sample_rows
 from purereg.plots.subject import Subject
 
@@ -37,6 +36,7 @@ _GUIDE = {"color": GREY, "linewidth": 1, "linestyle": "--"}
 class _Rows(NamedTuple):
     """`standardized` and `leverages` are NaN in rows that the model was not fitted to."""
 
+    values: Values
     observed: Observed
     pearson: Any
     standardized: Any
@@ -49,7 +49,7 @@ class _Rows(NamedTuple):
         found = evaluate(saved.predictor, values, partial(residuals, saved.predictor, diagnose))
         columns = [np.array(found[n]) for n in ("pearson", "standardized_residual", "leverage")]
         parts = np.array(values.get(Side.PART.hidden, np.zeros(len(columns[0]))))
-        return cls._make([Observed.of(saved, values), *columns, parts > 0, places])
+        return cls._make([values, Observed.of(saved, values), *columns, parts > 0, places])
 
     @property
     def fitted(self) -> Any:
@@ -113,6 +113,8 @@ def _remarks(findings: _Findings, sample: Sample) -> Iterator[str]:
         yield "The worst rows of all the data are labelled, by residual and by Cook's distance."
     if not family.least_squares and not family.categorical:
         yield "Deviance residuals are only roughly normal, and not where many outcomes are 0."
+    if findings.rows.held_out.any() and not family.categorical:
+        yield "Green points are held-out rows."
     if findings.rows.held_out.any() and np.isfinite(findings.rows.leverages).any():
         yield "Only training rows have a standardized residual and a leverage."
     yield weight_remark(findings.saved, sample)
@@ -144,13 +146,12 @@ def _along_fit(
     axes: Any, findings: _Findings, height: Callable[[_Rows], Any], name: str, title: str
 ) -> None:
     rows, y = findings.rows, height(findings.rows)
-    training = findings.dots.draw(axes, rows.fitted, y, COLOURS[0], ~rows.held_out)
-    if np.isfinite(y[rows.held_out]).any():
-        held_out = findings.dots.draw(axes, rows.fitted, y, COLOURS[2], rows.held_out)
-        legend(axes, [(training, "Training rows"), (held_out, "Held-out rows")])
+    findings.dots.draw(axes, rows.fitted, y, COLOURS[0], ~rows.held_out)
+    if rows.held_out.any():
+        findings.dots.draw(axes, rows.fitted, y, COLOURS[2], rows.held_out)
     _trend(axes, rows.fitted, y, np.ones(len(y)), COLOURS[1])
     label(axes, f"Fitted {mean_name(findings.saved)}", name, title)
-    axes.locator_params(axis="x", nbins=6)
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     if findings.saved.report.link == "log":
         show_logarithms(axes)
     _name_worst(axes, findings, "residual", lambda rows: (rows.fitted, height(rows)))
@@ -177,16 +178,12 @@ def _classes_against_fit(axes: Any, findings: _Findings) -> None:
 
 
 def _normal_quantiles(axes: Any, findings: _Findings) -> None:
-    family = findings.saved.predictor.family
+    predictor, family = findings.saved.predictor, findings.saved.predictor.family
 
     def heights(rows: _Rows) -> Any:
         if family.least_squares:
             return rows.standardized
-        actual, fitted, weights = rows.observed
-        deviances = unit_deviances(
-            family, Matrix(actual.tolist()), Matrix(fitted.tolist())
-        ).column()
-        roots = np.sqrt(weights * np.fmax(deviances, 0))
+        roots = evaluate(predictor, rows.values, partial(deviance_residuals, predictor))["deviance"]
         return rows.standardized * roots / np.fmax(abs(rows.pearson), np.finfo(float).tiny)
 
     y = heights(findings.rows)
@@ -218,8 +215,8 @@ def _influence(axes: Any, findings: _Findings) -> None:
     grid = np.linspace(1e-3, 1, 300) * min(axes.get_xlim()[1], 0.999)
     reach = np.sqrt(_LARGE_COOKS_DISTANCE * findings.saved.predictor.rank * (1 - grid) / grid)
     if reach.min() < max(map(abs, axes.get_ylim())):
-        lines = axes.plot(grid, reach, grid, -reach, color=COLOURS[3], linewidth=1)
-        legend(axes, [(lines[0], f"Cook's distance {_LARGE_COOKS_DISTANCE}")])
+        axes.plot(grid, reach, grid, -reach, color=COLOURS[3], linewidth=1)
+        axes.title.set_text(f"Influence, with curves at Cook's distance {_LARGE_COOKS_DISTANCE}")
 
 
 def _trend(axes: Any, x: Any, y: Any, weights: Any, colour: Any) -> Any:

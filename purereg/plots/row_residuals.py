@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from purereg.algebra import Matrix
 from purereg.design.batch import Batch
-from purereg.families import Family
-from purereg.families.special import y_log_ratio
+from purereg.families import Outcomes
 from purereg.model.predictor import Predictor, Results
 
 Diagnose = Callable[[Batch], Results]
@@ -27,7 +26,12 @@ def badness(predictor: Predictor, diagnose: Diagnose, batch: Batch) -> Results:
     return {"residual": abs(found["pearson"]), "influence": found["cooks_distance"]}
 
 
-def unit_deviances(family: Family, y: Matrix, mean: Matrix) -> Matrix:
-    if family.takes_trials:
-        return 2 * (y_log_ratio(y, mean) + y_log_ratio(1.0 - y, 1.0 - mean))
-    return family.unit_deviance(y, mean)
+def deviance_residuals(predictor: Predictor, batch: Batch) -> Results:
+    """Without their signs. A family gives only the sum of the deviances, so each row goes alone."""
+    family, eta = predictor.family, predictor.linear_predictor(batch).rounded()
+    outcomes = batch.outcomes(family.classes)
+    deviances = []
+    for row in range(batch.size):
+        alone = Outcomes._make(part if part is None else part[row : row + 1] for part in outcomes)
+        deviances.append(abs(family.deviance(alone, eta[row : row + 1])))
+    return {"deviance": Matrix(deviances).apply("sqrt")}

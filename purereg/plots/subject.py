@@ -9,6 +9,7 @@ from purereg.data.names import Header
 from purereg.execution.dataset import Dataset
 from purereg.model.model import Model
 from purereg.model.saved import Saved
+from purereg.plots.sample import Sample, Sampling, sample_rows
 
 
 class Subject(NamedTuple):
@@ -35,6 +36,12 @@ class Subject(NamedTuple):
         """For the kinds that are never drawn without data."""
         assert self.opened is not None
         return self.opened
+
+    def sample(self) -> Sample | None:
+        """For the kinds that can do without data."""
+        if self.opened is None:
+            return None
+        return sample_rows(self.saved.predictor, self.opened, Sampling())
 
     @property
     def named(self) -> list[str]:

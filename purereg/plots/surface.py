@@ -26,7 +26,7 @@ from purereg.plots.means import (
     predicted,
     weight_remark,
 )
-from purereg.plots.sample import Sample, Sampling, sample_rows
+from purereg.plots.sample import Sample
 from purereg.plots.subject import Subject
 
 _GRID_POINTS = 30
@@ -34,7 +34,7 @@ _GRID_POINTS = 30
 
 def surface_plot(subject: Subject) -> Figure:
     saved, family = subject.saved, subject.saved.predictor.family
-    sample = subject.opened and sample_rows(saved.predictor, subject.opened, Sampling())
+    sample = subject.sample()
     inputs = describe_inputs(saved, sample, subject.named)
     across = [found for found in inputs if not found.levels][:2]
     check_shown(subject.named, across)

@@ -1,5 +1,6 @@
 import io
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -48,8 +49,6 @@ def test_two_inputs_give_a_surface():
 
 
 def test_names_are_shown_literally():
-    import matplotlib
-
     data = {"$a_1$": DATA["area"], "g": ["_x", "$y^{$"] * 120, "cost_$": DATA["price"]}
     image = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}):
@@ -187,7 +186,8 @@ def test_several_models_are_named_by_their_files(tmp_path, monkeypatch, flag):
     monkeypatch.chdir(tmp_path)
     purereg.fit(DATA, "price ~ area").save("_small.json")
     purereg.fit(DATA, "price ~ area + age").save("$large$.json")
+    monkeypatch.setitem(matplotlib.rcParams, "svg.fonttype", "none")
     assert invoke("plot", "_small.json", *flag, "$large$.json", "-o", "terms.svg").exit_code == 0
     image = (tmp_path / "terms.svg").read_text()
-    assert "<!-- _small.json -->" in image
-    assert r"<!-- \$large\$.json -->" in image
+    assert ">_small.json</text>" in image
+    assert ">$large$.json</text>" in image

@@ -105,8 +105,7 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
 
 def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:
     """The results for some rows: NaN for a combination of levels that the model has not seen."""
-    labelled = {name for name, kind in predictor.design.request.kinds.items() if not kind.numeric}
-    columns = {n: encode(v, PYTHON) if n in labelled else Matrix(v) for n, v in values.items()}
+    columns = {n: _column(v) for n, v in values.items()}
     chunk = Chunk(len(next(iter(values.values()))), columns, lambda _: "In the plot")
     results = RowJob(predictor, compute).results(chunk, PYTHON)[0]
     return {name: column.column() for name, column in results.items()}
@@ -167,6 +166,10 @@ def _picked(
     picked = chunk.take(rows if batch.kept is None else batch.backend.take(batch.kept, rows))
     columns = (_listed(picked.columns[name]) for name in names)
     return [(row, partial(picked.locate, i)) for i, row in enumerate(zip(*columns))]
+
+
+def _column(values: list[Any]) -> Matrix | Categories:
+    return encode(values, PYTHON) if isinstance(values[0], str) else Matrix(values)
 
 
 def _listed(column: Matrix | Categories) -> list[Any]:

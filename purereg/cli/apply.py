@@ -18,6 +18,8 @@ from purereg.cli.shared import (
 from purereg.cli.tables import format_option, print_sections
 from purereg.cli.terminal import print_json, say_notes
 from purereg.errors import counted
+from purereg.execution.merging import Merger
+from purereg.model.autocorrelation import Steps, statistic
 from purereg.model.row_results import RowJob, caveats
 from purereg.model.storage import read_model
 from purereg.options import PREDICT, SCORE
@@ -96,7 +98,7 @@ def diagnose(
 ) -> None:
     """Write each row's residual, leverage and Cook's distance.
 
-    DATA is what the model was fitted on.
+    DATA is what the model was fitted on. A note gives the Durbin-Watson statistic.
 
     \b
     Example:
@@ -113,8 +115,8 @@ def diagnose(
             verbatim=keep,
             split=saved.split,
         ) as rows:
-            job = RowJob.diagnosing(saved, rows)
-            tally = write_rows(job, rows, output)
+            job, summaries = RowJob.diagnosing(saved, rows, Steps.of), Merger()
+            tally = write_rows(job, rows, output, summaries)
     notes = [*rows.source.notes, *tally.left_out("left empty")]
     if saved.predictor.covariance is None:
         notes.append("This model has no standard errors, so only residuals are given.")
@@ -125,5 +127,11 @@ def diagnose(
         notes.append(
             f"The model was fitted on {fitted_on}. Leverage, standardized residuals and Cook's "
             "distance hold only for those."
+        )
+    steps = summaries.total()
+    if (durbin_watson := statistic(job.predictor, steps)) is not None:
+        notes.append(
+            f"The Durbin-Watson statistic is {durbin_watson:.6g}, of {counted(steps.rows, 'row')} "
+            "in input order. It is near 2 if neighbouring residuals are uncorrelated."
         )
     say_notes(notes)

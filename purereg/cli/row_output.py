@@ -11,12 +11,16 @@ from purereg.cli.terminal import say_notes
 from purereg.design.tally import Tally
 from purereg.errors import UsageError, counted
 from purereg.execution.dataset import Dataset
+from purereg.execution.merging import Merger
 from purereg.model.row_results import RowJob
 from purereg.output import atomic_output
 from purereg.report.csv_rows import CsvRows
 
 
-def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
+def write_rows(
+    job: RowJob, rows: Dataset, output: str | None, summaries: Merger | None = None
+) -> Tally:
+    """`summaries` collects the job's summary of each chunk."""
     with _opened(output) as (file, for_terminal):
         lines, total = CsvRows(job.labels, for_terminal), Tally()
         kept, results = (
@@ -27,7 +31,7 @@ def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
         header = lines.header(
             [*(f"{name}_input" if name in results else name for name in kept), *results]
         )
-        for text, tally in rows.each(job._replace(finish=lines).run):
+        for text, tally in _pieces(job._replace(finish=lines), rows, summaries):
             file.writelines([header, text])
             header, total = b"", total + tally
         file.write(header)
@@ -36,6 +40,15 @@ def write_rows(job: RowJob, rows: Dataset, output: str | None) -> Tally:
             [f"Skipped {counted(total.bare_rows, 'line')} of separators alone, with no output."]
         )
     return total
+
+
+def _pieces(job: RowJob, rows: Dataset, summaries: Merger | None) -> Iterator[tuple[bytes, Tally]]:
+    if summaries is None:
+        yield from rows.each(job.run)
+        return
+    for text, tally, summary in rows.each(job.run_with_summary):
+        summaries.add(summary)
+        yield text, tally
 
 
 @contextmanager

@@ -1,39 +1,32 @@
 """Variance inflation factors and standardized coefficients, on the formula's own columns."""
 
+from purereg import limits
 from purereg.algebra.precision import rescaled
 from purereg.design.model_matrix import ModelMatrix
+from purereg.errors import PureregError, option
+from purereg.inference.inflation import ByPosition, inflation_factors
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.normalization import ColumnStatistics, full_gram
 from purereg.solvers.settle import settle
 from purereg.solvers.survey import Survey
 
-ByPosition = list[float | None]
-
 
 def term_checks(
     survey: Survey, estimate: Estimate, vif: bool, standardized: bool
 ) -> dict[str, ByPosition]:
+    if len(survey.design.dense) > limits.DENSE_COEFFICIENTS:
+        raise PureregError(
+            f"{option('vif')} and {option('standardized')} take at most "
+            f"{limits.DENSE_COEFFICIENTS:,} columns. Leave them out."
+        )
     raw = survey.of(survey.stream, range(len(survey.design.effects)))
     settled = settle(raw) if vif else None
-    moments = settled.moments if settled else raw.moments()
-    statistics = ColumnStatistics.of(full_gram(moments, raw.columns, raw.stream.backend))
-    checks = {}
-    if settled:
-        checks["vif"] = _inflation_factors(settled.inverse.variances, statistics, raw.matrix)
+    checks = inflation_factors(settled) if settled else {}
     if standardized:
+        moments = settled.moments if settled else raw.moments()
+        statistics = ColumnStatistics.of(full_gram(moments, raw.columns, raw.stream.backend))
         checks["standardized"] = _standardized(estimate, statistics, raw.matrix)
     return checks
-
-
-def _inflation_factors(
-    variances: list[float], statistics: ColumnStatistics, raw: ModelMatrix
-) -> ByPosition:
-    """Each variance over what it would be if the column were uncorrelated with the others."""
-    squares = statistics.gram.diagonal()  # without an intercept, a column is compared with zero
-    if raw.design.intercept:
-        squares = [deviation**2 * statistics.weight for deviation in statistics.deviations()]
-    slopes = [squares[slot] * float(variances[slot]) for slot in range(1, raw.columns.size)]
-    return [None, *slopes] * raw.outputs
 
 
 def _standardized(estimate: Estimate, statistics: ColumnStatistics, raw: ModelMatrix) -> ByPosition:

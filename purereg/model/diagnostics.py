@@ -1,6 +1,9 @@
 """Each fitted row's residual, and how much it weighs in the fit."""
 
+from __future__ import annotations
+
 import math
+from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.design.batch import Batch
@@ -13,17 +16,34 @@ from purereg.model.predictor import Predictor, Results, only_where
 _ROUNDING = 1e-10
 
 
-def diagnostics(predictor: Predictor, batch: Batch) -> Results:
-    family, fitted = predictor.family, predictor.linear_predictor(batch)
-    eta = fitted.rounded()
-    if family.least_squares:
-        residuals = least_squares_residuals(batch, predictor.matrix.basis, fitted).rounded()
-        weights = batch.weights
-        pearson = residuals if weights is None else residuals * weights.apply("sqrt")
-    else:
+class _Residuals(NamedTuple):
+    eta: Matrix
+    plain: Matrix
+    pearson: Matrix
+    weights: Matrix | None  # the rows' information
+
+    @classmethod
+    def of(cls, predictor: Predictor, batch: Batch) -> _Residuals:
+        family, fitted = predictor.family, predictor.linear_predictor(batch)
+        eta = fitted.rounded()
+        if family.least_squares:
+            plain = least_squares_residuals(batch, predictor.matrix.basis, fitted).rounded()
+            pearson = plain if batch.weights is None else plain * batch.weights.apply("sqrt")
+            return cls(eta, plain, pearson, batch.weights)
         outcomes = batch.outcomes(family.classes)
-        residuals, pearson = family.residuals(outcomes, eta), family.pearson(outcomes, eta)
-        weights = family.information(outcomes, eta)
+        plain, pearson = family.residuals(outcomes, eta), family.pearson(outcomes, eta)
+        return cls(eta, plain, pearson, family.information(outcomes, eta))
+
+
+def fitted_residuals(predictor: Predictor, batch: Batch) -> Matrix:
+    """Pearson's, of the rows that were neither held out nor set aside."""
+    pearson, backend = _Residuals.of(predictor, batch).pearson, batch.backend
+    return backend.take(pearson, backend.nonzero(_took_part(predictor, batch)))
+
+
+def diagnostics(predictor: Predictor, batch: Batch) -> Results:
+    family = predictor.family
+    eta, residuals, pearson, weights = _Residuals.of(predictor, batch)
     mean = predictor.mean(eta)
     if family.terms_by_class:  # the probability of the row's own class
         mean = 1.0 - residuals
@@ -53,7 +73,8 @@ def _influence(
     leverages = standardized = pearson * math.nan
     if predictor.inverse is not None and predictor.dispersion is not None:
         leverages = _leverages(predictor, batch, weights)
-        leverages = only_where(_was_fitted(predictor, batch, leverages), leverages)
+        possible = leverages.apply("less", 1 + _ROUNDING)  # no row of the fit has more
+        leverages = only_where(possible * _took_part(predictor, batch), leverages)
         variances = predictor.dispersion * (1.0 - leverages)
         standardized = only_where(
             leverages.apply("less", 1 - _ROUNDING), pearson / variances.apply("sqrt")
@@ -62,9 +83,11 @@ def _influence(
     return {"standardized_residual": standardized, "leverage": leverages, "cooks_distance": cooks}
 
 
-def _was_fitted(predictor: Predictor, batch: Batch, leverages: Matrix) -> Matrix:
-    fitted = leverages.apply("less", 1 + _ROUNDING)  # no row of the fit has more
+def _took_part(predictor: Predictor, batch: Batch) -> Matrix:
+    fitted: Matrix
     if Side.PART in batch.sides:
-        fitted *= batch.sides[Side.PART].apply("equal", 0.0)
+        fitted = batch.sides[Side.PART].apply("equal", 0.0)
+    else:
+        fitted = Matrix.full(batch.size, 1, 1.0, batch.backend)
     separated = separated_rows(batch, predictor.columns)
     return fitted if separated is None else fitted * (1.0 - separated)

@@ -25,6 +25,10 @@ from purereg.model.saved import Saved, part_names
 from purereg.options import PredictionOptions, refuse_unused
 
 
+def _nothing(_batch: Batch) -> None:
+    return None
+
+
 class RowJob(NamedTuple):
     """Rows that cannot be used get NaN. `finish` runs where the rows are, to spread its cost."""
 
@@ -33,6 +37,7 @@ class RowJob(NamedTuple):
     strict: bool = False  # whether a level that the model has not seen is an error
     labels: Mapping[str, Sequence[str]] = {}  # for the results that are positions in a list
     finish: Any = None  # called with each chunk and its results
+    summary: Callable[[Batch], Any] = _nothing  # of all rows, merged in their order
 
     @classmethod
     def predicting(cls, saved: Saved, backend: Backend, options: PredictionOptions) -> RowJob:
@@ -46,14 +51,20 @@ class RowJob(NamedTuple):
         return cls(predictor, compute, options.unknown == "error", labels)
 
     @classmethod
-    def diagnosing(cls, saved: Saved, data: Dataset) -> RowJob:
+    def diagnosing(
+        cls, saved: Saved, data: Dataset, summarize: Callable[[Predictor, Batch], Any] | None = None
+    ) -> RowJob:
         """The parts of a split go by position, so they are known only in the very same table."""
         predictor = saved.predictor.on(data.backend)
-        if saved.split.shares and data.row_positions[-1] == saved.report.n_rows:
-            return cls(
-                predictor, partial(diagnostics, predictor), False, {"part": part_names(saved.split)}
-            )
-        return cls(predictor, partial(_ignoring_parts, partial(diagnostics, predictor)))
+        has_parts = bool(saved.split.shares) and data.row_positions[-1] == saved.report.n_rows
+
+        def bound(function: Callable[[Predictor, Batch], Any]) -> Callable[[Batch], Any]:
+            task = partial(function, predictor)
+            return task if has_parts else partial(_ignoring_parts, task)
+
+        labels = {"part": part_names(saved.split)} if has_parts else {}
+        job = cls(predictor, bound(diagnostics), labels=labels)
+        return job._replace(summary=bound(summarize)) if summarize else job
 
     def collected(self, data: Dataset) -> tuple[Results, Tally]:
         pieces = list(data.each(self.run)) or [(self.empty(data), Tally())]
@@ -72,12 +83,23 @@ class RowJob(NamedTuple):
         return self.results(chunk, backend)[0]
 
     def run(self, shard: Shard) -> Iterator[tuple[Any, Tally]]:
+        return ((piece, tally) for piece, tally, _ in self.run_with_summary(shard))
+
+    def run_with_summary(self, shard: Shard) -> Iterator[tuple[Any, Tally, Any]]:
         for chunk in shard.chunks():
-            results, tally = self.results(chunk, shard.preparation.backend)
-            yield self.finish(chunk, results) if self.finish else results, tally
+            batch, tally = usable_rows(
+                self.predictor, chunk, shard.preparation.backend, self.strict
+            )
+            results = self._lined_up(chunk, batch)
+            piece = self.finish(chunk, results) if self.finish else results
+            yield piece, tally, self.summary(batch)
 
     def results(self, chunk: Chunk, backend: Backend) -> tuple[Results, Tally]:
         batch, tally = usable_rows(self.predictor, chunk, backend, self.strict)
+        return self._lined_up(chunk, batch), tally
+
+    def _lined_up(self, chunk: Chunk, batch: Batch) -> Results:
+        backend = batch.backend
         results = self.compute(batch)
         if batch.kept is not None:
             # Summing by position scatters the values, and an absent row's mean is 0 / 0.
@@ -85,7 +107,7 @@ class RowJob(NamedTuple):
             results = {name: sums[:, j] / sums[:, 0] for j, name in enumerate(results, 1)}
         if "part" in self.labels:
             results["part"] = chunk.columns[Side.PART.hidden]
-        return results, tally
+        return results
 
 
 def usable_rows(
@@ -111,5 +133,5 @@ def caveats(predictor: Predictor, tally: Tally) -> list[str]:
     return notes_on_caveats(tally, predictor.columns.separated_names, dropped)
 
 
-def _ignoring_parts(compute: Callable[[Batch], Results], batch: Batch) -> Results:
+def _ignoring_parts(compute: Callable[[Batch], Any], batch: Batch) -> Any:
     return compute(batch.without(Side.PART))

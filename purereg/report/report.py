@@ -20,7 +20,7 @@ class Term(NamedTuple):
     p_value: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
-    # What only some fits have: ratios with their bounds, `class`, `vif` and `standardized`.
+    # What only some fits have: ratios with their bounds, `class`, VIFs and `standardized`.
     extras: Mapping[str, Any] = {}
 
     @property

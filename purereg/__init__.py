@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from purereg.api import fit, fit_arrays, load, normalize
     from purereg.descents import descend
     from purereg.errors import PureregError
-    from purereg.model.model import Model
+    from purereg.model.model import Model, compare
     from purereg.plugins import get_backend
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "PureregError",
     "PythonBackend",
     "__version__",
+    "compare",
     "descend",
     "fit",
     "fit_arrays",
@@ -44,7 +45,7 @@ __all__ = [
 _HOMES = {"Model": "model.model", "PureregError": "errors", "get_backend": "plugins"}
 _HOMES |= dict.fromkeys(["Backend", "Matrix", "PythonBackend"], "algebra")
 _HOMES |= dict.fromkeys(["fit", "fit_arrays", "load", "normalize"], "api")
-_HOMES |= {"descend": "descents"}
+_HOMES |= {"descend": "descents", "compare": "model.model"}
 
 if not TYPE_CHECKING:
 

@@ -19,6 +19,7 @@ from purereg.version import __version__
 
 # Each command with its module, which is imported only when it runs.
 COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
+COMMANDS |= dict.fromkeys(["anova", "test", "effects", "means", "compare"], "questions")
 COMMANDS |= {"plot": "plot", "descend": "descend"}
 COMMANDS |= {"backends": "backends", "conformance": "backends"}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143

@@ -23,6 +23,7 @@ class Coefficients:
 
     def __init__(self, predictor: Predictor, report: Report) -> None:
         self.predictor, self.matrix = predictor, predictor.matrix
+        self.clusters = report.n_clusters
         self._mixtures = self.matrix.mixtures(Precision.PRECISE)
         by_output = DecimalMatrix.sum_of(predictor.coefficients.parts).columns()
         self._values = [value for column in by_output for value in column]
@@ -30,9 +31,8 @@ class Coefficients:
         slots = [slot for slot, name in enumerate(predictor.columns.names) if name in names]
         self.positions = self.matrix.positions(slots)  # of the report's terms
 
-    @property
-    def covariance(self) -> Covariance:
-        """In the basis."""
+    def require_errors(self) -> Covariance:
+        """The covariance in the basis."""
         if self.predictor.covariance is None:
             raise PureregError(NO_ERRORS)
         return self.predictor.covariance
@@ -54,7 +54,7 @@ class Coefficients:
 
     def covariance_matrix(self) -> Matrix:
         """In the data's units and the order of the terms."""
-        covariance = self.covariance
+        covariance = self.require_errors()
         if not self.positions:
             return Matrix.zeros(0, 0)
         units = Matrix([float(self.unit(position)) for position in self.positions])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access, reading
 from purereg.algebra import Backend, Matrix
-from purereg.errors import PureregError, option, worded
+from purereg.errors import PureregError, UsageError, option, worded
 from purereg.model import _unpickled
 from purereg.model.predictor import Results
 from purereg.model.row_results import RowJob, caveats
@@ -156,6 +156,37 @@ class Model:
             job = RowJob.diagnosing(saved, rows)
             return rows.source.shaped(_labelled(rows.run(job.collected)[0], job.labels), False)
 
+    def anova(self) -> Table:
+        """A Wald test of each term, of type II: whether it matters, given the others."""
+        from purereg.questions.anova import anova
+
+        return anova(self._saved)
+
+    def test(self, *hypotheses: str | Sequence[str], level: float | None = None) -> Table:
+        """Test equations between coefficients, such as `"a = b"`, each and jointly."""
+        from purereg.questions.calls import test
+
+        return test(self._saved, hypotheses, {"level": level})
+
+    def effects(self, data: Any, of: str | Sequence[str] | None = None, **options: Any) -> Table:
+        """The average marginal effect of some inputs, or of all. It takes `by` and `level`."""
+        from purereg.questions.calls import effects
+
+        return effects(self._saved, data, options | {"of": of}, self._backend)
+
+    def means(self, data: Any, of: str, **options: Any) -> Table:
+        """The average prediction with an input set to each level, or to the values of `at`.
+
+        It also takes `by`, `pairwise` and `level`.
+        """
+        from purereg.questions.calls import means
+
+        return means(self._saved, data, options | {"of": of}, self._backend)
+
+    def compare(self, *others: Model) -> Table:
+        """The models side by side, each tested against the one before it if they are nested."""
+        return compare(self, *others)
+
     def plot(
         self,
         data: Any = None,
@@ -226,6 +257,15 @@ class Model:
         results = {only: results[only]} if only else results
         labels = {"prediction": predictor.class_values()} if job.labels else {}
         return source.shaped(_labelled(results, labels), only is not None)
+
+
+def compare(*models: Model) -> Table:
+    """The models side by side, each tested against the one before it if they are nested."""
+    from purereg.questions.comparison import compare_models
+
+    if not all(isinstance(model, Model) for model in models):
+        raise UsageError("Give each model by itself, as in compare(small, large).")
+    return compare_models([model._saved for model in models])
 
 
 def _labelled(results: Results, labels: Any) -> dict[str, Any]:

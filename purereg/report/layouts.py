@@ -116,7 +116,7 @@ class Html(Text):
         headings, *rows = self._cells(grid)
         body = "\n".join(row(cells, "td") for cells in rows)
         head = f"<thead>{row(headings, 'th')}</thead>"
-        return f'<table style="text-align: right">{head}\n<tbody>{body}</tbody></table>'
+        return f"<table>{head}\n<tbody>{body}</tbody></table>"
 
 
 LAYOUTS = {"text": Text(), "markdown": Markdown(), "latex": Latex(), "html": Html()}

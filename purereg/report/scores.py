@@ -2,7 +2,7 @@
 
 from purereg.report.numbers import percentage, readable, whole
 from purereg.report.report import Scores
-from purereg.report.tables import Column, Section, Table, as_text
+from purereg.report.tables import Column, Section, Table
 
 _MEASURES = [
     Column("rmse", "RMSE", readable),
@@ -14,10 +14,6 @@ _MEASURES = [
     Column("log_loss", "Log loss", readable),
     Column("auc", "AUC", readable),
 ]
-
-
-def score_text(scores: Scores, response: str) -> str:
-    return as_text(score_sections(scores, response))
 
 
 def score_sections(scores: Scores, response: str) -> list[Section]:

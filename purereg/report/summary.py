@@ -10,6 +10,8 @@ from purereg.report.tables import Column, Section, Table, as_text
 _LONGEST_FORMULA, _LONGEST_EQUATION, _MOST_EQUATION_TERMS = 300, 100, 12
 # More coefficients than this that a lasso sets to zero are counted, and not listed.
 _MOST_LISTED_ZEROS = 10
+# A penalized model may have more terms than anyone reads, and so may its dropped ones.
+_MOST_PENALIZED, _MOST_DEPENDENCIES = 200, 20
 
 
 def summary_text(report: Report) -> str:
@@ -27,7 +29,7 @@ def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
         _paragraph(_heading(report, family)),
         _paragraph(_equation(report, family)),
         _listed_coefficients(report),
-        _paragraph([*_baselines(report), *report.dependencies]),
+        _paragraph([*_baselines(report), *_dependencies(report)]),
         _paragraph([*goodness, likelihood, *_method(report, family)]),
         score_table(report.scores) if report.scores else "",
         _paragraph(notes),
@@ -61,7 +63,10 @@ def coefficient_table(report: Report) -> Table:
     if has_errors:
         columns.append(Column(f"{ratio or 'ci'}_low", f"{level} low", significant(4)))
         columns.append(Column(f"{ratio or 'ci'}_high", f"{level} high", significant(4)))
-    for key, heading in {"standardized": "Standardized", "vif": "VIF"}.items():
+    checks = {"standardized": "Standardized", "vif": "VIF"}
+    if any((term.extras.get("vif_df") or 0) > 1 for term in report.terms):
+        checks |= {"vif_df": "Df", "vif_adjusted": "VIF^(1/2Df)"}
+    for key, heading in checks.items():
         if key in extras:
             columns.append(Column(key, heading, significant(4)))
     return Table(columns, [term.to_dict() for term in report.terms])
@@ -69,22 +74,36 @@ def coefficient_table(report: Report) -> Table:
 
 def _listed_coefficients(report: Report) -> Section:
     table = coefficient_table(report)
-    others = [row for row in table.rows if row["coefficient"] != 0]
-    zeros = len(table.rows) - len(others)
-    if report.alpha and zeros > _MOST_LISTED_ZEROS:
-        return Table(table.columns, others, footer=f"The other {zeros:,} coefficients are zero.")
-    return table if table.rows else ""
+    if not report.alpha:
+        return table if table.rows else ""
+    rows, hidden = table.rows, []
+    if (zeros := table.column("coefficient").count(0)) > _MOST_LISTED_ZEROS:
+        rows = [row for row in rows if row["coefficient"] != 0]
+        hidden.append(f"{zeros:,} coefficients that are zero")
+    if len(rows) > _MOST_PENALIZED:
+        hidden.append(f"the last {len(rows) - _MOST_PENALIZED:,} of the others")
+    footer = f"Not shown: {', and '.join(hidden)}." if hidden else ""
+    return Table(table.columns, rows[:_MOST_PENALIZED], footer=footer)
+
+
+def _dependencies(report: Report) -> list[str]:
+    more = len(report.dependencies) - _MOST_DEPENDENCIES
+    rest = [f"{counted(more, 'more term')} dropped."] if more > 0 else []
+    return [*report.dependencies[:_MOST_DEPENDENCIES], *rest]
 
 
 def _paragraph(lines: list[str]) -> str:
     return "\n".join(one_line(line) for line in lines if line)
 
 
+def shortened_formula(report: Report) -> str:
+    if len(report.formula) <= _LONGEST_FORMULA:
+        return report.formula
+    return report.formula[:_LONGEST_FORMULA].rpartition(" + ")[0] + " + ..."
+
+
 def _heading(report: Report, family: Family) -> list[str]:
-    formula = report.formula
-    if len(formula) > _LONGEST_FORMULA:
-        formula = formula[:_LONGEST_FORMULA].rpartition(" + ")[0] + " + ..."
-    lines = [f"{family.title} regression: {formula}"]
+    lines = [f"{family.title} regression: {shortened_formula(report)}"]
     if report.classes and report.positive is not None:
         lines.append(f"The positive class is {report.positive}, against {report.classes[0]}.")
     elif report.classes:
@@ -157,12 +176,7 @@ def _goodness(report: Report, family: Family) -> list[str]:
 
 
 def _method(report: Report, family: Family) -> list[str]:
-    lines = []
-    if report.n_clusters:
-        clusters = f"{report.cluster} ({report.n_clusters:,} clusters)"
-        lines.append(f"Standard errors are clustered by {clusters}.")
-    elif report.errors not in ("classical", "cluster"):
-        lines.append(f"Standard errors are robust ({report.errors.upper()}).")
+    lines = report.about_errors()
     if report.alpha:
         lines += _penalty(report, family)
     if report.solver == "gd":
@@ -178,14 +192,20 @@ def _penalty(report: Report, family: Family) -> list[str]:
     lines = [f"{kind} penalty, alpha {report.alpha:.4g}."]
     if path:
         how = f"by {path.folds}-fold cross-validation" if path.folds else "on the validation rows"
+        if report.fold_by:
+            how += f", with the rows of each {report.fold_by} together"
         lines = [f"{lines[0][:-1]}, chosen {how}."]
-        least = min((error for error in path.errors if error is not None), default=None)
-        if least is not None:
+        if path.rule == "cv1se":
+            lines.append("It is the largest within one standard error of the best.")
+        error = dict[float | None, float](zip(path.alphas, path.errors)).get(report.alpha)
+        if error is not None:
             name, value = (
-                ("RMSE", least**0.5) if family.least_squares else (loss_name(family), least)
+                ("RMSE", error**0.5) if family.least_squares else (loss_name(family), error)
             )
             where = "In cross-validation" if path.folds else "On the validation rows"
             lines.append(f"{where}: {name} {readable(value)}.")
+    if report.unpenalized:
+        lines.append(f"Not penalized: {listed(report.unpenalized)}.")
     if ratio:
         zeros = sum(term.coefficient == 0 for term in report.terms)
         lines.append(f"It sets {zeros:,} of {counted(report.df_model, 'coefficient')} to zero.")

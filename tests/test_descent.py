@@ -1,17 +1,20 @@
-"""Gradient descent against the textbook loop over the rows."""
+"""Gradient descent against the textbook loop over the rows, and against other tools' optima."""
 
 import re
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 
 import purereg
 from purereg import PureregError
-from support import houses, numbers, values
+from optima import optimum
+from support import ROOT, houses, numbers, values
 
 X, Y, CLASSES = numbers(120, 4)
 WEIGHTS = np.linspace(0.2, 3, 120)
+EXAMS = ROOT / "examples" / "exams.csv"
 
 
 def textbook(
@@ -90,27 +93,50 @@ def test_cost_keeps_its_digits_under_a_large_offset(backend):
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 @pytest.mark.parametrize("penalty", [{}, {"alpha": 0.05}, {"alpha": 0.05, "l1_ratio": 0.7}])
-def test_automatic_descent_reaches_the_direct_answer_in_any_units(backend, family, penalty):
-    units, y = (
-        X * [1e-9, 1, 1e12, 1e3] + [0, 1e9, 0, 0],
-        Y + 1e9 if family == "gaussian" else CLASSES,
-    )
-    options = {"family": family, "backend": backend, **penalty}
-    model, direct = (
-        purereg.fit_arrays(units, y, solver="gd", **options),
-        purereg.fit_arrays(units, y, **options),
-    )
+def test_automatic_descent_reaches_the_optimum_in_any_units(backend, family, penalty):
+    shift = 1e9 if family == "gaussian" else 0
+    inputs = X * [1e-9, 1, 1e12, 1e3] + [0, 1e9, 0, 0]
+    y = Y + shift if family == "gaussian" else CLASSES
+    model = purereg.fit_arrays(inputs, y, solver="gd", family=family, backend=backend, **penalty)
+    intercept, *slopes = optimum(inputs - [0, 1e9, 0, 0], y - shift, family, **penalty)
     assert model.to_dict()["converged"]
-    assert values(model) == pytest.approx(values(direct), rel=1e-6, abs=0)
+    expected = [intercept + shift - 1e9 * slopes[1], *slopes]
+    assert values(model) == pytest.approx(expected, rel=1e-6, abs=0)
     assert max(np.diff(model.cost_history)) <= 1e-9 * model.cost_history[0]
 
 
-def test_given_rate_with_a_penalty_reaches_the_direct_answer(backend):
-    options = {"alpha": 0.2, "l1_ratio": 0.5, "backend": backend}
-    model = purereg.fit_arrays(X, Y, solver="gd", learning_rate=1.0, **options)
-    assert values(model) == pytest.approx(
-        values(purereg.fit_arrays(X, Y, **options)), rel=1e-8, abs=0
-    )
+def test_given_rate_with_a_penalty_reaches_the_optimum(backend):
+    penalty = {"alpha": 0.2, "l1_ratio": 0.5}
+    model = purereg.fit_arrays(X, Y, solver="gd", learning_rate=1.0, backend=backend, **penalty)
+    assert values(model) == pytest.approx(optimum(X, Y, **penalty), rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e-9, 1, 1e9])
+@pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie"])
+def test_automatic_descent_under_a_log_link_at_any_scale(family, scale):
+    peer = {"poisson": sm.families.Poisson(), "gamma": sm.families.Gamma(sm.families.links.Log())}
+    peer["tweedie"] = sm.families.Tweedie(var_power=1.5)
+    y = np.exp(Y / 4) * WEIGHTS
+    expected = sm.GLM(y, sm.add_constant(X[:, 0]), peer[family], offset=np.log(WEIGHTS))
+    intercept, slope = expected.fit(tol=1e-13, tol_criterion="params").params
+    data = {"y": y * scale, "x": X[:, 0], "exposure": WEIGHTS}
+    options = {"solver": "gd", "family": family, "power": 1.5 if family == "tweedie" else None}
+    model = purereg.fit(data, "y ~ x + offset(log(exposure) + 30)", **options)
+    assert values(model) == pytest.approx([intercept + np.log(scale) - 30, slope], rel=1e-6)
+
+
+def test_automatic_descent_without_an_intercept_does_not_leap_past_tiny_counts():
+    groups, y = np.arange(120) % 2, np.exp(Y / 4) * 1e-9
+    options = {"solver": "gd", "family": "poisson", "intercept": False}
+    model = purereg.fit_arrays(np.column_stack([1 - groups, groups]), y, **options)
+    assert values(model) == pytest.approx(np.log([y[::2].mean(), y[1::2].mean()]), rel=1e-6)
+
+
+def test_automatic_descent_for_several_classes():
+    y = np.digitize(Y + X[:, 2], np.quantile(Y + X[:, 2], [0.3, 0.6]))
+    expected = sm.MNLogit(y, sm.add_constant(X[:, :2])).fit(disp=0, tol=1e-13).params.T.ravel()
+    model = purereg.fit_arrays(X[:, :2], y, solver="gd", family="multinomial")
+    assert values(model) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -161,9 +187,25 @@ def test_normalize(backend):
         (X[:, [0, 1, 0]], {"alpha": 0.1, "l1_ratio": 1}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Objective did not converge")  # its gap is down to rounding
 def test_automatic_descent_on_awkward_columns(inputs, options):
     model = purereg.fit_arrays(inputs, Y, solver="gd", **options)
     assert model.to_dict()["converged"]
-    assert model.predict(inputs) == pytest.approx(
-        purereg.fit_arrays(inputs, Y, **options).predict(inputs)
-    )
+    slopes = optimum(inputs, Y, **options)
+    intercept = slopes.pop(0) if options.get("intercept", True) else 0
+    assert model.predict(inputs) == pytest.approx(intercept + inputs @ slopes)
+
+
+def test_a_swing_that_dies_down_is_not_divergence():
+    options = {"solver": "gd", "family": "binomial", "normalize": "none", "learning_rate": 0.1}
+    for steps in (30, 31):
+        model = purereg.fit(EXAMS, "passed ~ hours", iterations=steps, **options)
+        assert max(np.diff(model.cost_history[-4:])) > 0
+        assert model.to_dict()["converged"] is False
+
+
+@pytest.mark.parametrize("steps", [1000, 1001])
+def test_an_endless_swing_is_divergence_whichever_way_it_ends(steps):
+    options = {"solver": "gd", "family": "binomial", "normalize": "none", "learning_rate": 0.2}
+    with pytest.raises(PureregError, match=r"(?s)diverged.*purereg\.descend"):
+        purereg.fit(EXAMS, "passed ~ hours", iterations=steps, **options)

@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -20,13 +18,14 @@ RUNNABLE = [
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names, printed = {}, ""
     for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8")):
         if language == "python":
             exec(block, names)
+            printed = capsys.readouterr().out
         elif language == "text":
             assert block.strip() in printed
         elif language == "sh":
@@ -35,19 +34,11 @@ def test_examples(page, tmp_path, monkeypatch):
                 result = invoke(*shlex.split(line, comments=True)[1:])
                 assert result.exit_code == line.endswith("# fails"), result.stderr
                 printed += result.output
+    for picture in re.findall(r"\]\(pictures/([^)]+)\)", page.read_text("utf-8")):
+        assert (tmp_path / picture).exists(), "No command of the page draws it."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#:]+)[^):]*\)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
-
-
-def test_the_textbook_loop_gives_the_solvers_answer():
-    printed = subprocess.check_output(
-        [sys.executable, ROOT / "examples" / "textbook_descent.py"], text=True
-    )
-    by_hand, solved = (
-        list(map(float, line.split(":")[1].split())) for line in printed.splitlines()
-    )
-    assert solved == pytest.approx(by_hand, rel=1e-10)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access
 from purereg.design.binding import Bound, bind, expected_names
-from purereg.errors import UsageError, option, worded
+from purereg.errors import UsageError, option
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Preparation
 from purereg.execution.streams import streams_of
@@ -22,10 +22,11 @@ from purereg.options.declaration import signature
 from purereg.options.descent_comparison import DESCEND
 from purereg.report.numbers import readable, significant, whole
 from purereg.report.report import finite
-from purereg.report.tables import Column, Table, as_html, as_text
+from purereg.report.tables import Column, Table
 from purereg.solvers.descent import problem_of
 from purereg.solvers.descent_problem import Problem
 from purereg.solvers.descent_trial import Trial, trial_of
+from purereg.solvers.divergence import remedy
 from purereg.solvers.landscape import Landscape, landscapes
 
 if TYPE_CHECKING:
@@ -35,54 +36,35 @@ _COST_DIGITS = 8
 _COLUMNS = (
     Column("normalize", "Normalize"),
     Column("learning_rate", "Learning rate", "{:g}".format),
-    Column("outcome", "Outcome"),
+    Column("outcome", "Outcome", is_label=True),
     Column("iterations", "Iterations", whole),
     Column("cost", "Cost", significant(_COST_DIGITS)),
 )
 
 
-class Descents(NamedTuple):
-    """Made by `descend`. It prints as a table."""
+class Descents(Table):
+    """Made by `descend`: a row for each run. `trials` also have the cost after each iteration."""
 
-    formula: str
-    trials: list[Trial]
-    least_cost: float
-    landscapes: dict[str, Landscape]  # by normalization, if there are two coefficients
-    notes: list[str]
-
-    @property
-    def rows(self) -> list[dict[str, Any]]:
-        """For each run: normalize, learning_rate, outcome, iterations, and the cost by then."""
-        return [
-            {
-                "learning_rate": trial.learning_rate,
-                "normalize": trial.normalize,
-                "outcome": trial.outcome,
-                "iterations": trial.iterations,
-                "cost": finite(trial.costs[-1]),
-            }
-            for trial in self.trials
-        ]
-
-    def table(self) -> Table:
-        return Table(_COLUMNS, self.rows)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `purereg descend --json` prints."""
-        return {"rows": self.rows, "notes": list(self.notes)}
+    def __init__(
+        self,
+        formula: str,
+        trials: list[Trial],
+        least_cost: float,
+        landscapes: dict[str, Landscape],
+        notes: list[str],
+    ) -> None:
+        super().__init__(_COLUMNS, list(map(_row, trials)), notes)
+        self.trials = trials
+        self.least_cost = least_cost
+        self._formula = formula
+        self._landscapes = landscapes  # by normalization, if there are two coefficients
 
     def plot(self) -> Figure:
         """A matplotlib figure of the costs, and for two coefficients of their paths."""
         require("matplotlib", "plot", "Plotting")
         from purereg.plots.descent import descent_plot
 
-        return descent_plot(self.formula, self.trials, self.least_cost, self.landscapes)
-
-    def __repr__(self) -> str:
-        return as_text([self.table(), "\n".join(self.notes)])
-
-    def _repr_html_(self) -> str:
-        return as_html([self.table(), "\n".join(self.notes)])
+        return descent_plot(self._formula, self.trials, self.least_cost, self._landscapes)
 
 
 def descend(data: Any, formula: str | None = None, **keywords: Any) -> Descents:
@@ -138,16 +120,30 @@ def _compare(
         trials=trials,
         least_cost=problems[runs[0].normalize].least_cost,
         landscapes=dict(zip(problems, contours)),
-        notes=list(map(worded, dict.fromkeys(notes))),
+        notes=list(dict.fromkeys(notes)),
     )
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    return {
+        "learning_rate": trial.learning_rate,
+        "normalize": trial.normalize,
+        "outcome": trial.outcome,
+        "iterations": trial.iterations,
+        "cost": finite(trial.costs[-1]),
+    }
 
 
 def _advice(problems: dict[str, Problem], trials: list[Trial]) -> Iterator[str]:
     least_cost = next(iter(problems.values())).least_cost
     yield f"The least possible cost is {readable(least_cost, _COST_DIGITS)}."
-    for name in dict.fromkeys(trial.normalize for trial in trials if trial.outcome == "diverged"):
-        limit = readable(problems[name].limiting_rate, 3)
-        yield f"With {option('normalize', name)}, no rate above {limit} can converge."
+    for name, problem in problems.items():
+        failed = [t.learning_rate for t in trials if (t.normalize, t.outcome) == (name, "diverged")]
+        if failed:
+            yield (
+                f"With {option('normalize', name)}, no rate above {problem.limiting_rate:.3g} can "
+                f"converge. Try {remedy(problem, min(failed))}."
+            )
 
 
 vars(descend)["__text_signature__"] = signature(["data", "formula=None", "*"], [DESCEND, ACCESS])

@@ -115,9 +115,9 @@ def test_the_picture_has_each_path_over_its_own_contours(family):
         betas = path(family, name, 1e-5, 20)
         assert paths.lines[0].get_xydata() == pytest.approx(betas, rel=1e-9, abs=1e-15)
         assert curves.lines[0].get_ydata() == pytest.approx([cost(family, name, b) for b in betas])
-        for contour in paths.collections[0].get_paths()[:5]:
+        for contour in paths.collections[0].get_paths()[:4]:
             heights = [cost(family, name, b) - descents.least_cost for b in contour.vertices]
-            assert max(heights) < 1.2 * min(heights)
+            assert max(heights) < 1.05 * min(heights)
 
 
 def test_every_finite_cost_is_in_some_panel():
@@ -156,6 +156,22 @@ def test_every_family_reaches_the_least_cost(family):
 def test_bad_options(options, message):
     with pytest.raises(PureregError, match=message):
         purereg.descend(DATA, "price ~ area", **options)
+
+
+def test_costs_and_curvatures_past_the_range_of_floats():
+    with pytest.raises(PureregError, match="cost at zero"):
+        purereg.descend(DATA, "price ~ age + offset(area + 800)", family="poisson")
+    data, options = {"x": AREA * 1e200, "y": PRICE}, {"learning_rate": 1, "normalize": "none"}
+    assert "Try normalize='mean'" in purereg.descend(data, **options).notes[-1]
+    with pytest.raises(PureregError, match="Use normalize='mean'"):
+        purereg.fit(data, solver="gd", **options)
+
+
+def test_other_formats(write):
+    arguments = [write(as_csv(DATA)), "price ~ area", "--learning-rate", 3, "--format", "csv"]
+    header, row = invoke("descend", *arguments).stdout.splitlines()
+    assert header == "learning_rate,normalize,outcome,iterations,cost"
+    assert row.split(",")[1:3] == ["mean", "diverged"]
 
 
 def test_the_image_is_checked_first_and_a_diverging_fit_points_here(write):

@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
-from purereg.cli.shared import PATH, access_options, command, json_option, options_of, working
-from purereg.cli.terminal import print_json, say_notes
+from purereg.cli.shared import PATH, access_options, command, options_of, working
+from purereg.cli.tables import format_option, print_table
 from purereg.descents import compare_descents
 from purereg.errors import UsageError
 from purereg.libraries import require
 from purereg.options.descent_comparison import DESCEND
 from purereg.output import atomic_output
-from purereg.report.tables import as_text
 
 
 @command
@@ -21,11 +20,11 @@ from purereg.report.tables import as_text
 @click.option(
     "-o", "--output", type=PATH, metavar="IMAGE", help="Draw the runs in a .png, .svg or .pdf file."
 )
-@json_option
+@format_option
 @options_of(*DESCEND.groups)
 @access_options
 def descend(
-    data: str, formula: str | None, output: str | None, as_json: bool, **options: Any
+    data: str, formula: str | None, output: str | None, format: str, as_json: bool, **options: Any
 ) -> None:
     """Compare learning rates and normalizations.
 
@@ -48,8 +47,4 @@ def descend(
         figure = descents.plot()
         with atomic_output(output) as file:
             figure.savefig(file, format=ending)
-    if as_json:
-        print_json(descents.to_dict())
-    else:
-        click.echo(as_text([descents.table()]))
-    say_notes(descents.notes)
+    print_table(descents, format, as_json)

@@ -5,12 +5,13 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from purereg.plots.canvas import COLOURS, GREY, label, new_figure
 from purereg.solvers.descent_trial import Trial
-from purereg.solvers.landscape import Landscape
+from purereg.solvers.landscape import RADII, Landscape
 
 Styled = list[tuple[Trial, dict[str, str]]]  # runs, each with its colour and dashes
 
@@ -18,12 +19,10 @@ _TITLES = {"mean": "Mean normalization", "zscore": "Z-scores", "none": "No norma
 _DASHES = ("-", "--", ":", "-.")  # for when the colours run out
 _PANEL_WIDTH, _PANEL_HEIGHT = 4.6, 2.9
 _STRIP_HEIGHT = 1.0
-_CEILING = 1e200  # where an infinite cost is drawn, so that its line leaves through the top
+_CEILING = 1e300  # where an infinite cost is drawn, so that its line leaves through the top
 # How far the view reaches above the first cost, as a power of the fall to the least one.
 _HEADROOM = 0.45
 _DEEPEST = 1e-8  # of the first cost: where the view ends if the least is next to nothing
-# Contours, by the root of their height over the least cost. At 1, one passes through the start.
-_LEVELS = (0.08, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0)
 _MARGIN = 1.3  # around the paths
 _MARKED_STEPS = 30  # after these, dots would merge into the line
 _DIVERGING_STEPS = 12  # more of a path that swings would cover the others
@@ -38,15 +37,15 @@ def descent_plot(
     pens = cycle({"color": colour, "linestyle": dash} for dash in _DASHES for colour in COLOURS)
     styles = dict(zip(rates, pens))
     remarks = ["α is the learning rate. The dashed grey line is the least possible cost."]
-    first_cost = trials[0].costs[0]
-    view = _view(first_cost, least_cost)
+    view = _view(trials[0].costs[0], least_cost)
     heights = {"costs": _PANEL_HEIGHT}
     if any(not cost <= view[1] for trial in trials for cost in trial.costs):
         heights = {"soaring": _STRIP_HEIGHT, **heights}
         remarks += ["The strip on top follows the costs that rise out of view."]
     if landscapes:
         heights["paths"] = _PANEL_HEIGHT
-        remarks += ["Each path starts at the circle and heads for the star, with dots for steps."]
+        remarks += ["Over the contours, the normalized columns' coefficients go from the circle"]
+        remarks += ["towards the star. Dots are the first steps, and a cross is a stop."]
     size = (max(_PANEL_WIDTH * len(names), 7), sum(heights.values()) + 1.8)
     figure = new_figure(formula, remarks, size)
     grid = figure.subplots(
@@ -60,18 +59,18 @@ def descent_plot(
             panels["soaring"].sharex(panels["costs"])
             _draw_soaring(panels["soaring"], own, view[1])
         if landscapes:
-            _draw_contours(panels["paths"], landscapes[name], first_cost, least_cost)
+            _draw_contours(panels["paths"], landscapes[name], least_cost)
             _draw_paths(panels["paths"], own, landscapes[name])
-        column[0].set_title(_TITLES[name], fontsize=10)
+        next(axes for axes in column if axes.axison).set_title(_TITLES[name], fontsize=10)
     return figure
 
 
 def _view(first: float, least: float) -> tuple[float, float]:
     """The range of costs that shows the fall from the first to the least."""
-    first = min(first, _CEILING) or 1.0
+    first = first or 1.0
     floor = max(least, _DEEPEST * first)
     fall = max(first / floor, 1.1)
-    return floor / fall**0.05, first * fall**_HEADROOM
+    return floor / fall**0.05, min(first * fall**_HEADROOM, _CEILING / 10)
 
 
 def _draw_costs(axes: Any, trials: Styled, least: float, view: tuple[float, float]) -> None:
@@ -111,15 +110,21 @@ def _draw_curves(axes: Any, trials: Styled) -> None:
         axes.plot(costs, label=name, lw=width, marker="o", markersize=4, markevery=[-1], **style)
 
 
-def _draw_contours(axes: Any, landscape: Landscape, first: float, least: float) -> None:
+def _draw_contours(axes: Any, landscape: Landscape, least: float) -> None:
+    """One for the typical cost of each ring.
+
+    Along a ray, the cost's height over the least is near a power of the radius. So few rings are
+    enough to interpolate their logarithms, and for least squares that is exact.
+    """
     rings = np.array(landscape.rings)
-    x, y, costs = np.concatenate([rings, rings[:, :1]], axis=1).transpose(2, 0, 1)
-    if first > least:
-        # The root of a quadratic is straight along each ray, so few rings give exact contours.
-        heights = np.sqrt(np.fmax(costs - least, 0) / (first - least))
-        heights = np.ma.masked_invalid(heights)
-        axes.contour(x, y, heights, levels=_LEVELS, colors="#b5b5b5", linewidths=0.7)
-    label(axes, *(f"Coefficient: {name}" for name in landscape.names))
+    outward = (rings[0, :, :2] - landscape.optimum) / RADII[0]
+    heights = np.log(np.fmax(np.fmin(rings[:, :, 2], _CEILING) - least, 1 / _CEILING))
+    levels = np.median(heights[1:-1], axis=1)
+    radii = np.exp([np.interp(levels, ray, np.log(RADII), np.nan, np.nan) for ray in heights.T])
+    contours = landscape.optimum + radii.T[:, :, None] * outward
+    closed = np.concatenate([contours, contours[:, :1]], axis=1)
+    axes.add_collection(LineCollection(list(closed), colors="#b5b5b5", linewidths=0.7))
+    label(axes, *(f"β of {name}" for name in landscape.names))
     axes.grid(False)
 
 
@@ -137,6 +142,8 @@ def _draw_paths(axes: Any, trials: Styled, landscape: Landscape) -> None:
             path, style = _in_sight(path, optimum, reach), {**style, "linestyle": ":"}
         marked = slice(1, _MARKED_STEPS)
         axes.plot(*path.T, marker="o", markersize=3, markevery=marked, linewidth=1, **style)
+        if trial.outcome == "stopped":
+            axes.plot(*path[-1], "X", color=style["color"], markeredgecolor="white", markersize=9)
     axes.plot(0, 0, "o", color="black", markerfacecolor="white", markersize=6)
     axes.plot(*optimum, "*", color="black", markersize=10)
     low, high = optimum - _MARGIN * reach, optimum + _MARGIN * reach

@@ -5,8 +5,14 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from purereg.algebra import Matrix
-from purereg.solvers.descent import ROUNDING, Run, slope, step
-from purereg.solvers.descent_problem import CONVERGED, POWER_MARGIN, LikelihoodProblem, Problem
+from purereg.solvers.descent import Run, slope, step
+from purereg.solvers.descent_problem import (
+    CONVERGED,
+    POWER_MARGIN,
+    ROUNDING,
+    LikelihoodProblem,
+    Problem,
+)
 
 # Once there, descent goes on to this distance, for as many iterations again at the most.
 _AIM = 1e-9

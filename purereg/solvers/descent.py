@@ -7,28 +7,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.precision import Precision
 from purereg.algebra.pure.descent import gradient_step
-from purereg.errors import PureregError, counted, on_command_line, option
+from purereg.errors import PureregError, counted, option
 from purereg.options import DescentOptions, PenaltyOptions
 from purereg.progress import tracked
 from purereg.solvers.descent_problem import (
     CONVERGED,
-    POWER_MARGIN,
     LeastSquaresProblem,
     LikelihoodProblem,
     Problem,
 )
+from purereg.solvers.divergence import divergence, has_diverged
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.survey import Survey
 
-ROUNDING = 1e-12  # of a cost
-_RISE = 1e-9  # the least relative rise of a cost that is taken for real
-_RECENT = 50  # the iterations at the end of a run in which the cost must not rise
 _STRETCHES = 16  # a run in the backend is checked for having arrived so many times
 
 # Given the coefficients, the cost and the distance from the optimum, it says whether to stop.
@@ -49,12 +45,11 @@ def descend(
     """The estimate that descent reaches, in place of the direct one."""
     problem = problem_of(survey, direct, options, penalty)
     run = run_descent(problem, options)
-    if options.learning_rate is not None and has_diverged(problem, options.learning_rate, run):
-        raise _divergence(problem, options.learning_rate)
+    rate = options.learning_rate
+    if rate is not None and run.arrival is None and has_diverged(problem, rate, run.costs):
+        raise divergence(problem, rate)
     distance = problem.distance(run.beta)
-    if distance > CONVERGED and not (
-        options.learning_rate or options.iterations or options.tolerance
-    ):
+    if distance > CONVERGED and not (rate or options.iterations or options.tolerance):
         raise PureregError(
             f"Gradient descent did not reach the optimum in {len(run.costs):,} iterations, because "
             "the terms are too nearly dependent, or a coefficient is too small beside the others. "
@@ -111,6 +106,11 @@ def at_rate(
     beta, costs = problem.start, list[float]()
     arrival = 0 if problem.distance(beta) <= CONVERGED else None
     cost, gradient = problem.evaluate(beta)
+    if math.isinf(cost):
+        raise PureregError(
+            "No float can hold the cost at zero, where descent at a given rate starts. Rescale the "
+            "response or the offset."
+        )
     for _ in tracked(range(steps), "Descending", steps):
         if tolerance and slope(problem, beta, gradient, rate) < tolerance:
             break
@@ -162,40 +162,6 @@ def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, toler
     if len(run.costs) < steps:
         run = continued(run, steps - len(run.costs))
     return run._replace(arrival=arrival) if has_arrived(run) else run
-
-
-def has_diverged(problem: Problem, rate: float, run: Run) -> bool:
-    """Whether the cost ends above its start, or swings with no prospect of settling."""
-    if not run.costs or run.arrival is not None:
-        return False
-    costs = [problem.first_cost, *run.costs]
-    if not math.isfinite(costs[-1]) or has_risen(problem, costs[0], costs[-1]):
-        return True
-    recent = max(len(costs) // 2, len(costs) - _RECENT)
-    if not any(has_risen(problem, *pair) for pair in pairwise(costs[recent - 1 :])):
-        return False
-    # Below the first of these rates the cost can only fall, so a rise there is rounding.
-    can_rise = rate > POWER_MARGIN * 2 * problem.safe_rate()
-    can_settle = rate < POWER_MARGIN * problem.limiting_rate
-    still_gains = has_risen(problem, min(costs[recent:]), min(costs[:recent]))
-    return can_rise and not (can_settle and still_gains)
-
-
-def has_risen(problem: Problem, before: float, after: float) -> bool:
-    """By more than rounding."""
-    return not after <= before * (1 + _RISE) + ROUNDING**2 * problem.first_cost
-
-
-def _divergence(problem: Problem, rate: float) -> PureregError:
-    safe = min(problem.safe_rate(), rate / 2)
-    digit = 10.0 ** math.floor(math.log10(safe))
-    advised = float(f"{math.floor(safe / digit) * digit:.1g}")
-    command = "purereg descend" if on_command_line.get() else "purereg.descend"
-    return PureregError(
-        f"Gradient descent diverged: at {option('learning_rate', rate)} the cost rises.\n"
-        f"Use {option('learning_rate', advised)}, or leave it out to have the step chosen. "
-        f"To compare rates and see their costs, use {command}."
-    )
 
 
 def _stopped_short(problem: Problem, reached: Estimate, run: Run, distance: float) -> Estimate:

@@ -30,6 +30,7 @@ _DEPENDENT = 1e12
 # Beside a coefficient's natural size, one this small is a zero that rounding has moved.
 _ROUNDED_ZERO = 1e-12
 CONVERGED = 1e-6  # the relative distance from the optimum at which a coefficient is there
+ROUNDING = 1e-12  # of a cost
 _POWER_ITERATIONS = 60
 POWER_MARGIN = 0.95  # power iteration finds a little less than the largest curvature
 
@@ -119,7 +120,7 @@ class Problem:
         for _ in range(_POWER_ITERATIONS):
             vector = times(vector / largest)
             largest = math.hypot(*vector.column()) or 1.0
-        return largest
+        return math.inf if math.isnan(largest) else largest
 
     def _penalty(self, l1_ratio: float, penalized_scales: list[float]) -> Penalty:
         units = [a / b if b else 0.0 for a, b in zip(self.normalization.scales, penalized_scales)]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.options import DescentOptions
-from purereg.solvers.descent import Run, at_rate, has_diverged, has_risen, run_descent
+from purereg.solvers.descent import Run, at_rate, run_descent
 from purereg.solvers.descent_problem import CONVERGED, LeastSquaresProblem, Problem
+from purereg.solvers.divergence import has_diverged, has_risen
 
 _EXPLODED = 1e6  # times the first cost
 _SWINGS = 50  # rises of the cost that are enough to see of a run that can never settle
@@ -35,10 +36,10 @@ def trial_of(problem: Problem, options: DescentOptions, traced: bool) -> Trial:
         run = observer.cut_short(run_descent(problem, options))  # the backend's own loop is faster
     else:
         run = at_rate(problem, rate, options.most_steps, options.tolerance or 0.0, observer.watch)
-    if observer.has_given_up or has_diverged(problem, rate, run):
+    if run.arrival is not None and not observer.has_given_up:
+        outcome, end = "converged", run.arrival
+    elif observer.has_given_up or has_diverged(problem, rate, run.costs):
         outcome, end = "diverged", len(run.costs)
-    elif problem.distance(run.beta) <= CONVERGED:
-        outcome, end = "converged", run.arrival or 0
     else:
         outcome, end = "stopped", len(run.costs)
     costs = [problem.first_cost, *run.costs[:end]]

@@ -10,7 +10,7 @@ from purereg.solvers.descent_problem import Problem
 
 _RAYS = 72
 # As multiples of the distance from the optimum to where descent starts.
-_RADII = (0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.4, 2.0, 4.0)
+RADII = (0.02, 0.08, 0.2, 0.4, 0.6, 0.8, 1.0, 1.25, 1.6, 2.0, 2.5, 5.0)
 
 
 class Landscape(NamedTuple):
@@ -49,4 +49,4 @@ def _rings(problem: Problem) -> list[Matrix]:
     circle = Matrix([list(map(math.cos, angles)), list(map(math.sin, angles))])
     contour = root[:, positions] @ circle
     reach = math.sqrt(abs((optimum.T @ hessian @ optimum)[0, 0])) or 1.0
-    return [optimum + contour * (radius * reach) for radius in _RADII]
+    return [optimum + contour * (radius * reach) for radius in RADII]

@@ -86,7 +86,7 @@ def test_python_gives_what_the_command_prints_for_standard_input():
     )
     assert descents.rows == [pytest.approx(row) for row in printed]
     assert "converged" in repr(descents)
-    assert "<table>" in descents._repr_html_()
+    assert "<table" in descents._repr_html_()
 
 
 def test_weights_and_tolerance():
@@ -161,9 +161,10 @@ def test_bad_options(options, message):
 def test_costs_and_curvatures_past_the_range_of_floats():
     with pytest.raises(PureregError, match="cost at zero"):
         purereg.descend(DATA, "price ~ age + offset(area + 800)", family="poisson")
-    data, options = {"x": AREA * 1e200, "y": PRICE}, {"learning_rate": 1, "normalize": "none"}
-    assert "Try normalize='mean'" in purereg.descend(data, **options).notes[-1]
-    with pytest.raises(PureregError, match="Use normalize='mean'"):
+    data, options = {"x": AREA * 1e200, "y": SOLD}, {"learning_rate": 1, "normalize": "none"}
+    binomial = purereg.descend(data, family="binomial", iterations=5, **options)
+    assert "Try normalize='mean'" in binomial.notes[-1]
+    with pytest.raises(PureregError, match="normalize='mean'"):
         purereg.fit(data, solver="gd", **options)
 
 

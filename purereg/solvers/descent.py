@@ -106,11 +106,6 @@ def at_rate(
     beta, costs = problem.start, list[float]()
     arrival = 0 if problem.distance(beta) <= CONVERGED else None
     cost, gradient = problem.evaluate(beta)
-    if math.isinf(cost):
-        raise PureregError(
-            "No float can hold the cost at zero, where descent at a given rate starts. Rescale the "
-            "response or the offset."
-        )
     for _ in tracked(range(steps), "Descending", steps):
         if tolerance and slope(problem, beta, gradient, rate) < tolerance:
             break

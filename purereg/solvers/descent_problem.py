@@ -9,6 +9,7 @@ from functools import cached_property
 from purereg.algebra import Matrix
 from purereg.algebra.normalize import Scaling
 from purereg.algebra.precision import Precision
+from purereg.errors import PureregError, option
 from purereg.options import DescentOptions, PenaltyOptions
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.inverse import row_squares
@@ -78,7 +79,13 @@ class Problem:
 
     @cached_property
     def first_cost(self) -> float:
-        return self.evaluate(self.start)[0]
+        cost = self.evaluate(self.start)[0]
+        if not math.isfinite(cost):
+            raise PureregError(
+                "No float can hold the cost at zero, where descent at a given rate starts. Rescale "
+                f"the response or the offset, or the columns with {option('normalize', 'mean')}."
+            )
+        return cost
 
     @cached_property
     def limiting_rate(self) -> float:

@@ -25,11 +25,11 @@ from purereg.fitting import solve, survey_of
 from purereg.model.predictor import Predictor
 from purereg.model.saved import Saved
 from purereg.model.scores import score_stream
-from purereg.options import FitOptions
+from purereg.options import FitOptions, PenaltyOptions
 from purereg.progress import tracked
 
 # The rows are held and fitted many times, so a larger table is sampled down to both limits.
-_MOST_ROWS, _MOST_CELLS = 50_000, 2_000_000
+_MOST_ROWS, _MOST_CELLS = 25_000, 2_000_000
 _HELD_OUT_SHARE = 0.2
 _SUBSETS = 14
 _FEWEST_ROWS = 4
@@ -60,14 +60,15 @@ def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
     most = min(_MOST_ROWS, _MOST_CELLS // len(data.preparation.request.kinds))
     batch = prepare(shuffled_rows(data, most, seed), design, data.backend)[0]
     cut = batch.size - round(_HELD_OUT_SHARE * batch.size)
-    pioneers = _first_of_each_kind(design, batch.sliced(0, cut))
+    pioneers = _first_of_each_kind(design, batch)
+    rows = list(dict.fromkeys([*pioneers, *range(batch.size)]))
     # Without a penalty, a fit needs more rows than coefficients.
     coefficients = 0 if saved.report.alpha else saved.predictor.columns.size
     sizes = _sizes(max(_FEWEST_ROWS, len(pioneers), coefficients + 2), cut)
     if len(sizes) < 2:
         raise _too_few_rows(batch.size)
-    held_out = _Rows(design, batch, range(cut, batch.size))
-    orders = _orders(pioneers, cut, saved.predictor.matrix.size, seed)
+    held_out = _Rows(design, batch, rows[cut:])
+    orders = _orders(pioneers, rows[:cut], saved.predictor.matrix.size, seed)
     points, failure = [], ""
     for size in tracked(sizes, "Refitting", len(sizes)):
         errors = []
@@ -114,11 +115,10 @@ def _refitted(saved: Saved, rows: Stream) -> Predictor:
 
 
 def _options_of(saved: Saved) -> FitOptions:
-    """The design holds the formula, the family and the weights, which leaves the penalty."""
-    report = saved.report
-    if not report.alpha:
-        return FitOptions.of({})
-    return FitOptions.of({"alpha": report.alpha, "l1_ratio": report.l1_ratio})
+    """The design holds the formula, the family and the weights, and the report the penalty."""
+    recorded = saved.report._asdict() if saved.report.alpha else {}
+    names = [name for name in PenaltyOptions._fields if recorded.get(name) is not None]
+    return FitOptions.of({name: recorded[name] for name in names})
 
 
 def _sizes(least: int, most: int) -> list[int]:
@@ -129,16 +129,17 @@ def _sizes(least: int, most: int) -> list[int]:
     return sorted({round(least * growth**step) for step in range(_SUBSETS)})
 
 
-def _orders(pioneers: list[int], rows: int, coefficients: int, seed: int) -> list[list[int]]:
+def _orders(pioneers: list[int], rows: list[int], coefficients: int, seed: int) -> list[list[int]]:
     """Shuffles of the training rows. One alone gives a ragged curve, where the rows are few."""
-    affordable = min(_REPEATED_ROWS // rows, _REPEATED_PRODUCTS // (rows * coefficients**2))
+    count = len(rows)
+    affordable = min(_REPEATED_ROWS // count, _REPEATED_PRODUCTS // (count * coefficients**2))
     generator = random.Random(f"{seed} orders")
-    shuffles = (generator.sample(range(rows), rows) for _ in range(min(affordable, _ORDERS) or 1))
+    shuffles = (generator.sample(rows, count) for _ in range(min(affordable, _ORDERS) or 1))
     return [list(dict.fromkeys([*pioneers, *shuffle])) for shuffle in shuffles]
 
 
 def _first_of_each_kind(design: Design, batch: Batch) -> list[int]:
-    """The rows that every subset starts with, so that all can predict the same held-out rows.
+    """The rows that every subset starts with, so that all can predict every held-out row.
 
     A kind is a level, or a combination of levels, together with a class or a count of zero.
     """

@@ -79,6 +79,16 @@ def test_every_subset_has_every_level(fits):
     assert len({frozenset(training.factors[0].labels) for training, _ in fits}) == 1
 
 
+def test_a_rare_level_leaves_no_held_out_error_infinite():
+    curve = curve_of(purereg.fit(DATA, "sold ~ street", family="binomial"), DATA)
+    assert all(np.isfinite(point.held_out) for point in curve.points)
+
+
+def test_only_the_rows_of_a_condition_are_used():
+    curve = curve_of(purereg.fit(DATA, "price ~ ns(area, 3)"), DATA, where="age < 40")
+    assert curve.points[-1].rows + curve.held_out_rows == sum(age < 40 for age in DATA["age"])
+
+
 def test_subsets_with_separated_classes_are_skipped():
     curve = curve_of(purereg.fit(DATA, "sold ~ area + age", family="binomial"), DATA)
     assert curve.measure == "log_loss"

@@ -85,7 +85,7 @@ def test_a_rare_level_leaves_no_held_out_error_infinite():
 
 
 def test_only_the_rows_of_a_condition_are_used():
-    curve = curve_of(purereg.fit(DATA, "price ~ ns(area, 3)"), DATA, where="age < 40")
+    curve = curve_of(purereg.fit(DATA, "price ~ area"), DATA, where="age < 40")
     assert curve.points[-1].rows + curve.held_out_rows == sum(age < 40 for age in DATA["age"])
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
-COLOURS = 128  # a palette makes the files a third of the size
+COLOURS = 256  # a palette makes the files much smaller
 
 
 def main() -> None:

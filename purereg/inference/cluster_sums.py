@@ -21,6 +21,8 @@ from purereg.inference.score_sums import Scores, dense_scores, joined
 
 # About this many sums are held at once. More cells than that take several passes.
 _MOST_SUMS = 1 << 22
+# Up to this many sums only pile up, as grouping them at each merge would repeat the work.
+_MOST_UNGROUPED = 1 << 19
 # Cells that are written out with all their positions at once.
 _CELLS_AT_ONCE = 4096
 # Keys are floats, which count exactly up to here.
@@ -58,10 +60,11 @@ def _labels(side: Side, batch: Batch) -> _Labels:
 
 
 class KeyedSums(NamedTuple):
-    """A row of sums for each key that occurs, in rising order. Two of them add up."""
+    """Rows of sums, each under a key. Two of them add up."""
 
     keys: Matrix
     sums: Double
+    is_grouped: bool = False  # each key occurs once, in rising order
 
     @classmethod
     def of(cls, keys: Matrix, values: Double) -> KeyedSums:
@@ -71,11 +74,15 @@ class KeyedSums(NamedTuple):
         if values.low is not None:
             parts += backend.group_sums([values.low], codes, len(distinct), False)
         sums = (Double(part[:, 1:], None, values.precise) for part in parts)
-        return cls(distinct, reduce(Double.plus, sums))
+        return cls(distinct, reduce(Double.plus, sums), True)
+
+    def grouped(self) -> KeyedSums:
+        return self if self.is_grouped else KeyedSums.of(self.keys, self.sums)
 
     def __add__(self, other: KeyedSums) -> KeyedSums:  # type: ignore[override]
         keys = Matrix.vstack([self.keys, other.keys])
-        return KeyedSums.of(keys, joined(Matrix.vstack, [self.sums, other.sums]))
+        both = KeyedSums(keys, joined(Matrix.vstack, [self.sums, other.sums]))
+        return both if len(keys) * both.sums.width <= _MOST_UNGROUPED else both.grouped()
 
 
 def summed_by_cell(
@@ -90,7 +97,8 @@ def summed_by_cell(
     step = math.ceil(total / passes)
     for start in range(0, total, step):
         share = range(start, min(start + step, total))
-        dense, *indicators = stream.reduce(partial(_by_cell, scores, ways, share))
+        found = stream.reduce(partial(_by_cell, scores, ways, share))
+        dense, *indicators = map(KeyedSums.grouped, found)
         if indicators:
             yield from _written_out(matrix, dense, indicators)
         else:

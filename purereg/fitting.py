@@ -18,6 +18,7 @@ from purereg.design.binding import Bound
 from purereg.design.columns import SeparatedLevel
 from purereg.design.stream import Stream
 from purereg.execution.dataset import Dataset
+from purereg.execution.learning import with_learned_terms
 from purereg.execution.shard import Holdout, Preparation
 from purereg.execution.streams import streams_of
 from purereg.model.describe import Findings
@@ -43,10 +44,11 @@ def fit_source(
     test: Callable[[Model], Scores] | None = None,
 ) -> Model:
     """`test` scores the model on other data."""
-    design, shares = bound.design, options.holdout.shares
+    shares = options.holdout.shares
     folds = options.penalty.fold_count if len(shares) < 3 else 0
     holdout = Holdout(shares, folds, options.holdout.seed)
-    preparation = Preparation(design, design.request, backend, holdout)
+    bound = with_learned_terms(bound, source, backend, holdout)
+    preparation = Preparation(bound.design, bound.design.request, backend, holdout)
     with Dataset(source, preparation, _needs_several_passes(bound, options)) as data:
         findings = data.run(partial(_fit, bound, options))
     if test:

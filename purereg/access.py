@@ -60,8 +60,8 @@ class Access(NamedTuple):
     @contextmanager
     def opened(self, data: Any, expected: Sequence[str]) -> Iterator[Source]:
         tested = self.cells.where.condition.columns() if self.cells.where else []
-        named = [name for name in dict.fromkeys([*expected, *tested]) if name]
-        source = open_source(data, self.format, [n for n in named if n not in CONSTANTS])
+        named = dict.fromkeys([*expected, *(name for name in tested if name not in CONSTANTS)])
+        source = open_source(data, self.format, [name for name in named if name])
         try:
             if self.notes:
                 source.notes = [*source.notes, *self.notes]

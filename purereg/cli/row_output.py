@@ -16,6 +16,8 @@ from purereg.model.row_results import RowJob
 from purereg.output import atomic_output
 from purereg.report.csv_rows import CsvRows
 
+_UNNAMED = "row_name"  # the heading of a kept column that has none, as R and pandas write theirs
+
 
 def write_rows(
     job: RowJob, rows: Dataset, output: str | None, summaries: Merger | None = None
@@ -23,10 +25,8 @@ def write_rows(
     """`summaries` collects the job's summary of each chunk."""
     with _opened(output) as (file, for_terminal):
         lines, total = CsvRows(job.labels, for_terminal), Tally()
-        kept, results = (
-            list(dict.fromkeys(rows.preparation.request.verbatim)),
-            list(job.empty(rows)),
-        )
+        kept = [name or _UNNAMED for name in dict.fromkeys(rows.preparation.request.verbatim)]
+        results = list(job.empty(rows))
         # An error in the first rows should leave nothing on standard output.
         header = lines.header(
             [*(f"{name}_input" if name in results else name for name in kept), *results]

@@ -19,6 +19,13 @@ _MEMBERSHIP = (
     'Compare with each value, as in g == "a" | g == "b". For b nested in a, write a + a:b.',
 )
 BASELINE = 'To choose the baseline, write factor(job, ref="worker").'
+# By the token that stands where a name should: as in 'lot area', ~a, a <> b and a // b.
+IN_PLACE_OF_A_NAME = {
+    "text": BACKTICKS,
+    "~": "One ~ stands between the response and the terms, as in y ~ x. For not, write !.",
+    ">": "Comparisons are < <= > >= == and !=.",
+    "/": "Arithmetic has + - * / and ^.",
+}
 
 _INSTEAD_OF_FUNCTIONS = {
     "as.character ordered Categorical category": "For categories, write factor(x).",

@@ -31,7 +31,7 @@ class ExpressionParser(Tokens):
     def name_or_call(self) -> Node:
         token = self.token
         if token.kind not in ("name", "column"):
-            hint = advice.BACKTICKS if token.kind == "text" else self.example
+            hint = advice.IN_PLACE_OF_A_NAME.get(token.kind, self.example)
             self.fail(*advice.on_unexpected(token) or ("A column's name should stand here.", hint))
         self.advance()
         if token.kind == "name" and self.token.kind == "(":

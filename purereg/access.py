@@ -84,6 +84,14 @@ def _markers(na: Any) -> tuple[str, ...] | None:
     return tuple(map(str, na)) if several else (str(na),)
 
 
+def _as_fitted(design: Design, source: Source, where: Where | None) -> Where | None:
+    """With the condition that chose the fitted rows too, if the data has its columns."""
+    fitted: Where | None = design.request.where
+    if fitted and all(name in source.header for name in fitted.condition.columns()):
+        return fitted.both(where)
+    return where
+
+
 @contextmanager
 def reading(
     design: Design,
@@ -101,9 +109,8 @@ def reading(
 
     `labelled` rows have their response, and their weights if the data does. `weighted` ones must
     have weights, and with None there, they have them if the data does. `verbatim` columns also come
-    as text. `by_column` keeps an array's columns apart.
-    With its `split`, the rows stand for those that the model was fitted on, so the condition that
-    chose them holds too, if the data has its columns.
+    as text. `by_column` keeps an array's columns apart. With the model's `split`, the rows stand
+    for those that it was fitted on.
     """
     access, names = access.for_data(data), list(design.inputs)
     if labelled:
@@ -114,13 +121,11 @@ def reading(
         weights_if_any = labelled or weighted is None
         if design.weights and (weighted or (weights_if_any and design.weights in source.header)):
             names.append(design.weights)
-        where, fitted = access.cells.where, design.request.where
-        if (
-            split is not None
-            and fitted
-            and all(name in source.header for name in fitted.condition.columns())
-        ):
-            where = fitted.both(where)
+        where: Where | None = access.cells.where
+        if split is not None:
+            where = _as_fitted(design, source, where)
+            if split.shares and Side.FOLD_BY in design.sides:
+                names.append(design.sides[Side.FOLD_BY])
         if source.input_names:
             if design.by_position:
                 cast("Inputs", source).match(design.inputs)

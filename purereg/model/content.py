@@ -34,7 +34,7 @@ def content_of(saved: Saved) -> Content:
     design = _design_content(predictor.columns, predictor.family)
     return {
         "report": saved.report.to_dict(),
-        "design": design | _split_content(split),
+        "design": design | _split_content(split) | {"fingerprint": dict(saved.fingerprint)},
         "basis": predictor.matrix.basis._asdict(),
         "predictor": _predictor_content(predictor),
         "typical": saved.typical,
@@ -49,9 +49,10 @@ def restored(content: Content) -> Saved:
     matrix = ModelMatrix(columns, _basis(content["basis"], columns.design), family.outputs)
     report = Report.from_dict(content["report"])
     require(0 < report.level < 1, "its level is invalid")
-    typical = {name: _floats([mean, sd]) for name, (mean, sd) in content["typical"].items()}
+    typical = _pairs(content["typical"])
     predictor = _predictor(content["predictor"], matrix, family)
-    return Saved(predictor, report, typical, _floats(content["cost_history"]), _split(saved))
+    costs = _floats(content["cost_history"])
+    return Saved(predictor, report, typical, costs, _split(saved), _pairs(saved["fingerprint"]))
 
 
 def _split_content(split: Holdout) -> Content:
@@ -272,6 +273,10 @@ def _floats(values: list[Any]) -> list[float]:
     floats = [value + 0.0 for value in values]
     require(all(map(math.isfinite, floats)), "a number is not finite")
     return floats
+
+
+def _pairs(saved: Content) -> dict[str, list[float]]:
+    return {name: _floats([first, second]) for name, (first, second) in saved.items()}
 
 
 def _texts(values: list[Any]) -> list[str]:

@@ -26,6 +26,7 @@ def _from_version_1(content: dict[str, Any]) -> None:
         "split": [],
         "seed": 0,
         "group_parts": {},
+        "fingerprint": {},
     }
     report |= {"link": link, "separated": [], "bic": None, "dispersion": None}
     if report["aic"] is not None:

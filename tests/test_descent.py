@@ -8,8 +8,8 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import purereg
-from purereg import PureregError
 from optima import optimum
+from purereg import PureregError
 from support import ROOT, houses, numbers, values
 
 X, Y, CLASSES = numbers(120, 4)

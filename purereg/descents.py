@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access
 from purereg.design.binding import Bound, bind, expected_names
-from purereg.errors import UsageError, option
+from purereg.errors import UsageError, listed, option
 from purereg.execution.dataset import Dataset
-from purereg.execution.shard import Preparation
+from purereg.execution.learning import with_learned_terms
+from purereg.execution.shard import Holdout, Preparation
 from purereg.execution.streams import streams_of
 from purereg.fitting import solve, survey_of
 from purereg.formula.parser import parse_formula
@@ -91,6 +92,7 @@ def compare_descents(
     parsed = None if formula is None else parse_formula(formula)
     with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
         bound = bind(parsed, source, access.cells, options.family, options.sides)
+        bound = with_learned_terms(bound, source, access.backend, Holdout())
         preparation = Preparation(bound.design, bound.design.request, access.backend)
         with Dataset(source, preparation, several_passes=True) as dataset:
             return dataset.run(partial(_compare, bound, options, runs, with_paths))
@@ -114,6 +116,8 @@ def _compare(
         contours = landscapes(list(problems.values()), names) if traced else []
         notes = [*data.source.notes, *bound.notes, *streams[0].tally.left_out()]
         notes += [dependency(direct, slot) for slot in sorted(direct.dependencies)]
+        if separated := direct.matrix.columns.separated_names:
+            notes.append(f"Levels with only one outcome are set aside: {listed(separated)}.")
         notes += [*direct.notes, *_advice(problems, trials)]
     return Descents(
         formula=bound.design.terms.spelled(),

@@ -168,6 +168,14 @@ def test_costs_and_curvatures_past_the_range_of_floats():
         purereg.fit(data, solver="gd", **options)
 
 
+def test_a_spline_on_some_rows():
+    options = {"learning_rate": 0.5, "normalize": "zscore", "where": "age < 40"}
+    (row,) = purereg.descend(DATA, "price ~ bs(area, 3)", **options).rows
+    young = np.array(DATA["age"]) < 40
+    squares = np.polyfit(AREA[young], PRICE[young], 3, full=True)[1][0]  # no knots, so a cubic
+    assert (row["outcome"], row["cost"]) == ("converged", pytest.approx(squares / 2 / young.sum()))
+
+
 def test_other_formats(write):
     arguments = [write(as_csv(DATA)), "price ~ area", "--learning-rate", 3, "--format", "csv"]
     header, row = invoke("descend", *arguments).stdout.splitlines()

@@ -1,17 +1,14 @@
 """`purereg descend`."""
 
-import os
 from typing import Any
 
 import click
 
+from purereg.cli.images import check_image, save_image
 from purereg.cli.shared import PATH, access_options, command, options_of, working
 from purereg.cli.tables import format_option, print_table
 from purereg.descents import compare_descents
-from purereg.errors import UsageError
-from purereg.libraries import require
 from purereg.options.descent_comparison import DESCEND
-from purereg.output import atomic_output
 
 
 @command
@@ -36,15 +33,10 @@ def descend(
       purereg descend houses.csv 'price ~ area' --learning-rate 0.01,0.1,1,3 -o descent.png
       purereg descend houses.csv 'price ~ area + age' --learning-rate 1e-5,1 --normalize mean,none
     """
-    ending = os.path.splitext(output or "")[1].lower().lstrip(".")
-    if output:
-        if ending not in ("png", "svg", "pdf"):
-            raise UsageError("The image's name must end in .png, .svg or .pdf.")
-        require("matplotlib", "plot", "Plotting")
+    if output is not None:
+        check_image(output)
     with working(None, [data], output, options):
         descents = compare_descents(data, formula, options, with_paths=bool(output))
     if output:
-        figure = descents.plot()
-        with atomic_output(output) as file:
-            figure.savefig(file, format=ending)
+        save_image(descents.plot(), output)
     print_table(descents, format, as_json)

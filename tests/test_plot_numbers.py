@@ -171,6 +171,28 @@ def test_only_training_rows_have_a_leverage():
     assert (len(leverages), leverages.sum()) == (90, pytest.approx(3))
 
 
+def test_effects_are_average_predictions_with_their_intervals():
+    expected = glm(DATA["sold"], sm.families.Binomial())
+    model = purereg.fit(DATA, "sold ~ x + z", family="binomial")
+    [axes] = model.plot({"x": X, "z": Z}, kind="effects", inputs="z").axes
+    z, averages = axes.lines[0].get_data()
+    band = axes.collections[0].get_paths()[0].vertices
+    for position in (0, len(z) // 2, -1):
+        rows = np.column_stack([DESIGN[:, :2], np.full(N, z[position])])
+        found = expected.get_prediction(rows, which="mean", average=True)
+        assert averages[position] == pytest.approx(found.predicted)
+        assert np.unique(band[band[:, 0] == z[position], 1]) == pytest.approx(
+            found.conf_int().ravel()
+        )
+
+
+def test_trials_may_also_be_an_input_that_is_held():
+    model = purereg.fit(DATA, "wins ~ x + trials", family="binomial", trials="trials")
+    shares = dots(model.plot(DATA, kind="fit").axes[0])[1]
+    assert len(shares) == N
+    assert 0 <= shares.min() < shares.max() <= 1
+
+
 def test_each_class_has_a_roc_curve():
     classes = np.unique(DATA["grade"], return_inverse=True)[1]
     probabilities = sm.MNLogit(classes, DESIGN).fit(disp=False).predict()
@@ -199,9 +221,9 @@ def test_calibration_has_shares_with_wilsons_intervals():
     assert x == pytest.approx(expected[bins].mean(axis=1))
     assert shares == pytest.approx(DATA["sold"][bins].mean(axis=1))
     bounds = proportion_confint(DATA["sold"][bins].sum(axis=1), 20, method="wilson")
-    assert pytest.approx(
-        np.array(bounds)
-    ) == np.array(axes.collections[0].get_segments())[:, :, 1].T
+    assert (
+        pytest.approx(np.array(bounds)) == np.array(axes.collections[0].get_segments())[:, :, 1].T
+    )
 
 
 @given(st.lists(st.integers(0, 40), max_size=300))

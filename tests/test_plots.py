@@ -127,7 +127,7 @@ def test_every_kind_is_drawn_for_every_family_or_refused(family):
     assert drawn(model.plot(kind="coefficients")) > 2
     assert model.plot(data, kind="surface").axes[0].get_ylabel() == "age"
     assert drawn(model.plot(data, inputs="town")) > 2
-    for kind in ("fit", "residuals", "roc", "calibration"):
+    for kind in ("fit", "effects", "residuals", "roc", "calibration"):
         if kind in ("roc", "calibration") and family not in WITH_PROBABILITIES:
             with pytest.raises(PureregError, match="model of probabilities"):
                 model.plot(data, kind=kind)
@@ -138,6 +138,32 @@ def test_every_kind_is_drawn_for_every_family_or_refused(family):
 def test_a_learning_curve_is_a_kind():
     figure = purereg.fit(DATA, "price ~ area").plot(DATA, kind="learning")
     assert figure.axes[0].get_xlabel() == "Number of training rows"
+
+
+@pytest.mark.parametrize("kind", ["fit", "effects", "residuals"])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "ns(area, 3) + I(town == 'Ashby')",
+        "factor(month(day)) + I(day > '2024-05-01')",
+        "new + area",
+    ],
+)
+def test_inputs_may_stand_only_in_conditions_splines_and_date_parts(kind, terms):
+    days = (np.datetime64("2024-01-01") + np.arange(240)).astype(str).tolist()
+    data = DATA | {
+        "day": days,
+        "town": ["Ashby", "Brook", "Crest"] * 80,
+        "new": [True, False] * 120,
+        "keep": list("abcd") * 60,
+    }
+    figure = purereg.fit(data, f"price ~ {terms}", where="keep != 'a'").plot(data, kind=kind)
+    assert drawn(figure) > 20
+
+
+def test_without_data_a_spline_is_drawn_between_its_outer_knots():
+    x = purereg.fit(DATA, "price ~ ns(area, 3)").plot().axes[0].lines[0].get_xdata()
+    assert (x[0], x[-1]) == pytest.approx((min(DATA["area"]), max(DATA["area"])))
 
 
 @pytest.mark.parametrize("kind", ["fit", "residuals", "surface"])

@@ -7,6 +7,7 @@ from purereg.options.declaration import About
 _KINDS = (
     "fit",
     "surface",
+    "effects",
     "coefficients",
     "residuals",
     "roc",

@@ -14,6 +14,7 @@ from purereg.options import ACCESS, refuse_unused
 from purereg.plots.classifiers import calibration_plot, roc_plot
 from purereg.plots.coefficients import coefficient_plot
 from purereg.plots.curves import fit_plot
+from purereg.plots.effects import effect_plot
 from purereg.plots.inputs import is_category, term_inputs
 from purereg.plots.learning import learning_plot
 from purereg.plots.means import has_probabilities
@@ -62,6 +63,7 @@ _SEARCH = Need(
 KINDS = {
     "fit": PlotKind(fit_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
     "surface": PlotKind(surface_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
+    "effects": PlotKind(effect_plot, Data.INPUTS, _INPUT, takes_inputs=True),
     "coefficients": PlotKind(coefficient_plot, Data.UNUSED, takes_inputs=True, takes_models=True),
     "residuals": PlotKind(residual_plot, Data.LABELLED),
     "roc": PlotKind(roc_plot, Data.LABELLED, _PROBABILITIES),
@@ -85,7 +87,14 @@ def draw(
     design, access = saved.predictor.design, Access.of(options, backend)
     labelled = kind.data is not Data.INPUTS
     with reading(
-        design, subject.data, access, y, labelled=labelled, by_column=True, split=saved.split
+        design,
+        subject.data,
+        access,
+        y,
+        labelled=labelled,
+        weighted=None,
+        by_column=True,
+        split=saved.split,
     ) as rows:
         return kind.draw(subject._replace(opened=rows))
 

@@ -91,7 +91,7 @@ def fit_plot(subject: Subject) -> Figure:
     for group, column in product(range(len(curves)), range(len(names) if by_class else 1)):
         axes, series = (panels[group], column) if by_class else (panels[0], group)
         x, bands = curves[group]
-        band, colour = Band(*(a[:, column] for a in bands)), colours[series]
+        band, colour = bands.column(column), colours[series]
         place = lane(series, len(names)) if view.along.levels else None
         if cloud:
             draw = _draw_shares if family.categorical else _draw_rows

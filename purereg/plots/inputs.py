@@ -173,6 +173,9 @@ def _middle_of_ties(saved: Saved, sample: Sample, own: Input, inputs: list[Input
 
 def _without_data(saved: Saved, name: str) -> tuple[float, float, float]:
     column = Node("column", name)
+    for part, spline in saved.predictor.design.terms.learned.items():
+        if part.children[0] == column:  # its first and last knot are the ends of the range
+            return median_low(spline.state), spline.state[0], spline.state[-1]
     # A range taken on a logarithm or root stays where that is defined, so those come first.
     forms = [*((Node("call", f, (column,)), g) for f, g in _INVERSES.items()), (column, float)]
     for node, inverse in forms:

@@ -25,6 +25,9 @@ class Band(NamedTuple):
     lower: Any
     upper: Any
 
+    def column(self, position: int) -> Band:
+        return Band._make(values[:, position] for values in self)
+
 
 class Observed(NamedTuple):
     actual: Any  # with classes or trials, shares
@@ -51,6 +54,8 @@ def has_probabilities(family: Family) -> bool:
 
 def predicted(saved: Saved, values: Values, banded: bool = False) -> Band:
     predictor, family = saved.predictor, saved.predictor.family
+    # Beside inputs that are held, a row's response may be out of its range.
+    values = {name: values[name] for name in predictor.design.inputs} or values
     interval = "confidence" if banded and predictor.covariance is not None else None
     found = evaluate(
         predictor, values, partial(predictor.predictions, interval, saved.report.level)

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from purereg.design.sides import Side
+from purereg.model.diagnostics import diagnostics
 from purereg.model.row_results import RowJob
 from purereg.model.saved import Saved
 from purereg.plots.canvas import (
@@ -25,7 +26,7 @@ from purereg.plots.canvas import (
     show_logarithms,
 )
 from purereg.plots.means import Observed, bin_means, bins_of, mean_name, weight_remark
-from purereg.plots.row_residuals import Diagnose, badness, deviance_residuals, residuals
+from purereg.plots.row_residuals import badness, deviance_residuals, residuals
 from purereg.plots.sample import Sample, Sampling, Values, evaluate, sample_rows
 from purereg.plots.subject import Subject
 
@@ -45,7 +46,8 @@ class _Rows(NamedTuple):
     places: list[str]
 
     @classmethod
-    def of(cls, saved: Saved, diagnose: Diagnose, values: Values, places: list[str]) -> _Rows:
+    def of(cls, saved: Saved, values: Values, places: list[str]) -> _Rows:
+        diagnose = partial(diagnostics, saved.predictor)
         found = evaluate(saved.predictor, values, partial(residuals, saved.predictor, diagnose))
         columns = [np.array(found[n]) for n in ("pearson", "standardized_residual", "leverage")]
         parts = np.array(values.get(Side.PART.hidden, np.zeros(len(columns[0]))))
@@ -78,10 +80,8 @@ def residual_plot(subject: Subject) -> Figure:
     sample = sample_rows(
         saved.predictor, subject.rows, Sampling(parts="part" in job.labels, badness=measures)
     )
-    rows = _Rows.of(saved, job.compute, sample.values, [])
-    worst = {
-        measure: _Rows.of(saved, job.compute, *found) for measure, found in sample.worst.items()
-    }
+    rows = _Rows.of(saved, sample.values, [])
+    worst = {measure: _Rows.of(saved, *found) for measure, found in sample.worst.items()}
     panels = (
         [_classes_against_fit] if family.categorical else [_against_fit, _normal_quantiles, _spread]
     )

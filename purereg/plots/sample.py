@@ -11,7 +11,7 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from purereg.algebra import PYTHON, Matrix
+from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.data.chunk import Categories, Chunk
 from purereg.data.convert import encode
 from purereg.design.batch import Batch
@@ -105,10 +105,16 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
 
 def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:
     """The results for some rows: NaN for a combination of levels that the model has not seen."""
-    columns = {n: _column(v) for n, v in values.items()}
-    chunk = Chunk(len(next(iter(values.values()))), columns, lambda _: "In the plot")
-    results = RowJob(predictor, compute).results(chunk, PYTHON)[0]
+    results = RowJob(predictor, compute).results(as_chunk(values, PYTHON), PYTHON)[0]
     return {name: column.column() for name, column in results.items()}
+
+
+def as_chunk(values: Values, backend: Backend) -> Chunk:
+    columns = {
+        name: encode(column, backend) if isinstance(column[0], str) else Matrix(column).on(backend)
+        for name, column in values.items()
+    }
+    return Chunk(len(next(iter(values.values()))), columns, lambda _: "In the plot")
 
 
 def _draw(
@@ -166,10 +172,6 @@ def _picked(
     picked = chunk.take(rows if batch.kept is None else batch.backend.take(batch.kept, rows))
     columns = (_listed(picked.columns[name]) for name in names)
     return [(row, partial(picked.locate, i)) for i, row in enumerate(zip(*columns))]
-
-
-def _column(values: list[Any]) -> Matrix | Categories:
-    return encode(values, PYTHON) if isinstance(values[0], str) else Matrix(values)
 
 
 def _listed(column: Matrix | Categories) -> list[Any]:

@@ -3,6 +3,7 @@ import io
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.collections import PathCollection
 
 import purereg
 from purereg import PureregError
@@ -158,7 +159,17 @@ def test_inputs_may_stand_only_in_conditions_splines_and_date_parts(kind, terms)
         "keep": list("abcd") * 60,
     }
     figure = purereg.fit(data, f"price ~ {terms}", where="keep != 'a'").plot(data, kind=kind)
-    assert drawn(figure) > 20
+    scatters = [c for c in figure.axes[0].collections if isinstance(c, PathCollection)]
+    expected = {"fit": 180, "effects": 0, "residuals": 183}  # with rings around the worst rows
+    assert sum(np.ma.count(s.get_offsets()[:, 1]) for s in scatters) == expected[kind]
+    assert np.isfinite(figure.axes[0].lines[0].get_xydata()).all()
+
+
+def test_holding_an_input_that_depends_on_the_shown_one_is_said():
+    data = DATA | {"double": [2 * area for area in DATA["area"]]}
+    model = purereg.fit(data, "price ~ area + double + age")
+    assert "dependency of double" in texts(model.plot(data, inputs="area"))
+    assert "dependency" not in texts(model.plot(data, inputs="age"))
 
 
 def test_without_data_a_spline_is_drawn_between_its_outer_knots():

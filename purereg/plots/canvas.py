@@ -107,7 +107,9 @@ class Dots(NamedTuple):
 def name_points(axes: Any, x: Any, y: Any, names: Sequence[str]) -> None:
     """Ring the points, and label each on the side where the panel has more room."""
     shown = [row for row in np.argsort(-y) if np.isfinite(x[row] + y[row])]
-    axes.scatter(x[shown], y[shown], s=45, facecolors="none", edgecolors="black", linewidths=0.7)
+    axes.scatter(
+        x[shown], y[shown], s=45, facecolors="none", edgecolors="black", linewidths=0.7, zorder=4
+    )
     axes.autoscale_view()
     in_points = axes.transData + axes.figure.dpi_scale_trans.inverted() + Affine2D().scale(72)
     middle = (axes.transAxes - axes.transData).transform((0.5, 0.5))[0]

@@ -28,6 +28,7 @@ from purereg.plots.means import (
     adjustment_remark,
     bin_means,
     bins_of,
+    dependency_remark,
     level_name,
     mean_name,
     predicted,
@@ -184,6 +185,7 @@ def _remarks(
         yield f"{marks}: {level_name(saved)} confidence interval of the mean."
     yield held_remark(view.held)
     if sample and cloud:
+        yield dependency_remark(saved, holding(view.held, sample.values))
         if family.categorical:
             yield f"Rings: observed shares {'at each level' if view.along.levels else 'in bins'}."
         if view.held:

@@ -9,6 +9,7 @@ import numpy as np
 
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
+from purereg.errors import listed
 from purereg.families import Family
 from purereg.model.predictor import Results
 from purereg.model.saved import Saved
@@ -97,6 +98,23 @@ def adjustment_remark(family: Family) -> str:
         kept = "its odds ratio to its own fitted probability"
     marks = "Rings" if family.categorical else "Points"
     return f"{marks} are partial residuals: each is moved to those values, keeping {kept}."
+
+
+def dependency_remark(saved: Saved, values: Values) -> str:
+    """The data cannot tell what happens where inputs that always moved together do not."""
+    matrix, dependencies = saved.predictor.matrix, saved.predictor.dependencies
+    if dependencies is None:
+        return ""
+    inputs = {name: values[name] for name in matrix.design.inputs}
+    found = evaluate(
+        saved.predictor, inputs, lambda batch: {"broken": dependencies.broken_in(batch, matrix)}
+    )
+    if not np.nansum(found["broken"]):
+        return ""
+    dropped = listed(saved.report.aliased, 4)
+    return (
+        f"This breaks the dependency of {dropped} on other terms, so it is one of many equal fits."
+    )
 
 
 def bins_of(x: Any, trials: Any = None) -> list[Any]:

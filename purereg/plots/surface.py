@@ -22,6 +22,7 @@ from purereg.plots.means import (
     Observed,
     adjusted,
     adjustment_remark,
+    dependency_remark,
     mean_name,
     predicted,
     weight_remark,
@@ -49,6 +50,7 @@ def surface_plot(subject: Subject) -> Figure:
     elif sample and held and not family.categorical:
         remarks.append(adjustment_remark(family))
     if sample:
+        remarks.append(dependency_remark(saved, holding(held, sample.values)))
         remarks.append(weight_remark(saved, sample))
     figure = new_figure(
         saved.report.formula, remarks + source_remarks(sample, across[0]), (7.5, 6.2)

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.colors import to_hex
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import auc, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
 import purereg
@@ -197,7 +197,7 @@ def test_each_class_has_a_roc_curve():
     classes = np.unique(DATA["grade"], return_inverse=True)[1]
     probabilities = sm.MNLogit(classes, DESIGN).fit(disp=False).predict()
     axes = purereg.fit(DATA, "grade ~ x + z", family="multinomial").plot(DATA).axes[0]
-    areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in axes.lines[1:]]
+    areas = [auc(*line.get_data()) for line in axes.lines[1:]]
     assert areas == pytest.approx(
         [roc_auc_score(classes == c, probabilities[:, c]) for c in range(3)]
     )
@@ -208,7 +208,7 @@ def test_a_roc_curve_counts_each_trial():
     x, y = model.plot(DATA, kind="roc").axes[0].lines[1].get_data()
     counts = np.concatenate([DATA["wins"], TRIALS - DATA["wins"]])
     expected = roc_auc_score(np.repeat([1, 0], N), np.tile(X, 2), sample_weight=counts)
-    assert np.trapezoid(y, x) == pytest.approx(expected)
+    assert auc(x, y) == pytest.approx(expected)
 
 
 def test_calibration_has_shares_with_wilsons_intervals():

@@ -232,7 +232,7 @@ def test_a_row_without_its_cluster_is_left_out(backend):
         ({"errors": "hac", "cluster": "firm"}, "its own"),
         ({"cluster": ["firm", "firm"]}, "twice"),
         ({"cluster": ["firm", "FIRM"]}, "twice"),
-        ({"cluster": ["firm", "year", "g"]}, "column"),
+        ({"cluster": ["firm", "year", "g"]}, "one or two columns"),
         ({"errors": "hc2", "family": "multinomial"}, "several"),
     ],
 )

@@ -70,6 +70,7 @@ class _Attempt:
         self.floats = rounded_bread(estimate.inverse, stream.backend)
         self.bread = estimate.inverse if precision.extended else self.floats
         self.is_narrow = estimate.matrix.size <= NARROW
+        self.mixtures = estimate.matrix.mixtures(Precision.FAST)
 
     @cached_property
     def meat(self) -> Meat:
@@ -96,14 +97,15 @@ class _Attempt:
             return meat.in_floats(bread)
         if not self.is_narrow and Precision.FAST.withstands(bread.inflation):
             rounded = meat.in_floats(self.floats)
-            if not self._lost(rounded, meat.error(Precision.FAST), self._terms):
+            if not self._lost(self._variances(rounded), meat.error(Precision.FAST), self._terms):
                 return rounded
         if isinstance(meat, FactorMeat):
             return Covariance(1.0, precision.double(meat.half(bread)))
         whole = meat.whole(bread)
         if not self.is_narrow:
             rounded = Covariance(1.0, None, precision.rounded(whole).on(self.stream.backend))
-            if not self._lost(rounded, Precision.FAST.error, list(map(float, whole.diagonal()))):
+            sizes = list(map(float, whole.diagonal()))
+            if not self._lost(self._variances(rounded), Precision.FAST.error, sizes):
                 return rounded
         root = root_of(whole, bread.variances, meat.error(precision))
         return Covariance(1.0, precision.double(root))
@@ -114,8 +116,9 @@ class _Attempt:
             return self.precision.extended, []
         # Only least squares has scores with more digits than a float.
         tier = self.precision if self.estimate.family.least_squares else Precision.FAST
-        zeros = self._below(self.covariance, _ZERO[tier], self.floats.variances)
-        lost = self._lost(self.covariance, self.meat.error(self.precision), self._gross)
+        variances = self._variances(self.covariance)
+        zeros = self._below(variances, _ZERO[tier], self.floats.variances)
+        lost = self._lost(variances, self.meat.error(self.precision), self._gross)
         rough = sorted(set(lost).difference(zeros))
         is_accurate = not rough and (not zeros or self._cancel_in_clusters(zeros))
         return is_accurate, list(self._notes(zeros, rough))
@@ -141,7 +144,8 @@ class _Attempt:
             return False
         by_row = _Attempt(self.stream, self.estimate, Heteroskedastic(), self.precision)
         error = by_row.meat.error(self.precision)
-        return set(zeros).isdisjoint(self._lost(by_row.covariance, error, by_row._gross))
+        variances = self._variances(by_row.covariance)
+        return set(zeros).isdisjoint(self._lost(variances, error, by_row._gross))
 
     def _spread(self, meat: SquareMeat) -> float:
         """About the most that combinations differ in robust over classical variance."""
@@ -151,16 +155,18 @@ class _Attempt:
             return math.inf
         return float(max(1.0, *whitened.diagonal()) * max(row_squares(root)))
 
-    def _lost(self, covariance: Covariance, error: float, terms: Sequence[float]) -> list[int]:
-        """The positions whose variance is too small beside the terms that it is the sum of."""
-        return self._below(covariance, error / TOLERANCE, terms)
+    def _variances(self, covariance: Covariance) -> list[float]:
+        return covariance.formula_variances(self.estimate.matrix)
 
-    def _below(self, covariance: Covariance, share: float, sizes: Sequence[float]) -> list[int]:
+    def _lost(self, variances: list[float], error: float, terms: Sequence[float]) -> list[int]:
+        """The positions whose variance is too small beside the terms that it is the sum of."""
+        return self._below(variances, error / TOLERANCE, terms)
+
+    def _below(self, variances: list[float], share: float, sizes: Sequence[float]) -> list[int]:
         """The positions whose variance, for the formula's column, is below a share of its size."""
-        matrix, mixed = self.estimate.matrix, list(sizes)
-        for position, mixture in matrix.mixtures(Precision.FAST).items():
+        mixed = list(sizes)
+        for position, mixture in self.mixtures.items():
             mixed[position] = sum(multiple * multiple * sizes[p] for p, multiple in mixture.items())
-        variances = covariance.formula_variances(matrix)
         return [p for p in self.estimate.positions if variances[p] < share * mixed[p]]
 
     def _notes(self, zeros: list[int], rough: list[int]) -> Iterator[str]:

@@ -33,7 +33,7 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
     options, access = FitOptions.of(own), Access.of(others).for_data(data)
     for side, column in options.sides.items():
         if not isinstance(column, str):
-            if side.value == "second_cluster":
+            if side.holds_clusters:
                 raise UsageError(f"{option('cluster')} takes the names of one or two columns.")
             raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
     parsed = None if formula is None else parse_formula(formula)

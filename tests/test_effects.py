@@ -9,6 +9,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from patsy import build_design_matrices
 
 import purereg
 from purereg import PureregError
@@ -48,13 +49,15 @@ def delta_method(fit, average):
     """An average of predictions and its standard errors, by central differences."""
     shape, beta = fit.params.shape, np.ravel(fit.params, order="F")
 
-    def at(beta):
-        def predict(frame):
-            from patsy import build_design_matrices
+    info = getattr(fit.model.data, "design_info", None) or fit.model.data.model_spec
+    matrices = {}
 
-            info = getattr(fit.model.data, "design_info", None) or fit.model.data.model_spec
-            (rows,) = build_design_matrices([info], frame)
-            return fit.model.predict(beta.reshape(shape, order="F"), np.asarray(rows))
+    def at(beta):
+        def predict(frame, **changes):
+            key = repr([(name, np.ravel(value)[0]) for name, value in changes.items()])
+            if key not in matrices:
+                matrices[key] = np.asarray(build_design_matrices([info], frame.assign(**changes))[0])
+            return fit.model.predict(beta.reshape(shape, order="F"), matrices[key])
 
         return np.atleast_1d(average(predict))
 
@@ -65,14 +68,14 @@ def delta_method(fit, average):
 
 def slope(name, frame=DATA, weights=None):
     def average(predict):
-        up, down = (predict(frame.assign(**{name: frame[name] + h})) for h in (1e-4, -1e-4))
+        up, down = (predict(frame, **{name: frame[name] + h}) for h in (1e-4, -1e-4))
         return np.average((up - down) / 2e-4, axis=0, weights=weights)
 
     return average
 
 
 def mean(name, value, frame=DATA):
-    return lambda predict: predict(frame.assign(**{name: value})).mean(axis=0)
+    return lambda predict: predict(frame, **{name: value}).mean(axis=0)
 
 
 def difference(name, to, start):
@@ -125,7 +128,8 @@ def test_every_class_has_its_effects_and_means(backend):
 
 def test_groups_and_robust_errors(backend):
     fit = smf.logit("yes ~ x * g + z", DATA).fit(disp=False, cov_type="HC0")
-    model = purereg.fit(DATA, "yes ~ x * g + z", family="binomial", errors="hc0", backend=backend)
+    fit._results.cov_params_default *= len(DATA) / fit.df_resid  # which makes it HC1
+    model = purereg.fit(DATA, "yes ~ x * g + z", family="binomial", errors="hc1", backend=backend)
     table, sites = model.effects(DATA, "x", by="site"), [DATA[DATA.site == s] for s in (2, 10)]
     assert table.column("group") == ["2", "10"]
     check(table, fit, [slope("x", rows) for rows in sites])

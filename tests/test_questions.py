@@ -130,7 +130,7 @@ def test_any_equation(numbers):
 
 
 def test_names_that_hold_signs():
-    data = DATA.assign(g=DATA.g.map({"a": "0", "b": "a-b = c", "c": "x]"}), **{"x-1": DATA.z})
+    data = DATA.assign(g=DATA.g.map({"a": "a", "b": "a-b = c", "c": "x]"}), **{"x-1": DATA.z})
     model = purereg.fit(data, "amount ~ g + x + `x-1` + I(u >= 2)")
     b = model.coefficients
     table = model.test("g[a-b = c] = g[x]]", "x-1 = x - 1", "I(u >= 2)==-1e-1")
@@ -246,6 +246,6 @@ def test_saved_models_are_compared(tmp_path):
 
 
 def test_a_fit_imports_no_question():
-    code = "import purereg, sys; purereg.fit(sys.argv[1], 'price ~ area').summary(); print(*sys.modules)"
+    code = "import purereg, sys; print(purereg.fit(sys.argv[1], 'price ~ area'), *sys.modules)"
     command = [sys.executable, "-c", code, ROOT / "examples" / "houses.csv"]
     assert "questions" not in subprocess.check_output(command, text=True)

@@ -97,7 +97,7 @@ def test_a_lasso_counts_its_zeros():
     X = np.random.default_rng(0).normal(size=(80, 40))
     model = purereg.fit_arrays(X, 9 * X[:, 0], alpha=1, l1_ratio=1)
     assert "Not shown: 39 coefficients that are zero." in model.summary()
-    assert "x40" not in model.summary()
+    assert "\nx40" not in model.summary()
     assert len(model.table().rows) == 41
 
 

@@ -56,7 +56,9 @@ def delta_method(fit, average):
         def predict(frame, **changes):
             key = repr([(name, np.ravel(value)[0]) for name, value in changes.items()])
             if key not in matrices:
-                matrices[key] = np.asarray(build_design_matrices([info], frame.assign(**changes))[0])
+                matrices[key] = np.asarray(
+                    build_design_matrices([info], frame.assign(**changes))[0]
+                )
             return fit.model.predict(beta.reshape(shape, order="F"), matrices[key])
 
         return np.atleast_1d(average(predict))

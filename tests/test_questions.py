@@ -39,7 +39,12 @@ def f_of(small, large, full, data):
 def test_a_term_is_tested_without_its_interactions(data, backend):
     table = purereg.fit(data, "amount ~ x + g * factor(d)", backend=backend).anova()
     full = "x + g * C(d)"
-    pairs = [("g * C(d)", full), ("x + d", "x + d + g"), ("x + g", "x + d + g"), ("x + d + g", full)]
+    pairs = [
+        ("g * C(d)", full),
+        ("x + d", "x + d + g"),
+        ("x + g", "x + d + g"),
+        ("x + d + g", full),
+    ]
     df, statistics = zip(*(f_of(*pair, full, data) for pair in pairs))
     assert table.column("term") == ["x", "g", "factor(d)", "g:factor(d)"]
     assert table.column("df") == list(df)

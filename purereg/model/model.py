@@ -156,6 +156,12 @@ class Model:
             job = RowJob.diagnosing(saved, rows)
             return rows.source.shaped(_labelled(rows.run(job.collected)[0], job.labels), False)
 
+    def durbin_watson(self, data: Any, y: Any = None, **options: Any) -> float | None:
+        """Durbin and Watson's statistic of the fitted rows in order. Near 2 is no correlation."""
+        from purereg.model.autocorrelation import durbin_watson
+
+        return durbin_watson(self._saved, data, y, Access.of(options, self._backend))
+
     def anova(self) -> Table:
         """A Wald test of each term, of type II: whether it matters, given the others."""
         from purereg.questions.anova import anova

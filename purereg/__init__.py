@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from purereg.api import fit, fit_arrays, load, normalize
     from purereg.descents import descend
     from purereg.errors import PureregError
+    from purereg.groups.groups import Groups
     from purereg.model.model import Model, compare
     from purereg.plugins import get_backend
 
 __all__ = [
     "Backend",
+    "Groups",
     "Matrix",
     "Model",
     "PureregError",
@@ -45,7 +47,7 @@ __all__ = [
 _HOMES = {"Model": "model.model", "PureregError": "errors", "get_backend": "plugins"}
 _HOMES |= dict.fromkeys(["Backend", "Matrix", "PythonBackend"], "algebra")
 _HOMES |= dict.fromkeys(["fit", "fit_arrays", "load", "normalize"], "api")
-_HOMES |= {"descend": "descents", "compare": "model.model"}
+_HOMES |= {"Groups": "groups.groups", "descend": "descents", "compare": "model.model"}
 
 if not TYPE_CHECKING:
 

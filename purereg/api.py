@@ -1,31 +1,44 @@
 """The functions that users call: `fit`, `fit_arrays`, `normalize` and `load`."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from purereg.access import Access
 from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.algebra.normalize import mean_normalize
+from purereg.data.chunk import Source
 from purereg.data.sources import array_source, shared_format
 from purereg.design.binding import Bound, bind, expected_names, straight_design
 from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
 from purereg.formula.parser import parse_formula
+from purereg.model.applied import Applied
 from purereg.model.model import Model
 from purereg.options import ACCESS, FIT, FitOptions, ReadingOptions
 from purereg.options.declaration import signature
 from purereg.output import FilePath
 from purereg.plugins import get_backend
 
+if TYPE_CHECKING:
+    from purereg.groups.groups import Groups
+
 _NOT_FOR_ARRAYS = (*ReadingOptions._fields, "test")
 
 
-def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
+@overload
+def fit(data: Any, formula: str | None = None, *, by: None = None, **keywords: Any) -> Model: ...
+@overload
+def fit(data: Any, formula: str | None = None, *, by: str, **keywords: Any) -> Groups: ...
+def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model | Groups:
     """Fit a formula such as `"log(price) ~ area + area^2 + town"` to a table.
 
     `data` is a file's name or a glob, a dict of columns, a list of dicts, or a pandas, polars,
     Arrow or Dask frame. Without a formula, the last column is fitted on all the others. The
-    keywords are the options of `purereg fit --help`, as in `learning_rate=0.1`.
+    keywords are the options of `purereg fit --help`, as in `learning_rate=0.1`. With `by`, the
+    result maps each group to its model.
 
     Raises PureregError, whose message gives the cause and the remedy.
     """
@@ -44,10 +57,18 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model:
         access = access._replace(format=data_format)
     with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
         bound = bind(parsed, source, access.cells, options.family, options.sides)
-        return fit_source(source, bound, options, access.backend, scorer)
+        return _fitted(source, bound, options, access.backend, scorer)
 
 
-def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Model:
+@overload
+def fit_arrays(
+    X: Any, y: Any, *, intercept: bool = True, by: None = None, **keywords: Any
+) -> Model: ...
+@overload
+def fit_arrays(
+    X: Any, y: Any, *, intercept: bool = True, by: Iterable[Any], **keywords: Any
+) -> Groups: ...
+def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Model | Groups:
     """Fit y on the columns of X, which keep a frame's names, or else are x1, x2, ...
 
     X and y are nested lists, a Matrix, NumPy or Dask arrays, or tensors. Keywords such as `weights`
@@ -66,7 +87,7 @@ def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Mo
         names, beside = tuple(source.input_names), tuple(zip(sides, side_names))
         design = straight_design(names, response, bool(intercept), options.family, beside)
         source.whole = bool(names)
-        return fit_source(source, Bound(design, {}, list(access.notes)), options, access.backend)
+        return _fitted(source, Bound(design, {}, list(access.notes)), options, access.backend)
 
 
 def normalize(
@@ -86,15 +107,35 @@ def normalize(
 
 def load(
     path: FilePath, *, backend: str | Backend | None = None, device: str | None = None
-) -> Model:
-    """Open a model saved by `Model.save` or `purereg fit -o`, with whichever backend."""
-    from purereg.model.storage import read_model
+) -> Model | Groups:
+    """Open what was saved by `save` or `purereg fit -o`, with whichever backend."""
+    from purereg.model.storage import holds_groups, read_document, single_model
 
-    saved = read_model(path)
-    return Model(lambda: saved, get_backend(backend, device) if backend or device else None)
+    document, name = read_document(path)
+    chosen = get_backend(backend, device) if backend or device else None
+    if holds_groups(document):
+        from purereg.groups.storage import from_document
+
+        return from_document(document, name, chosen)
+    saved = single_model(document, name)
+    return Model(lambda: saved, chosen)
 
 
-def _test_scores(test: Any, access: Access, model: Model) -> dict[str, Any]:
+def _fitted(
+    source: Source,
+    bound: Bound,
+    options: FitOptions,
+    backend: Backend,
+    test: Callable[[Applied], dict[str, Any]] | None = None,
+) -> Model | Groups:
+    if options.model.by is None:
+        return fit_source(source, bound, options, backend, test)
+    from purereg.groups.fitting import fit_groups
+
+    return fit_groups(source, bound, options, backend, test)
+
+
+def _test_scores(test: Any, access: Access, model: Applied) -> dict[str, Any]:
     return model._score(test, None, access)
 
 

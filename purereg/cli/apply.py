@@ -20,10 +20,8 @@ from purereg.cli.terminal import print_json, say_notes
 from purereg.errors import counted
 from purereg.execution.merging import Merger
 from purereg.model.autocorrelation import Steps, statistic
-from purereg.model.row_results import RowJob, caveats
-from purereg.model.storage import read_model
 from purereg.options import PREDICT, SCORE
-from purereg.report.scores import score_sections
+from purereg.report.scores import score_sections, score_table
 
 _data = click.argument("data", type=PATH)
 _output = click.option(
@@ -53,12 +51,13 @@ def predict(
     with working(model, [data], output, options):
         own, others = PREDICT.split(options)
         wanted, access = PREDICT.grouped(own)[0], Access.of(others)
-        job = RowJob.predicting(read_model(model), access.backend, wanted)
-        design, weighted = job.predictor.design, wanted.interval == "prediction"
+        loaded = api.load(model)
+        job = loaded._predicting(access.backend, wanted)
+        design, weighted = loaded._design, wanted.interval == "prediction"
         with reading(design, data, access, weighted=weighted, verbatim=keep) as rows:
             tally = write_rows(job, rows, output)
     left_out = tally.left_out("left without a prediction")
-    say_notes([*rows.source.notes, *left_out, *caveats(job.predictor, tally)])
+    say_notes([*rows.source.notes, *left_out, *loaded._caveats(tally)])
 
 
 @command
@@ -83,7 +82,10 @@ def score(model: str, data: str, as_json: bool, format: str, **options: Any) -> 
     if as_json:
         print_json(scores)
     else:
-        print_sections(score_sections(scores, loaded.to_dict()["response"]), format)
+        sections = score_sections(scores, loaded._design.terms.response.spelled())
+        if "groups" in scores:
+            sections.insert(0, score_table({str(own["group"]): own for own in scores["groups"]}))
+        print_sections(sections, format)
     say_notes(scores["notes"])
 
 
@@ -105,25 +107,25 @@ def diagnose(
       purereg diagnose model.json houses.csv --keep id -o influence.csv
     """
     with working(model, [data], output, options):
-        saved, access = read_model(model), Access.of(options)
+        loaded, access = api.load(model), Access.of(options)
         with reading(
-            saved.predictor.design,
+            loaded._design,
             data,
             access,
             labelled=True,
             weighted=True,
             verbatim=keep,
-            split=saved.split,
+            split=loaded._split,
         ) as rows:
-            job, summaries = RowJob.diagnosing(saved, rows, Steps.of), Merger()
+            job, summaries = loaded._diagnosing(rows, Steps.of), Merger()
             tally = write_rows(job, rows, output, summaries)
     notes = [*rows.source.notes, *tally.left_out("left empty")]
-    if saved.predictor.covariance is None:
+    if job.predictor.covariance is None:
         notes.append("This model has no standard errors, so only residuals are given.")
     elif "part" in job.labels:
         notes.append("Rows that were held out have only a prediction and a residual.")
-    elif tally.used - tally.separated_rows != saved.report.n_used:
-        fitted_on = counted(saved.report.n_used, "row")
+    elif tally.used - tally.separated_rows != loaded._rows_used:
+        fitted_on = counted(loaded._rows_used, "row")
         notes.append(
             f"The model was fitted on {fitted_on}. Leverage, standardized residuals and Cook's "
             "distance hold only for those."

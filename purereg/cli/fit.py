@@ -1,6 +1,6 @@
 """`purereg fit` and `purereg show`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,9 @@ from purereg.cli.terminal import print_json, say_notes
 from purereg.model.model import Model
 from purereg.options import FIT
 from purereg.report.summary import side_notes, summary_sections
+
+if TYPE_CHECKING:
+    from purereg.groups.groups import Groups
 
 
 @command
@@ -63,7 +66,12 @@ def show(model: str, as_json: bool, format: str) -> None:
     _print(api.load(model), as_json, format)
 
 
-def _print(model: Model, as_json: bool, format: str) -> None:
+def _print(model: "Model | Groups", as_json: bool, format: str) -> None:
+    if not isinstance(model, Model):
+        from purereg.cli.groups import print_groups
+
+        print_groups(model, as_json, format)
+        return
     report = model._saved.report
     if as_json:
         print_json(report.to_dict())

@@ -21,6 +21,7 @@ from purereg.version import __version__
 COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
 COMMANDS |= dict.fromkeys(["anova", "test", "effects", "means", "compare"], "questions")
 COMMANDS |= {"plot": "plot", "descend": "descend"}
+COMMANDS |= {"pick": "groups"}
 COMMANDS |= {"backends": "backends", "conformance": "backends"}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 _STDOUT = 1

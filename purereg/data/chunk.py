@@ -78,6 +78,7 @@ class Chunk:
         self.skipping: Callable[[int], str] | None = None
         self.underscores = True  # whether a cell may hold one: Python alone reads 1_000
         self.bare_rows = 0  # of separators alone, which are not among the rows
+        self.is_typed = False  # it has been through `convert` already
         self.verbatim: dict[str, list[str]] = {}
         # The columns that may have missing values, each with its labels that mean "missing".
         self.gaps: dict[str, frozenset[str]] = {}

@@ -32,6 +32,8 @@ def typed_chunks(part: Part, request: Request, backend: Backend) -> Iterator[Chu
 
 def convert(chunk: Chunk, request: Request, backend: Backend) -> Chunk:
     """Make each column a Matrix with NaN for missing values, or Categories with tidy labels."""
+    if chunk.is_typed:
+        return chunk
     typed = Chunk(chunk.size, {}, chunk.locate)
     typed.verbatim, typed.panel, typed.bare_rows = chunk.verbatim, chunk.panel, chunk.bare_rows
     typed.where = request.where

@@ -25,10 +25,14 @@ class Spool:
     def keep(self, batches: Batches) -> Callable[[], Batches]:
         """Gives the function that reads them back."""
         import pickle
-        import tempfile
 
         backend = batches[0][0].backend  # which need not be one that can be pickled
-        data = pickle.dumps(_relabelled(batches, PYTHON), pickle.HIGHEST_PROTOCOL)
+        read = self.keep_bytes(pickle.dumps(_relabelled(batches, PYTHON), pickle.HIGHEST_PROTOCOL))
+        return lambda: _relabelled(pickle.loads(read()), backend)
+
+    def keep_bytes(self, data: bytes) -> Callable[[], bytes]:
+        import tempfile
+
         with self._lock:
             try:
                 file = self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -42,11 +46,10 @@ class Spool:
                     "Set TMPDIR to a folder with more room."
                 ) from None
 
-        def restored() -> Batches:
+        def restored() -> bytes:
             with self._lock:
                 file.seek(offset)
-                data = file.read(size)
-            return _relabelled(pickle.loads(data), backend)
+                return file.read(size)
 
         return restored
 

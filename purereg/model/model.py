@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from purereg.access import Access, reading
+from purereg.access import Access
 from purereg.algebra import Backend, Matrix
-from purereg.errors import PureregError, UsageError, option, worded
+from purereg.design.tally import Tally
+from purereg.errors import UsageError
+from purereg.execution.dataset import Dataset
+from purereg.execution.shard import Holdout
 from purereg.model import _unpickled
-from purereg.model.predictor import Results
+from purereg.model.applied import Applied
+from purereg.model.predictor import Predictor
 from purereg.model.row_results import RowJob, caveats
 from purereg.model.saved import Saved
-from purereg.options import PLOT, PREDICT, SCORE, PredictionOptions
-from purereg.output import FilePath, atomic_output, check_output
-from purereg.report.report import Term
+from purereg.options import PLOT, PredictionOptions
+from purereg.report.report import Scores, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from purereg.report.tables import Document, Table
 
 
-class Model:
+class Model(Applied):
     """Made by `fit`, `fit_arrays` and `load`.
 
     Methods that read data also take the keywords on reading, backends and cores that `fit` does.
@@ -113,49 +115,6 @@ class Model:
 
         return coefficient_table(self._saved.report)
 
-    def save(self, path: FilePath) -> None:
-        """Write the model as JSON. An existing file is replaced only by a whole new one."""
-        check_output(path, self._inputs)
-        text = self._as_json()
-        with atomic_output(path) as file:
-            file.write(text.encode())
-
-    def predict(self, data: Any, **options: Any) -> Any:
-        """One prediction for each row: a number on the formula's left scale, or a class.
-
-        A row with a missing input gets NaN, or None for a class. With `interval`, this returns
-        the columns of `predict_table`. It also takes `level`, `unknown` and `threshold`.
-        """
-        return self._predict(None if options.get("interval") else "prediction", options, data)
-
-    def predict_proba(self, data: Any, **options: Any) -> Any:
-        """The probability of the positive class for each row, or a column for each class."""
-        if not self._saved.predictor.family.categorical:
-            raise PureregError(
-                f"Only a model of classes, as {option('family', 'binomial')} is, has probabilities."
-            )
-        return self._predict("probability", options, data)
-
-    def predict_table(self, data: Any, **options: Any) -> Any:
-        """All the columns that `purereg predict` writes: a dict of them, or a frame for a frame."""
-        return self._predict(None, options, data)
-
-    def score(self, data: Any, y: Any = None, **options: Any) -> dict[str, Any]:
-        """Error measures on labelled rows. For arrays, pass `y` beside them."""
-        own, others = SCORE.split(options)
-        (threshold,) = SCORE.grouped(own)[0]
-        return self._score(data, y, Access.of(others, self._backend), threshold)
-
-    def diagnose(self, data: Any, y: Any = None, **options: Any) -> Any:
-        """Each training row's residual, standardized residual, leverage and Cook's distance."""
-        saved, access = self._saved, Access.of(options, self._backend)
-        design = saved.predictor.design
-        with reading(
-            design, data, access, y, labelled=True, weighted=True, split=saved.split
-        ) as rows:
-            job = RowJob.diagnosing(saved, rows)
-            return rows.source.shaped(_labelled(rows.run(job.collected)[0], job.labels), False)
-
     def durbin_watson(self, data: Any, y: Any = None, **options: Any) -> float | None:
         """Durbin and Watson's statistic of the fitted rows in order. Near 2 is no correlation."""
         from purereg.model.autocorrelation import durbin_watson
@@ -212,12 +171,6 @@ class Model:
         names = [inputs] if isinstance(inputs, str) else inputs
         return plot(self._saved, data, y, kind, names, options, self._backend)
 
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
     def __reduce__(self) -> Any:
         return _unpickled, (self._as_json(),)
 
@@ -226,43 +179,31 @@ class Model:
 
         return to_json(self._saved)
 
-    def _score(
-        self, data: Any, y: Any, access: Access, threshold: float | None = None
-    ) -> dict[str, Any]:
+    @property
+    def _predictor(self) -> Predictor:
+        return self._saved.predictor
+
+    @property
+    def _split(self) -> Holdout:
+        return self._saved.split
+
+    @property
+    def _rows_used(self) -> int:
+        return self._saved.report.n_used
+
+    def _predicting(self, backend: Backend, options: PredictionOptions) -> RowJob:
+        return RowJob.predicting(self._saved, backend, options)
+
+    def _diagnosing(self, data: Dataset, summarize: Any = None) -> RowJob:
+        return RowJob.diagnosing(self._saved, data, summarize)
+
+    def _scoring(self, threshold: float | None, data: Dataset) -> Scores:
         from purereg.model.scores import score_dataset
 
-        predictor = self._saved.predictor
-        with reading(predictor.design, data, access, y, labelled=True) as rows:
-            scores = rows.run(partial(score_dataset, predictor, threshold))
-            return scores | {"notes": list(map(worded, [*rows.source.notes, *scores["notes"]]))}
+        return score_dataset(self._predictor, threshold, data)
 
-    def _predict(self, only: str | None, given: dict[str, Any], data: Any) -> Any:
-        """`only` names the one column that is wanted."""
-        own, others = PREDICT.split(given)
-        options: PredictionOptions = PREDICT.grouped(own)[0]
-        access = Access.of(others, self._backend).for_data(data)
-        job = RowJob.predicting(self._saved, access.backend, options)
-        predictor = job.predictor
-        with reading(
-            predictor.design, data, access, weighted=options.interval == "prediction"
-        ) as rows:
-            source: Any = rows.source
-            if source.lazy:
-                local = given | {
-                    "backend": access.backend,
-                    "device": None,
-                    "jobs": 1,
-                    "scheduler": None,
-                }
-                return source.mapped(partial(Model._predict, self, only, local))
-            results, tally = rows.run(job.collected)
-        for note in caveats(predictor, tally):
-            warnings.warn(note, stacklevel=3)
-        if only == "probability" and only not in results:  # there is one for each class
-            results, only = {n: c for n, c in results.items() if n.startswith(only)}, None
-        results = {only: results[only]} if only else results
-        labels = {"prediction": predictor.class_values()} if job.labels else {}
-        return source.shaped(_labelled(results, labels), only is not None)
+    def _caveats(self, tally: Tally) -> list[str]:
+        return caveats(self._predictor, tally)
 
 
 def compare(*models: Model) -> Table:
@@ -272,12 +213,3 @@ def compare(*models: Model) -> Table:
     if not all(isinstance(model, Model) for model in models):
         raise UsageError("Give each model by itself, as in compare(small, large).")
     return compare_models([model._saved for model in models])
-
-
-def _labelled(results: Results, labels: Any) -> dict[str, Any]:
-    """With the labels in place of their positions, and None in place of NaN there."""
-    from purereg.data.shaping import Classes
-
-    return {
-        n: Classes(column, labels[n]) if n in labels else column for n, column in results.items()
-    }

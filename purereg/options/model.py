@@ -34,10 +34,11 @@ class ModelOptions(NamedTuple):
     weights: Annotated[
         Any, About("Precision weights. Rows of weight 0 are left out.", metavar="COLUMN")
     ] = None
+    by: Annotated[Any, About("Fit one model for each group of rows.", metavar="COLUMN")] = None
 
     @property
     def sides(self) -> dict[Side, Any]:
-        return {Side.WEIGHTS: self.weights, Side.TRIALS: self.trials}
+        return {Side.WEIGHTS: self.weights, Side.TRIALS: self.trials, Side.GROUP: self.by}
 
     @property
     def chosen_family(self) -> Family:

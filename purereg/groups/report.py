@@ -1,0 +1,133 @@
+"""The groups' reports as one table, and as one summary."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from purereg.errors import counted, one_line, quoted
+from purereg.groups.roster import Roster
+from purereg.report.numbers import readable, whole
+from purereg.report.report import Report
+from purereg.report.scores import score_table
+from purereg.report.summary import coefficient_table
+from purereg.report.tables import Column, Section, Table
+
+_GOODNESS = {
+    "r_squared": "R²",
+    "residual_sd": "Residual SD",
+    "deviance": "Deviance",
+    "pseudo_r_squared": "Pseudo R²",
+    "theta": "θ",
+    "n_clusters": "Clusters",
+    "alpha": "Alpha",
+    "aic": "AIC",
+}
+_ROWS = Column("n_used", "Rows", whole)
+# Past this many groups with the same note, the others are only counted.
+_MOST_NOTED = 20
+
+
+class GroupsReport(NamedTuple):
+    """Reports and errors go by their group's position in the roster."""
+
+    roster: Roster
+    reports: Mapping[int, Report]
+    errors: Mapping[int, str]
+    shared_notes: Sequence[str]
+    n_rows: int
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = [
+            {"group": key, "error": self.errors[group]}
+            if group in self.errors
+            else {"group": key, **self.reports[group].to_dict()}
+            for group, key in enumerate(self.roster.keys)
+        ]
+        notes = list(self.shared_notes)
+        return {"by": self.roster.column, "groups": groups, "n_rows": self.n_rows, "notes": notes}
+
+    def table(self, notes: Sequence[str] = ()) -> Table:
+        """A row for each term of each group."""
+        columns: list[Column] = []
+        rows = []
+        for group, report in self.reports.items():
+            own = coefficient_table(report)
+            columns = max(columns, own.columns, key=len)  # a group may lack standard errors
+            key = self.roster.keys[group]
+            rows += [{"group": key, **row, "n_used": report.n_used} for row in own.rows]
+        labelled = [c._replace(is_label=c.is_label or c.key == "class") for c in columns]
+        absent = dict.fromkeys(column.key for column in columns)
+        rows = [row | {key: None for key in absent if key not in row} for row in rows]
+        return Table([Column("group", self.roster.column), *labelled, _ROWS], rows, notes)
+
+    def sections(self) -> list[Section]:
+        """All but the notes."""
+        sections: list[Section] = [self._heading(), self.table(), self._goodness()]
+        parts = {
+            f"{self.roster.labels[group]}, {part}": scores
+            for group, report in self.reports.items()
+            for part, scores in (report.scores or {}).items()
+        }
+        return [*sections, score_table(parts)] if parts else sections
+
+    def notes(self) -> list[str]:
+        """Those on all the data, why groups have no model, and each model's own."""
+        failures = [
+            f"Group {quoted(self.roster.labels[group])} is not fitted. {error}"
+            for group, error in self.errors.items()
+        ]
+        noted: dict[str, list[int]] = {}
+        for group, report in self.reports.items():
+            for note in report.notes:
+                noted.setdefault(note, []).append(group)
+        own = [
+            f"In {self._named(groups)}: {note}"
+            for note, groups in noted.items()
+            if note not in self.shared_notes
+        ]
+        return [*self.shared_notes, *failures, *own]
+
+    def _named(self, groups: list[int]) -> str:
+        if len(groups) == len(self.reports) > 1:
+            return "every group"
+        names = ", ".join(quoted(self.roster.labels[group]) for group in groups[:_MOST_NOTED])
+        more = f" and {len(groups) - _MOST_NOTED:,} more" if len(groups) > _MOST_NOTED else ""
+        return f"{'groups' if len(groups) > 1 else 'group'} {names}{more}"
+
+    def _heading(self) -> str:
+        reports = list(self.reports.values())
+        # A negative binomial fit may have become a Poisson fit in some groups.
+        first = max(reports, key=lambda report: report.theta is not None)
+        rows = _some(sum(report.n_used for report in reports), self.n_rows, "row")
+        groups = _some(len(reports), len(self.roster), "group")
+        weighted = f", weighted by {first.weights}" if first.weights else ""
+        title = first.fitted_family.title
+        lines = [
+            f"{title} regression for each {self.roster.column}: {first.formula}",
+            f"Fitted {groups} on {rows}{weighted}.",
+        ]
+        if first.classes and first.positive is not None:
+            lines.append(f"The positive class is {first.positive}, against {first.classes[0]}.")
+        elif first.classes:
+            lines.append(f"Each class is compared with {first.classes[0]}.")
+        if first.errors != "classical":
+            kind = f"clustered by {first.cluster}" if first.cluster else first.errors.upper()
+            lines.append(f"Standard errors are {kind}.")
+        return "\n".join(map(one_line, lines))
+
+    def _goodness(self) -> Table:
+        rows = [
+            {"group": self.roster.keys[group], "n_used": report.n_used}
+            | {key: getattr(report, key) for key in _GOODNESS}
+            | {"baselines": ", ".join(f"{f}[{level}]" for f, level in report.baselines.items())}
+            for group, report in self.reports.items()
+        ]
+        measures = [Column(key, heading, readable) for key, heading in _GOODNESS.items()]
+        measures.append(Column("baselines", "Baselines", is_label=True))
+        shown = [c for c in measures if any(row[c.key] not in (None, "") for row in rows)]
+        return Table([Column("group", self.roster.column), _ROWS, *shown], rows)
+
+
+def _some(count: int, total: int, noun: str) -> str:
+    return counted(total, noun) if count == total else f"{count:,} of {counted(total, noun)}"

@@ -1,0 +1,102 @@
+"""The groups' labels: their order, their values in Python, and finding one among them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from purereg.algebra import Matrix
+from purereg.data.chunk import Categories, Chunk, Kind
+from purereg.data.convert import categorize, date_label
+from purereg.data.names import suggestion, tidy
+from purereg.data.raw import cell_text
+from purereg.design.design import Design
+from purereg.design.levels import Levels
+from purereg.design.sides import Side
+from purereg.errors import listed, quoted
+
+
+class Roster:
+    """Groups are ordered and matched as the levels of a category are."""
+
+    def __init__(self, column: str, labels: Sequence[str]) -> None:
+        self.column, self.labels = column, labels
+        self._positions = {label: position for position, label in enumerate(labels)}
+
+    @classmethod
+    def of(cls, column: str, found: Collection[str], declared: Sequence[str]) -> Roster:
+        numbers = None if declared else _whole_numbers(found)
+        if numbers is None:
+            return cls(column, Levels.of(found, declared).labels)
+        return cls(column, list(map(str, sorted(numbers))))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def keys(self) -> Sequence[Any]:
+        """Numbers, booleans or text. Numbers that one float would stand for stay text."""
+        values = _whole_numbers(self.labels) or self._values()
+        return values if len(set(values)) == len(values) else self.labels
+
+    def position(self, label: str) -> int | None:
+        found = self._positions.get(label)
+        return self._levels.position(label) if found is None else found
+
+    def position_of_key(self, key: Any) -> int | None:
+        return self.position(tidy(cell_text(key)))
+
+    def positions(self, labels: Sequence[str]) -> list[int]:
+        """With one past the last for a label that is no group's."""
+        found = list(map(self._positions.get, labels))
+        if None in found:
+            found = list(map(self.position, labels))
+        outside = len(self)
+        return [outside if position is None else position for position in found]
+
+    def advice(self, label: str) -> str:
+        """What follows the statement that there is no such group."""
+        known = listed(list(map(quoted, self.labels)))
+        return f"{suggestion(label, self.labels)}\nThe groups are {known}."
+
+    def notes(self) -> list[str]:
+        return [] if _whole_numbers(self.labels) else list(self._levels.notes(self.column))
+
+    def _values(self) -> Sequence[Any]:
+        if set(self.labels) == {"False", "True"}:
+            return [label == "True" for label in self.labels]
+        if not self._levels.by_value:
+            return self.labels
+        return [_number(label.replace("−", "-")) for label in self.labels]
+
+    @cached_property
+    def _levels(self) -> Levels:
+        return Levels(self.labels)
+
+
+def groups_in(chunk: Chunk, design: Design) -> Categories:
+    """Each row's group, with the empty label where it has none."""
+    name = design.sides[Side.GROUP]
+    column: Matrix | Categories = chunk.columns[name]
+    if isinstance(column, Matrix):  # as something else computes with it
+        column = categorize(column)
+        if design.request.kinds[name] is Kind.DATE:
+            column = column._replace(labels=list(map(date_label, column.labels)))
+    if markers := chunk.gaps.get(name):
+        return column._replace(labels=["" if n in markers else n for n in column.labels])
+    return column
+
+
+def _number(label: str) -> int | float:
+    return int(label) if label.removeprefix("-").isdecimal() else float(label)
+
+
+def _whole_numbers(labels: Collection[str]) -> list[int] | None:
+    """None unless all are such numbers in their plainest spelling, which spares matching."""
+    with suppress(ValueError):
+        numbers = list(map(int, labels))
+        if list(map(str, numbers)) == list(labels):
+            return numbers
+    return None

@@ -1,0 +1,106 @@
+"""The cross-products of every group of a load, each about the group's own means."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.data.chunk import Chunk
+from purereg.design.design import Design
+from purereg.design.preparation import prepare
+from purereg.design.sides import Side
+from purereg.design.tally import Tally
+from purereg.execution.merging import merged
+from purereg.groups.chunks import rows_by_code, taken
+from purereg.groups.loads import GROUP
+from purereg.threads import available_threads, map_in_threads
+
+
+class GroupSums(NamedTuple):
+    """Each matrix is a column with a row for each group. Z is [1, variables and y − centres]."""
+
+    rows: Matrix
+    log_weights: Matrix
+    centres: list[Matrix]
+    products: list[list[Matrix]]  # ZᵀWZ
+    left_out: dict[int, Tally]  # for the groups that have rows which cannot be used
+
+    @classmethod
+    def of(cls, chunks: Sequence[Chunk], count: int, design: Design, backend: Backend) -> GroupSums:
+        threads = min(available_threads(), len(chunks)) if backend.vectorized else 1
+        mapped = partial(map_in_threads, threads=threads) if threads > 1 else map
+        pieces = list(mapped(partial(_Rows.of, count, design, backend), chunks))
+        totals = merged(mapped(_Rows.totals, pieces))[:count]
+        width = len(design.variables) + 1
+        rows, *sums = (totals[:, j] for j in range(totals.shape[1]))
+        weight, log_weights = sums[width:] or (rows, rows * 0.0)
+        centres = [total / weight if design.intercept else rows * 0.0 for total in sums[:width]]
+
+        padded = [Matrix.vstack([centre, Matrix.zeros(1)]) for centre in centres]
+        found = merged(mapped(partial(_Rows.products, centres=padded), pieces))[:count]
+        products = [[weight] * (width + 1) for _ in range(width + 1)]
+        for position, (i, j) in enumerate(_pairs(width), 1):
+            products[i][j] = products[j][i] = found[:, position]
+        left_out: dict[int, Tally] = {}
+        for piece in pieces:
+            for group, tally in piece.left_out.items():
+                left_out[group] = left_out.get(group, Tally()) + tally
+        return cls(rows, log_weights, centres, products, left_out)
+
+    def tally(self, group: int) -> Tally:
+        tally = Tally()
+        tally.rows = tally.used = int(self.rows[group, 0])
+        tally.log_weights = self.log_weights[group, 0]
+        return tally + self.left_out.get(group, Tally())
+
+
+class _Rows(NamedTuple):
+    """A chunk's usable rows."""
+
+    groups: Matrix
+    codes: int  # one for each group, and one for the rows that have none
+    columns: list[Matrix]  # the variables, and the response less any offset
+    weights: Matrix | None
+    left_out: dict[int, Tally]
+
+    @classmethod
+    def of(cls, count: int, design: Design, backend: Backend, chunk: Chunk) -> _Rows:
+        batch, groups, left_out = prepare(chunk, design, backend)[0], chunk.columns[GROUP], {}
+        if batch.kept is not None:
+            is_kept = backend.group_sums([], batch.kept, chunk.size, False)[0]
+            others = chunk.take(backend.nonzero(1.0 - is_kept))
+            for group, rows in rows_by_code(others.columns[GROUP], range(count)):
+                left_out[group] = prepare(taken(others, rows), design, backend)[1]
+            groups = backend.take(groups, batch.kept)
+        offset = batch.sides.get(Side.OFFSET)
+        y = batch.response if offset is None else batch.response - offset
+        columns = [*map(batch.variable, range(len(design.variables))), y]
+        return cls(groups, count + 1, columns, batch.weights, left_out)
+
+    def totals(self) -> Matrix:
+        """The rows and each column's weighted sum. With weights, also theirs and their logs'."""
+        weights = self.weights
+        own = [] if weights is None else [weights, weights.apply("log")]
+        return self._sums([*self._weighted(self.columns), *own])
+
+    def products(self, centres: list[Matrix]) -> Matrix:
+        """The rows, and the sum for each of `_pairs`."""
+        take = self.groups.backend.take
+        z = [column - take(centre, self.groups) for column, centre in zip(self.columns, centres)]
+        wz = self._weighted(z)
+        pairs = _pairs(len(z))
+        return self._sums([wz[j - 1] * z[i - 1] if i else wz[j - 1] for i, j in pairs])
+
+    def _weighted(self, columns: list[Matrix]) -> list[Matrix]:
+        return columns if self.weights is None else [self.weights * column for column in columns]
+
+    def _sums(self, columns: list[Matrix]) -> Matrix:
+        return self.groups.backend.group_sums(columns, self.groups, self.codes, False)[0]
+
+
+def _pairs(width: int) -> list[tuple[int, int]]:
+    """The entries of the upper triangle of ZᵀWZ, but for the first, which is the total weight."""
+    return list(combinations_with_replacement(range(width + 1), 2))[1:]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import Any
 
 from purereg.data.cells import exact_value, number_label
 from purereg.errors import counted, quoted
@@ -67,6 +68,16 @@ class Levels:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+def values_of(labels: Sequence[str]) -> list[Any]:
+    """The levels as Python would write them: numbers, booleans or text."""
+    if set(labels) == {"False", "True"}:
+        return [label == "True" for label in labels]
+    if Levels(labels).by_value:
+        numbers = [label.replace("−", "-") for label in labels]
+        return [int(n) if n.removeprefix("-").isdecimal() else float(n) for n in numbers]
+    return list(labels)
 
 
 def _spelling(label: str) -> str:

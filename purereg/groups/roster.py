@@ -13,7 +13,7 @@ from purereg.data.convert import categorize, date_label
 from purereg.data.names import suggestion, tidy
 from purereg.data.raw import cell_text
 from purereg.design.design import Design
-from purereg.design.levels import Levels
+from purereg.design.levels import Levels, values_of
 from purereg.design.sides import Side
 from purereg.errors import listed, quoted
 
@@ -38,7 +38,7 @@ class Roster:
     @cached_property
     def keys(self) -> Sequence[Any]:
         """Numbers, booleans or text. Numbers that one float would stand for stay text."""
-        values = _whole_numbers(self.labels) or self._values()
+        values = _whole_numbers(self.labels) or values_of(self.labels)
         return values if len(set(values)) == len(values) else self.labels
 
     def position(self, label: str) -> int | None:
@@ -64,13 +64,6 @@ class Roster:
     def notes(self) -> list[str]:
         return [] if _whole_numbers(self.labels) else list(self._levels.notes(self.column))
 
-    def _values(self) -> Sequence[Any]:
-        if set(self.labels) == {"False", "True"}:
-            return [label == "True" for label in self.labels]
-        if not self._levels.by_value:
-            return self.labels
-        return [_number(label.replace("−", "-")) for label in self.labels]
-
     @cached_property
     def _levels(self) -> Levels:
         return Levels(self.labels)
@@ -87,10 +80,6 @@ def groups_in(chunk: Chunk, design: Design) -> Categories:
     if markers := chunk.gaps.get(name):
         return column._replace(labels=["" if n in markers else n for n in column.labels])
     return column
-
-
-def _number(label: str) -> int | float:
-    return int(label) if label.removeprefix("-").isdecimal() else float(label)
 
 
 def _whole_numbers(labels: Collection[str]) -> list[int] | None:

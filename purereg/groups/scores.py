@@ -16,7 +16,7 @@ from purereg.model.caveats import deviance_or_infinity, notes_on_caveats
 from purereg.model.number_scores import NumberTotals
 from purereg.model.predictor import Predictor
 from purereg.model.row_results import usable_rows
-from purereg.model.scores import _scores, _totals
+from purereg.model.scores import scores_of, totals_of
 from purereg.report.report import Scores
 
 Found = dict[int, tuple[Any, Tally]]  # totals and counts by group, with -1 for the other rows
@@ -38,9 +38,9 @@ def score_groups(
     tally = merged(counts for _, counts in found.values()) or Tally()
     notes = caveats(predictors, tally)
     tally.separated_rows = tally.dependent_rows = 0  # which one model's names would not explain
-    overall = _scores(common, totals, tally, weighted, "rows")
+    overall = scores_of(common, totals, tally, weighted, "rows")
     overall["notes"] += notes
-    by_group = {g: _scores(predictors[g], *scored[g], weighted, "rows") for g in scored}
+    by_group = {g: scores_of(predictors[g], *scored[g], weighted, "rows") for g in scored}
     return overall, by_group
 
 
@@ -66,7 +66,7 @@ def _of_shard(
         _add(found, {-1: (None, strays)})
         for group, _, chunk in shares:
             batch, tally = usable_rows(predictors[group], chunk, backend)
-            _add(found, {group: (_totals(predictors[group], threshold, batch), tally)})
+            _add(found, {group: (totals_of(predictors[group], threshold, batch), tally)})
     yield found
 
 

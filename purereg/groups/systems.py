@@ -14,7 +14,7 @@ from typing import NamedTuple
 from purereg.algebra import Matrix
 from purereg.algebra import precision as tiers
 from purereg.algebra.precision import Precision
-from purereg.solvers.least_squares import _MOST_NARROW_INFLATION
+from purereg.solvers.least_squares import MOST_NARROW_INFLATION
 
 Square = list[list[Matrix]]
 
@@ -61,7 +61,7 @@ class Systems(NamedTuple):
         return all_of(
             (-df).apply("less", 0.0),
             tolerance.apply("less", tiers.TOLERANCE),
-            self.inflation.apply("less", _MOST_NARROW_INFLATION),
+            self.inflation.apply("less", MOST_NARROW_INFLATION),
             (error * self.inflation).apply("less", tolerance),
             (error * self.magnitude).apply("less", tolerance * self.rss),
             larger(within_errors, all_of(*within_values)),

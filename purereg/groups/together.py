@@ -29,7 +29,7 @@ from purereg.model.model import Model
 from purereg.model.saved import Saved
 from purereg.options import FitOptions
 from purereg.solvers.closed_form import closed_form
-from purereg.solvers.least_squares import _estimate
+from purereg.solvers.least_squares import estimate_of
 from purereg.solvers.settle import settle_in_floats
 from purereg.solvers.survey import Survey
 
@@ -99,7 +99,7 @@ class _Solved:
         survey = _KnownSurvey(self._design, tally, *self._moments_and_centres(group))
         settled = settle_in_floats(survey)
         assert settled is not None
-        estimate = _estimate(survey, settled, closed_form(settled))
+        estimate = estimate_of(survey, settled, closed_form(settled))
         findings = Findings(
             estimate, None, fit.options, fit.backend.name, [tally], Holdout(), fit.bound.notes
         )

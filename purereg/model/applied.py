@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from purereg.access import Access, reading
 from purereg.algebra import Backend
 from purereg.design.design import Design
+from purereg.design.levels import values_of
 from purereg.design.tally import Tally
 from purereg.errors import PureregError, option, worded
 from purereg.execution.dataset import Dataset
@@ -149,7 +150,7 @@ class Applied(ABC):
         if only == "probability" and only not in results:  # there is one for each class
             results, only = {n: c for n, c in results.items() if n.startswith(only)}, None
         results = {only: results[only]} if only else results
-        labels = {"prediction": job.predictor.class_values()} if job.labels else {}
+        labels = {"prediction": values_of(job.predictor.family.classes)} if job.labels else {}
         return source.shaped(_labelled(results, labels), only is not None)
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.double import Double
 from purereg.design.batch import Batch
 from purereg.design.columns import Columns
 from purereg.design.design import Design
-from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
 from purereg.errors import PureregError, UsageError, option
@@ -162,16 +161,6 @@ class Predictor(NamedTuple):
         if self.transform == "log10":
             return Matrix.full(1, 1, 10.0) ** values
         return values.apply("exp") - 1.0 if self.transform == "log1p" else values.apply("exp")
-
-    def class_values(self) -> list[Any]:
-        """The classes as Python would write them: numbers, booleans or text."""
-        labels = self.family.classes
-        if set(labels) == {"False", "True"}:
-            return [label == "True" for label in labels]
-        if Levels(labels).by_value:
-            numbers = [label.replace("−", "-") for label in labels]
-            return [int(n) if n.removeprefix("-").isdecimal() else float(n) for n in numbers]
-        return list(labels)
 
     def _reach(self, batch: Batch, interval: str, level: float, multiples: Matrix | None) -> Matrix:
         """Half the interval of the linear predictor, or of one new value."""

@@ -26,17 +26,17 @@ def score_dataset(predictor: Predictor, threshold: float | None, data: Dataset) 
     predictor = predictor.on(data.backend)
     totals, tally = merged(data.each(partial(_of_shard, predictor, threshold))) or (None, Tally())
     weighted = predictor.design.weights in data.preparation.request.kinds
-    return _scores(predictor, data.verified(totals), tally, weighted, "rows")
+    return scores_of(predictor, data.verified(totals), tally, weighted, "rows")
 
 
 def score_stream(predictor: Predictor, stream: Stream) -> Scores:
     """Of one part of a fit's own data."""
     predictor = predictor.on(stream.backend)
     totals, counts = stream.reduce(partial(_of_batch, predictor)) or (None, Tally())
-    return _scores(predictor, totals, stream.tally + counts, True, "held-out rows")
+    return scores_of(predictor, totals, stream.tally + counts, True, "held-out rows")
 
 
-def _scores(predictor: Predictor, totals: Any, tally: Tally, weighted: bool, rows: str) -> Scores:
+def scores_of(predictor: Predictor, totals: Any, tally: Tally, weighted: bool, rows: str) -> Scores:
     if totals is None:
         why = " ".join(tally.left_out()) or "The data has too few."
         raise PureregError(f"There are no {rows} to score. {why}")
@@ -53,15 +53,15 @@ def _of_shard(
 ) -> Iterator[tuple[Any, Tally]]:
     for chunk in shard.chunks():
         batch, tally = usable_rows(predictor, chunk, shard.preparation.backend)
-        yield _totals(predictor, threshold, batch), tally
+        yield totals_of(predictor, threshold, batch), tally
 
 
 def _of_batch(predictor: Predictor, batch: Batch) -> tuple[Any, Tally]:
     batch, tally = known_rows(predictor, batch)
-    return _totals(predictor, None, batch), tally
+    return totals_of(predictor, None, batch), tally
 
 
-def _totals(
+def totals_of(
     predictor: Predictor, threshold: float | None, batch: Batch
 ) -> ClassTotals | NumberTotals | None:
     if not batch.size:

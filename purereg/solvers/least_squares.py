@@ -20,7 +20,7 @@ from purereg.solvers.survey import Survey
 # Converting the coefficients of higher powers back cancels digits whatever the data.
 _HIGHEST_FAST_DEGREE = 2
 # Where a precise solve is cheap, a fast one is kept only up to this inflation, for 13 digits.
-_MOST_NARROW_INFLATION = 400.0
+MOST_NARROW_INFLATION = 400.0
 # Residuals whose squares are below this share of the terms' are the rounding of the inputs.
 _EXACT_FIT = 1e-28
 _PROMISED_ERROR = 1e-10
@@ -40,10 +40,10 @@ def _fit_in_floats(survey: Survey) -> Estimate | None:
     settled = settle_in_floats(survey)
     if settled is None:
         return None
-    if survey.columns.size <= tiers.NARROW and settled.inverse.inflation >= _MOST_NARROW_INFLATION:
+    if survey.columns.size <= tiers.NARROW and settled.inverse.inflation >= MOST_NARROW_INFLATION:
         return None
     solution = closed_form(settled)
-    estimate = _estimate(survey, settled, solution)
+    estimate = estimate_of(survey, settled, solution)
     tolerance = max(estimate.rows * tiers.TOLERANCE_PER_ROW, tiers.TIGHTEST_TOLERANCE)
     tolerance = min(tolerance, tiers.TOLERANCE)
     return estimate if _is_accurate(estimate, solution, tolerance, with_errors=True) else None
@@ -57,7 +57,7 @@ def _fit_precisely(survey: Survey, at_least: Precision) -> Estimate:
     while True:
         settled = settle_precisely(survey, precision, shortcut=not at_least.extended)
         solution = closed_form(settled)
-        estimate = _estimate(survey, settled, solution)
+        estimate = estimate_of(survey, settled, solution)
         is_finest = settled.moments.precision is Precision.EXACT and not settled.rough
         if is_finest or _is_accurate(estimate, solution, tolerance, with_errors=exact_is_cheap):
             break
@@ -72,7 +72,7 @@ def _fit_precisely(survey: Survey, at_least: Precision) -> Estimate:
     return estimate._replace(notes=_notes_on_closeness(estimate, solution))
 
 
-def _estimate(survey: Survey, settled: Settled, solution: Solution) -> Estimate:
+def estimate_of(survey: Survey, settled: Settled, solution: Solution) -> Estimate:
     moments, inverse, tally = settled.moments, settled.inverse, survey.stream.tally
     precision, intercept = moments.precision, survey.design.intercept
     error = max(precision.error, tiers.WIDE_ERROR) if settled.rough else precision.error

@@ -69,18 +69,20 @@ def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
         raise _too_few_rows(batch.size)
     held_out = _Rows(design, batch, rows[cut:])
     orders = _orders(pioneers, rows[:cut], saved.predictor.matrix.size, seed)
-    points, failure = [], ""
+    points = []
     for size in tracked(sizes, "Refitting", len(sizes)):
         errors = []
         for order in orders if size < cut else orders[:1]:
             try:
                 errors.append(_errors(saved, _Rows(design, batch, order[:size]), held_out))
             except PureregError as error:  # such as classes that so few rows leave separated
-                failure = f"\nWith {counted(size, 'training row')}: {error.message}"
-        if errors and (2 * len(errors) > len(orders) or size == cut):
+                if size == cut:
+                    problem = f"The model cannot be fitted again to {counted(cut, 'training row')}."
+                    raise PureregError(f"{problem}\n{error.message}") from None
+        if 2 * len(errors) > len(orders) or size == cut:
             points.append(Point(size, *map(median, zip(*errors))))
     if len(points) < 2:
-        raise _too_few_rows(batch.size, failure)
+        raise _too_few_rows(batch.size)
     return LearningCurve(
         measure=_measure(saved.predictor.family),
         points=points,
@@ -158,10 +160,10 @@ def _first_of_each_kind(design: Design, batch: Batch) -> list[int]:
     return sorted(set(first.values()))
 
 
-def _too_few_rows(rows: int, failure: str = "") -> PureregError:
+def _too_few_rows(rows: int) -> PureregError:
     return PureregError(
         "A learning curve needs two subsets that the model can be fitted to, and held-out rows. "
-        f"{counted(rows, 'row')} cannot give those: use more data.{failure}"
+        f"{counted(rows, 'row')} cannot give those: use more data."
     )
 
 

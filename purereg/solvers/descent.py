@@ -25,6 +25,7 @@ from purereg.solvers.divergence import divergence, has_diverged
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.survey import Survey
 
+_AT_REST = 1e-15  # a relative move that is rounding: all further iterations would be alike
 _STRETCHES = 16  # a run in the backend is checked for having arrived so many times
 
 # Given the coefficients, the cost and the distance from the optimum, it says whether to stop.
@@ -140,10 +141,11 @@ def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, toler
         return problem.distance(run.beta) <= CONVERGED
 
     before = run = start
+    stretch = math.ceil(steps / _STRETCHES)
     while len(run.costs) < steps and not has_arrived(run):
-        stretch = min(-(-steps // _STRETCHES), steps - len(run.costs))
-        before, run = run, continued(run, stretch)
-        if len(run.costs) < len(before.costs) + stretch or not math.isfinite(run.costs[-1]):
+        more = min(stretch, steps - len(run.costs))
+        before, run = run, continued(run, more)
+        if len(run.costs) < len(before.costs) + more or not math.isfinite(run.costs[-1]):
             break
     if not has_arrived(run):
         return run
@@ -154,8 +156,13 @@ def _in_the_backend(problem: LeastSquaresProblem, rate: float, steps: int, toler
             arrival = len(halfway.costs)
         else:
             before = halfway
-    if len(run.costs) < steps:
-        run = continued(run, steps - len(run.costs))
+    while left := steps - len(run.costs):
+        more = left if any(problem.penalty.l1) else min(stretch, left)
+        before, run = run, continued(run, more)
+        if len(run.costs) < len(before.costs) + more or not math.isfinite(run.costs[-1]):
+            break
+        if abs(run.beta - before.beta).sum() <= _AT_REST * abs(run.beta).sum():
+            run = run._replace(costs=run.costs + run.costs[-1:] * (left - more))
     return run._replace(arrival=arrival) if has_arrived(run) else run
 
 

@@ -100,7 +100,8 @@ class Dots(NamedTuple):
         return cls(np.fmax(weights * unit, least), alpha)
 
     def draw(self, axes: Any, x: Any, y: Any, colour: Any, rows: Any = slice(None)) -> Any:
-        areas = self.areas[rows]
+        # With one size for all, the points share one shape, which is much quicker to write.
+        areas = self.areas[rows] if len(set(self.areas)) > 1 else self.areas[:1]
         return axes.scatter(x[rows], y[rows], s=areas, alpha=self.alpha, color=colour, linewidths=0)
 
 

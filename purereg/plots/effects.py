@@ -20,6 +20,7 @@ from purereg.plots.sample import Sample, Sampling, as_chunk, sample_rows
 from purereg.plots.subject import Subject
 from purereg.questions.means import average_predictions
 
+_RUG_TICKS = 400  # about the width of a panel in pixels
 _MOST_PANELS = 12  # that fit on a page
 # Each point of a curve predicts every row. Curves share this many predictions, within the limits.
 _PREDICTIONS, _FEWEST_POINTS, _MOST_POINTS = 500_000, 21, 200
@@ -99,7 +100,8 @@ def _draw(axes: Any, along: Input, x: list[Any], bands: Band) -> Iterator[Any]:
 
 def _draw_rug(axes: Any, values: list[float]) -> None:
     """It shows where a curve has rows to rest on."""
-    x = np.unique(values)
+    x, step = np.unique(values), np.ptp(values) / _RUG_TICKS or 1.0
+    x = x[np.unique(x // step, return_index=True)[1]]  # one tick in each step
     axes.vlines(
         x, 0, 0.025, transform=axes.get_xaxis_transform(), color=GREY, linewidth=0.5, alpha=0.5
     )

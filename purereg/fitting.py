@@ -17,6 +17,7 @@ from purereg.data.chunk import Source
 from purereg.design.binding import Bound
 from purereg.design.columns import SeparatedLevel
 from purereg.design.stream import Stream
+from purereg.errors import PureregError
 from purereg.execution.dataset import Dataset
 from purereg.execution.learning import with_learned_terms
 from purereg.execution.shard import Holdout, Preparation
@@ -62,10 +63,15 @@ def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:
     holdout = data.preparation.holdout
     with ExitStack() as opened:
         streams = streams_of(data, opened)
-        survey = survey_of(streams[0], bound, options)
-        estimate, sandwich = solve(survey, options, streams, holdout.folds), None
-        if options.inference.kind != "classical":
-            estimate, sandwich = _robust(survey, estimate, options)
+        if bound.design.absorbed:
+            from purereg.absorption.absorb import absorb
+
+            survey, estimate, sandwich = absorb(streams[0], bound.orders, options)
+        else:
+            survey = survey_of(streams[0], bound, options)
+            estimate, sandwich = solve(survey, options, streams, holdout.folds), None
+            if options.inference.kind != "classical":
+                estimate, sandwich = _robust(survey, estimate, options)
         if options.descent.solver == "gd":
             from purereg.solvers.descent import descend
 
@@ -89,6 +95,11 @@ def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:
 
 def survey_of(stream: Stream, bound: Bound, options: FitOptions) -> Survey:
     """Learn the classes, and set aside the levels that no finite coefficient fits."""
+    if bound.design.absorbed:
+        raise PureregError(
+            "This is not available with absorbed effects. In place of y ~ x | firm, write "
+            "y ~ x + factor(firm)."
+        )
     options.penalty.check_width(len(bound.design.dense))
     family = with_classes(stream, bound.orders, options.model.positive)
     separated: list[SeparatedLevel] = []
@@ -145,6 +156,8 @@ def _needs_several_passes(bound: Bound, options: FitOptions) -> bool:
     """One that was not foreseen costs a second reading."""
     design, inference, holdout = bound.design, options.inference, options.holdout
     if not design.family.least_squares or design.degree > 2 or inference.kind != "classical":
+        return True
+    if design.absorbed:
         return True
     scored = holdout.split is not None or holdout.test is not None
     return bool(scored or inference.vif or inference.standardized or options.descent.learning_rate)

@@ -43,7 +43,34 @@ def _erfcx(x: float) -> float:
     return series / (x * math.sqrt(math.pi))
 
 
+def sparse_times(
+    backend: Backend, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
+) -> Matrix:
+    """S B, for the matrix S of `count` rows that has each value at its row and column."""
+    products = backend.elementwise("multiply", backend.take(matrix, columns), values)
+    return backend.group_sums([products], rows, count, False)[0][:, 1:]
+
+
+def components(backend: Backend, starts: Matrix, ends: Matrix, count: int) -> Matrix:
+    """For each of `count` nodes, the lowest one that the edges connect it to (union-find)."""
+    parents = list(range(count))
+
+    def root(node: int) -> int:
+        while parents[node] != node:
+            parents[node] = parents[parents[node]]
+            node = parents[node]
+        return node
+
+    for start, end in zip(map(int, starts.column()), map(int, ends.column())):
+        if parents[start] != parents[end]:
+            a, b = root(start), root(end)
+            parents[max(a, b)] = min(a, b)
+    return Matrix.from_columns([[float(root(node)) for node in range(count)]]).on(backend)
+
+
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
     "erfcx": erfcx,
+    "sparse_times": sparse_times,
+    "components": components,
 }

@@ -122,6 +122,8 @@ def diagnose(
     notes = [*rows.source.notes, *tally.left_out("left empty")]
     if job.predictor.covariance is None:
         notes.append("This model has no standard errors, so only residuals are given.")
+    elif not job.predictor.has_leverages:
+        notes.append("Absorbed effects have no leverages, so only residuals are given.")
     elif "part" in job.labels:
         notes.append("Rows that were held out have only a prediction and a residual.")
     elif tally.used - tally.separated_rows != loaded._rows_used:

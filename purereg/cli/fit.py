@@ -13,7 +13,7 @@ from purereg.cli.shared import (
     options_of,
     working,
 )
-from purereg.cli.tables import format_option, print_sections
+from purereg.cli.tables import format_option, print_sections, print_table
 from purereg.cli.terminal import print_json, say_notes
 from purereg.model.model import Model
 from purereg.options import FIT
@@ -55,15 +55,22 @@ def fit(
 
 @command
 @model_argument
+@click.option("--absorbed", is_flag=True, help="List the absorbed effects, level by level.")
 @format_option
-def show(model: str, as_json: bool, format: str) -> None:
+def show(model: str, absorbed: bool, as_json: bool, format: str) -> None:
     """Print a saved model's summary.
 
     \b
     Example:
       purereg show model.json --json
     """
-    _print(api.load(model), as_json, format)
+    loaded = api.load(model)
+    if not absorbed:
+        _print(loaded, as_json, format)
+    elif isinstance(loaded, Model):
+        print_table(loaded.absorbed_effects(), format, as_json)
+    else:
+        raise click.UsageError("--absorbed lists one model's effects. First pick a group's model.")
 
 
 def _print(model: "Model | Groups", as_json: bool, format: str) -> None:

@@ -35,7 +35,7 @@ class Bound(NamedTuple):
 
 
 def expected_names(formula: Formula | None, *others: str | None) -> list[str]:
-    named = [*formula.response.columns(), *formula.right.columns()] if formula else []
+    named = [name for node in formula or () if node for name in node.columns()]
     return [name for name in dict.fromkeys([*named, *others]) if name and name not in CONSTANTS]
 
 
@@ -64,8 +64,9 @@ def bind(
             raise PureregError("The data has no column to fit.")
         formula = Formula(Node("column", free[-1]), Node("dot"))
     response = resolved(formula.response, find)
+    absorbed = formula.absorbed and resolved(formula.absorbed, find)
     taken = set(spellings)
-    formula = Formula(response, resolved(formula.right, find))
+    formula = Formula(response, resolved(formula.right, find), absorbed)
     dotted: list[str] = []
 
     def others() -> list[str]:
@@ -149,7 +150,8 @@ def _infer(
         raise PureregError(f"A response of categories needs {_FOR_CLASSES}.")
     parts = {part for term in terms.terms for part in term}
     offsets = [Node("offset", "offset", (terms.offset,))] if terms.offset else []
-    expressions = [node for node in (*parts, response, *offsets) if node.children]
+    absorbed = {part for term in terms.absorbed for part in term}
+    expressions = [node for node in (*parts | absorbed, response, *offsets) if node.children]
     computed, as_is = Uses.of(expressions)
     as_is |= {part.text for part in parts if part.kind == "column"}
     computed |= {name for side, name in sides.items() if not side.holds_labels}
@@ -165,6 +167,11 @@ def _infer(
         )
     for name in computed:
         inferred.as_numbers(name)
+    if absorbed:  # there may be millions of levels, and numbers need no label for each
+        clusters = [name for side, name in sides.items() if side.holds_clusters]
+        for name in {*clusters, *(part.text for part in absorbed)} - set(response.columns()):
+            if name in inferred.first_values and inferred.kinds[name] is Kind.CODE:
+                inferred.as_numbers(name)
     check_operands(sorted(expressions), inferred.kinds)
     return inferred
 

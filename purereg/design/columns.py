@@ -7,14 +7,18 @@ intercept. The formula's columns follow in R's order.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from purereg.design.cells import Labels
 from purereg.design.design import Design
 from purereg.design.levels import Levels
 from purereg.formula.nodes import Node, as_typed
+
+if TYPE_CHECKING:
+    from purereg.design.absorbed import Absorbed
 
 Cell = tuple[int, ...]  # a level of each of some factors
 
@@ -33,6 +37,8 @@ class SeparatedLevel(NamedTuple):
 
 
 class Columns:
+    absorbed: Absorbed | None = None  # the effects that stand in for the constant, once fitted
+
     def __init__(
         self,
         design: Design,
@@ -60,9 +66,14 @@ class Columns:
         self.dense_slots = [0, *(self.slots[Column(effect, ())] for effect in design.dense)]
         self.active = range(0 if design.intercept else 1, self.size)
 
+    def absorbing(self, absorbed: Absorbed) -> Columns:
+        columns = copy(self)
+        columns.absorbed, columns.active = absorbed, range(1, self.size)
+        return columns
+
     def unused(self, dropped: Iterable[int]) -> set[int]:
         """These slots, and the constant's if there is no intercept."""
-        return {*dropped} if self.design.intercept else {0, *dropped}
+        return {*dropped} if 0 in self.active else {0, *dropped}
 
     def slots_of_term(self, term: int) -> list[int]:
         """Those of one of the formula's terms, such as all columns of a spline."""

@@ -50,6 +50,7 @@ class Design:
         self.family = family  # as it was asked for, before a fit learns its classes
         self.sides = sides
         self.side_columns = [*sides.items(), *((s, s.hidden) for s in (Side.FOLD, Side.PART))]
+        self.absorbed = list(dict.fromkeys(part for term in terms.absorbed for part in term))
         self.inputs = terms.columns()
         self.response_columns = terms.response.columns()
         self.dotted: Collection[str] = ()  # the columns that only a dot brought in
@@ -88,8 +89,10 @@ class Design:
         return design
 
     def is_factor(self, part: Node) -> bool:
-        is_text = part.kind == "column" and not self.request.kinds[part.text].numeric
-        return is_text or part.kind == "factor"
+        return self.holds_labels(part) or part.kind == "factor"
+
+    def holds_labels(self, part: Node) -> bool:
+        return part.kind == "column" and not self.request.kinds[part.text].numeric
 
     def column_counts(self, level_counts: Sequence[int]) -> list[int]:
         """How many columns each effect has."""
@@ -104,7 +107,7 @@ class Design:
         """Whether the terms are just these columns of numbers, in this order."""
         straight = self.variables == [Node("column", name) for name in names]
         simple = self.plain and not self.factors and self.terms.offset is None
-        return straight and simple and self.request.na is None
+        return straight and simple and not self.absorbed and self.request.na is None
 
     def reading(self, names: Sequence[str]) -> Request:
         """For new data, in which a number among text is just one more unseen label."""

@@ -86,8 +86,10 @@ class ModelMatrix(NamedTuple):
         return batch, self.rows(batch, True).densified(self.columns)
 
     def linear_predictor(self, batch: Batch, rows: Rows, factors: Double) -> Double:
-        """η = Z B + offset, in the basis."""
+        """η = Z B + absorbed effects + offset, in the basis."""
         eta = rows.times(self.columns, factors)
+        if self.columns.absorbed is not None:
+            eta = eta.plus(self.columns.absorbed.at(batch).column(0))
         offset: Matrix | None = batch.sides.get(Side.OFFSET)
         if offset is None:
             return eta

@@ -127,8 +127,11 @@ class _UsableRows:
         if Side.WEIGHTS in sides and self._chunk.size:
             self.tally.log_weights = sides[Side.WEIGHTS].apply("log").sum()
         for side, column in sides.items():
-            if side.holds_labels and isinstance(column, Matrix):
+            stays_numbers = side.holds_clusters and design.absorbed
+            if side.holds_labels and isinstance(column, Matrix) and not stays_numbers:
                 sides[side] = categorize(column)
+        if design.absorbed:
+            sides[Side.ABSORBED] = list(map(self._values, design.absorbed))
         return sides
 
     def _response(self, trials: Matrix | None) -> Matrix | Categories | None:
@@ -167,9 +170,11 @@ class _UsableRows:
         return values
 
     def _categories(self, factor: Node) -> Categories:
-        node = source_of(factor)
-        column = self._chunk.columns[node.text] if node.kind == "column" else self._numbers(node)
+        column = self._values(source_of(factor))
         return column if isinstance(column, Categories) else categorize(column)
+
+    def _values(self, node: Node) -> Matrix | Categories:
+        return self._chunk.columns[node.text] if node.kind == "column" else self._numbers(node)
 
     def _keep(self, mask: Matrix) -> int:
         """Go on with the rows where the mask is not 0, and give the number of the others."""

@@ -11,6 +11,7 @@ class Side(Enum):
     SECOND_CLUSTER = "second_cluster"
     GROUP = "by"  # each has a model of its own
     FOLD_BY = "fold_by"  # the groups whose rows stay together in folds and parts
+    ABSORBED = "absorbed"  # a list: the absorbed columns, or in a fit each effect's codes
     FOLD = "fold"  # of cross-validation
     PART = "part"  # of a split, where 0 is for training
 

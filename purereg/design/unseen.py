@@ -19,7 +19,7 @@ class _Unseen(NamedTuple):
     name: str
     mask: Matrix
     row: int  # the first
-    problem: str
+    problem: str | None  # None where it is no error: the fit has seen the level, and left it out
 
 
 def seen_rows(batch: Batch, columns: Columns) -> tuple[Batch, Tally]:
@@ -37,6 +37,8 @@ def seen_rows(batch: Batch, columns: Columns) -> tuple[Batch, Tally]:
 
 def refuse_unseen(batch: Batch, columns: Columns, locate: Callable[[int], str]) -> None:
     for found in _unseen(batch, columns):
+        if found.problem is None:
+            continue
         row = found.row if batch.kept is None else int(batch.kept[found.row, 0])
         raise PureregError(
             f"{locate(row)}, {found.problem} "
@@ -45,6 +47,8 @@ def refuse_unseen(batch: Batch, columns: Columns, locate: Callable[[int], str]) 
 
 
 def _unseen(batch: Batch, columns: Columns) -> Iterator[_Unseen]:
+    if columns.absorbed is not None:
+        yield from map(_Unseen._make, columns.absorbed.unknown(batch))
     names = [source_of(factor).spelled() for factor in columns.design.factors]
     for index, (name, factor) in enumerate(zip(names, batch.factors)):
         flags = [not columns.knows(index, label) for label in factor.labels]

@@ -18,6 +18,10 @@ _MEMBERSHIP = (
     "There is no test of membership.",
     'Compare with each value, as in g == "a" | g == "b". For b nested in a, write a + a:b.',
 )
+SECOND_BAR = (
+    "A formula has one bar, and no instrumental variables.",
+    "Join the effects with +, as in y ~ x | firm + year. A condition goes inside I(...).",
+)
 BASELINE = 'To choose the baseline, write factor(job, ref="worker").'
 # By the token that stands where a name should: as in 'lot area', ~a, a <> b and a // b.
 IN_PLACE_OF_A_NAME = {
@@ -77,14 +81,10 @@ def after_terms(token: Token, enclosed: bool) -> Advice | None:
         return "A formula cannot divide terms.", f"{ARITHMETIC} For b nested in a, write a + a:b."
     if token.kind == "|" and enclosed:
         return "There are no random effects.", (
-            "For a coefficient for each group, write factor(g). For errors that allow for groups, "
+            "For an effect for each group, write y ~ x | g. For errors that allow for groups, "
             f"pass {option('cluster', 'g')}."
         )
-    if token.kind == "|":
-        return "Effects cannot be absorbed with |.", (
-            "For a coefficient for each level, write + factor(g). A condition goes inside I(...)."
-        )
-    if token.kind in CONDITIONS:
+    if token.kind in CONDITIONS and token.kind != "|":  # a bar sets off the absorbed effects
         return "A condition cannot stand among terms.", "Put it inside I(...), as in I(x > 10)."
     return None
 

@@ -17,6 +17,7 @@ _SEVERAL_TERMS = ("sum", "without", "cross", "interact", "dot", "intercept", "of
 class Formula(NamedTuple):
     response: Node
     right: Node
+    absorbed: Node | None = None  # what stands after a bar
 
 
 def parse_formula(text: str) -> Formula:
@@ -26,8 +27,11 @@ def parse_formula(text: str) -> Formula:
         return Formula(response, Node("dot"))
     parser.expect("~")
     right = parser.terms()
+    absorbed = parser.terms() if parser.accept("|") else None
+    if parser.token.kind == "|":
+        parser.fail(*advice.SECOND_BAR)
     parser.expect("end")
-    return Formula(response, right)
+    return Formula(response, right, absorbed)
 
 
 def parse_condition(text: str) -> Node:

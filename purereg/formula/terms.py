@@ -21,22 +21,28 @@ class Terms(NamedTuple):
     intercept: bool
     offset: Node | None = None  # a term whose coefficient is 1
     learned: Mapping[Node, LearnedTerm] = {}  # for each of `learning_parts`, once it has learned
+    absorbed: tuple[Term, ...] = ()  # effects with a level for each combination of their parts
 
     def learning_parts(self) -> list[Node]:
         parts = (part for term in self.terms for part in term if part.kind == "learned")
         return list(dict.fromkeys(parts))
 
     def columns(self) -> list[str]:
-        parts = dict.fromkeys(part for term in self.terms for part in term)
+        parts = dict.fromkeys(part for term in (*self.terms, *self.absorbed) for part in term)
         parts |= dict.fromkeys([self.offset] if self.offset else [])
         return list(dict.fromkeys(name for part in parts for name in part.columns()))
 
     def spelled(self) -> str:
-        right = " + ".join(":".join(p.spelled(as_typed) for p in term) for term in self.terms)
-        right = right or "1"
+        right = _spelled(self.terms) or "1"
         if self.offset:
             right += f" + {Node('call', 'offset', (self.offset,)).spelled(as_typed)}"
+        if self.absorbed:
+            right += f" | {_spelled(self.absorbed)}"
         return f"{self.response.spelled(as_typed)} ~ {right}{'' if self.intercept else ' - 1'}"
+
+
+def _spelled(terms: tuple[Term, ...]) -> str:
+    return " + ".join(":".join(part.spelled(as_typed) for part in term) for term in terms)
 
 
 def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
@@ -75,10 +81,37 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
             f"{formula.response.spelled()} stands on both sides of the formula. "
             "Remove it from the right."
         )
-    if not terms and not expansion.intercept:
+    absorbed = _absorbed(formula) if formula.absorbed else ()
+    intercept = expansion.intercept or bool(absorbed)  # any effect holds the constant
+    if not terms and not intercept:
         raise PureregError("The formula has no terms and no intercept: there is nothing to fit.")
     offset = reduce(lambda a, b: Node("+", "", (a, b)), offsets) if offsets else None
-    return Terms(formula.response, terms, expansion.intercept, offset)
+    return Terms(formula.response, terms, intercept, offset, absorbed=absorbed)
+
+
+def _absorbed(formula: Formula) -> tuple[Term, ...]:
+    assert formula.absorbed is not None
+    kinds = {node.kind for node in formula.absorbed.walk()}
+    if "^" in kinds:
+        raise PureregError("To absorb the combinations of two columns, write firm:year, without ^.")
+    expansion = _Expansion(list)
+    found = expansion.terms(formula.absorbed, True)
+    parts = [part.children[0] if part.kind == "factor" else part for part in expansion.positions]
+    if (
+        kinds & {"dot", "intercept", "offset", "learned"}
+        or not found
+        or not all(part.columns() for part in parts)
+    ):
+        raise PureregError(
+            "After the bar stand the columns whose levels are absorbed, as in y ~ x | firm + year. "
+            "All other terms go before it."
+        )
+    if formula.response in parts:
+        raise PureregError(
+            f"{formula.response.spelled()} is the response, so it cannot be absorbed."
+        )
+    terms = (tuple(dict.fromkeys(parts[position] for position in sorted(term))) for term in found)
+    return tuple(dict.fromkeys(terms))
 
 
 _SET_OPERATIONS = ("sum", "without", "cross", "interact")

@@ -6,13 +6,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from itertools import compress
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
-from purereg.design.batch import Batch, by_label
-from purereg.design.cells import sizes_of
+from purereg.design.batch import Batch
+from purereg.design.indexes import Distinct, Index, distinct, index_of
 from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
@@ -34,29 +33,22 @@ class Clusters(NamedTuple):
 
     side: Side
     total: int
-    numbers: dict[str, int]  # by label. Two spellings may share a number.
+    levels: Index
     notes: list[str]
 
     @classmethod
     def of(cls, stream: Stream, side: Side) -> Clusters:
-        labels = stream.reduce(partial(_labels, side))
-        levels = Levels.of(labels)
-        numbers = {label: levels.position(label) or 0 for label in labels}
-        return cls(side, len(levels), numbers, list(levels.notes(stream.design.sides[side])))
+        name = stream.design.sides[side]
+        levels = index_of(name, stream.reduce(partial(_distinct, side)))
+        notes = levels.notes(name) if isinstance(levels, Levels) else ()
+        return cls(side, len(levels), levels, list(notes))
 
     def of_rows(self, batch: Batch) -> Matrix:
-        column = batch.sides[self.side]
-        return by_label(column, [self.numbers.get(label, 0) for label in column.labels])
+        return self.levels.codes(batch.sides[self.side])
 
 
-class _Labels(frozenset[str]):
-    def __add__(self, other: _Labels) -> _Labels:
-        return _Labels(self | other)
-
-
-def _labels(side: Side, batch: Batch) -> _Labels:
-    codes, labels = batch.sides[side][:2]
-    return _Labels(compress(labels, sizes_of(codes, len(labels))))
+def _distinct(side: Side, batch: Batch) -> Distinct:
+    return distinct(batch.sides[side])
 
 
 class KeyedSums(NamedTuple):

@@ -50,6 +50,8 @@ class Dependencies(NamedTuple):
     def broken_in(self, batch: Batch, matrix: ModelMatrix) -> Matrix:
         """1 for each row that breaks a relation."""
         sums = matrix.rows(batch).times(matrix.columns, Double(self.multiples, None, False)).high
+        if matrix.columns.absorbed is not None:
+            sums -= matrix.columns.absorbed.at(batch).rounded()[:, 1:]
         broken = (-abs(sums)).apply("less", -Matrix([self.tolerances]))
         return 1.0 - broken.row_sums().apply("equal", 0.0)
 

@@ -80,6 +80,7 @@ def _design_content(columns: Columns, family: Family) -> Content:
         "terms": [[part.spelled(backticked) for part in term] for term in terms.terms],
         "intercept": design.intercept,
         "offset": terms.offset and terms.offset.spelled(backticked),
+        "absorbed": [[part.spelled(backticked) for part in term] for term in terms.absorbed],
         "learned": [terms.learned[part].state for part in terms.learning_parts()],
         "where": request.where and request.where.condition.written(backticked),
         "sides": {side.value: name for side, name in design.sides.items()},
@@ -128,6 +129,9 @@ def _terms(saved: Content) -> Terms:
         tuple(tuple(map(_node, term)) for term in saved["terms"]),
         bool(saved["intercept"]),
         None if saved["offset"] is None else _node(saved["offset"], "factor", "learned"),
+        absorbed=tuple(
+            tuple(_node(part, "factor", "learned") for part in term) for term in saved["absorbed"]
+        ),
     )
     parts, states = terms.learning_parts(), saved["learned"]
     require(len(parts) == len(states), "its knots do not fit its terms")
@@ -171,7 +175,9 @@ def _basis(saved: Content, design: Design) -> Basis:
 
 
 def _predictor_content(predictor: Predictor) -> Content:
-    dependencies = predictor.dependencies
+    from purereg.model.absorbed_content import absorbed_content
+
+    dependencies, absorbed = predictor.dependencies, predictor.columns.absorbed
     return {
         "coefficients": _double_content(predictor.coefficients),
         "inverse": _covariance_content(predictor.inverse),
@@ -179,6 +185,7 @@ def _predictor_content(predictor: Predictor) -> Content:
         "dispersion": predictor.dispersion,
         "df": predictor.df,
         "rank": predictor.rank,
+        "absorbed": absorbed and absorbed_content(absorbed),
         "dependencies": dependencies
         and dependencies._replace(multiples=_trimmed(dependencies.multiples))._asdict(),  # type: ignore[arg-type]
     }
@@ -203,6 +210,12 @@ def _predictor(saved: Content, matrix: ModelMatrix, family: Family) -> Predictor
         dependencies = Dependencies(dropped, multiples, tolerances)
     coefficients = _double(saved["coefficients"], slots, matrix.outputs)
     rank = int(saved["rank"])
+    if matrix.design.absorbed:
+        from purereg.model.absorbed_content import restored_absorbed
+
+        relations = len(dependencies.tolerances) if dependencies else 0
+        absorbed = restored_absorbed(saved["absorbed"], matrix.design, relations)
+        matrix = matrix._replace(columns=matrix.columns.absorbing(absorbed))
     return Predictor(
         matrix, family, coefficients, inverse, robust, dispersion, df, rank, dependencies
     )

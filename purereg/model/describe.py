@@ -66,7 +66,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
     columns, family, path = estimate.matrix.columns, estimate.family, estimate.path
     design, dropped = columns.design, sorted(estimate.dependencies)
     sandwich = findings.sandwich
-    intercepts = estimate.matrix.outputs if design.intercept else 0
+    absorbed, slopes = columns.absorbed, sum(slot > 0 for slot in estimate.slots)
     return Report(
         formula=design.terms.spelled(),
         response=design.terms.response.spelled(),
@@ -77,7 +77,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         n_rows=sum(part.rows for part in findings.tallies),
         n_used=estimate.rows,
         missing=dict(sorted(tally.missing.items())),
-        left_out=[*tally.left_out(), *_set_aside(estimate, tally)],
+        left_out=[*tally.left_out(), *_perfect(estimate), *_set_aside(estimate, tally)],
         intercept=design.intercept,
         weights=design.weights,
         terms=terms(estimate, predictor, options.inference.level, findings.checks),
@@ -92,7 +92,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         cluster_counts=(sandwich.cluster_counts or None) if sandwich else None,
         lags=sandwich and sandwich.lags,
         level=options.inference.level,
-        df_model=estimate.rank - intercepts,
+        df_model=slopes * estimate.matrix.outputs,
         df_residual=None if estimate.alpha else estimate.rows * family.outputs - estimate.rank,
         converged=estimate.converged,
         iterations=estimate.iterations,
@@ -102,6 +102,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         trials=design.sides.get(Side.TRIALS),
         classes=list(family.classes) or None,
         positive=family.classes[1] if family.classes and not family.terms_by_class else None,
+        absorbed=absorbed and dict(zip(absorbed.names, absorbed.counts)),
         alpha=estimate.alpha,
         l1_ratio=options.penalty.l1_ratio if estimate.alpha else None,
         cross_validation=path and _cross_validation(path),
@@ -117,11 +118,19 @@ def _cross_validation(path: PenaltyPath) -> CrossValidation:
     return CrossValidation(path.folds, path.alphas, errors, std_errors, path.rule, coefficients)
 
 
+def _perfect(estimate: Estimate) -> list[str]:
+    if not estimate.perfect_rows:
+        return []
+    why = "only one row or one outcome" if estimate.family.limits else "only one row"
+    rows = counted(estimate.perfect_rows, "row")
+    return [f"{rows} left out, as an absorbed level with {why} is fitted perfectly."]
+
+
 def _set_aside(estimate: Estimate, tally: Tally) -> list[str]:
     names = estimate.matrix.columns.separated_names
     if not names:
         return []
-    rows = counted(tally.used - estimate.rows, "row")
+    rows = counted(tally.used - estimate.perfect_rows - estimate.rows, "row")
     return [
         f"{rows} set aside, as a level with only one outcome has no coefficient: {listed(names)}."
     ]

@@ -71,7 +71,7 @@ def _influence(
 ) -> Results:
     """These are defined only for the rows that the model was fitted to."""
     leverages = standardized = pearson * math.nan
-    if predictor.inverse is not None and predictor.dispersion is not None:
+    if predictor.has_leverages and predictor.dispersion is not None:
         leverages = _leverages(predictor, batch, weights)
         possible = leverages.apply("less", 1 + _ROUNDING)  # no row of the fit has more
         leverages = only_where(possible * _took_part(predictor, batch), leverages)

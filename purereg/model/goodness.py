@@ -40,18 +40,22 @@ def _of_least_squares(
 ) -> dict[str, float | None]:
     rss, total, slopes = estimate.deviance, estimate.deviance + estimate.explained, report.df_model
     spare_rows, exponent = estimate.rows - estimate.rank, estimate.matrix.basis.exponents[-1]
-    is_null = not slopes and estimate.converged
+    is_null = not slopes and estimate.converged and not report.absorbed
     measures: dict[str, float | None] = {}
     if total > 0:  # whichever share is smaller has more digits
         explained = 0.0 if is_null else estimate.explained / total
         measures["r_squared"] = explained if explained < 0.5 else 1 - rss / total
+    if (within := estimate.explained_within) is not None and within + rss > 0:
+        measures["within_r_squared"] = within / (within + rss)
     if estimate.alpha or not spare_rows:
         return measures
     measures["residual_sd"] = rescaled(math.sqrt(rss / spare_rows), exponent)
     measures["dispersion"] = rescaled(rss / spare_rows, 2 * exponent)
     if total > 0:
         unexplained = 1.0 if is_null else rss / total
-        measures["adj_r_squared"] = 1 - unexplained * (spare_rows + slopes) / spare_rows
+        measures["adj_r_squared"] = (
+            1 - unexplained * (estimate.rows - report.intercept) / spare_rows
+        )
     if slopes and predictor.dispersion and predictor.df:
         wald = _slopes_wald(report, estimate, predictor)
         if wald is not None:
@@ -63,7 +67,10 @@ def _of_least_squares(
 def _slopes_wald(report: Report, estimate: Estimate, predictor: Predictor) -> float | None:
     """βᵀV⁻¹β over the slopes. None where there are too few clusters for V to have an inverse."""
     if predictor.robust is None:
-        return estimate.explained / (predictor.dispersion or math.nan)
+        within = estimate.explained_within
+        return (estimate.explained if within is None else within) / (
+            predictor.dispersion or math.nan
+        )
     slopes = [slot for slot in estimate.slots if slot]
     if report.n_clusters and report.n_clusters <= len(slopes):
         return None
@@ -81,7 +88,7 @@ def _of_deviance(
         "pseudo_r_squared": estimate.explained / null if null > 0 else None,
         "dispersion": estimate.dispersion,
     }
-    if slopes and predictor.dispersion and predictor.robust is None:
+    if slopes and predictor.dispersion and predictor.robust is None and not report.absorbed:
         fall = estimate.explained / predictor.dispersion
         measures["deviance_p_value"] = (
             f_tail(fall / slopes, slopes, predictor.df)

@@ -16,6 +16,7 @@ def _from_version_1(content: dict[str, Any]) -> None:
         "link": link,
         "settings": {},
         "offset": None,
+        "absorbed": [],
         "learned": [],
         "where": None,
         "sides": {side: name for side, name in sides.items() if name is not None},

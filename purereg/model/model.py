@@ -121,6 +121,12 @@ class Model(Applied):
 
         return durbin_watson(self._saved, data, y, Access.of(options, self._backend))
 
+    def absorbed_effects(self) -> Table:
+        """The value and the number of rows of each level that the formula absorbs after its bar."""
+        from purereg.model.absorbed_table import absorbed_table
+
+        return absorbed_table(self._saved.predictor)
+
     def anova(self) -> Table:
         """A Wald test of each term, of type II: whether it matters, given the others."""
         from purereg.questions.anova import anova

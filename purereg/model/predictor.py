@@ -74,6 +74,11 @@ class Predictor(NamedTuple):
         return self.robust or self.inverse._replace(scale=self.dispersion)
 
     @property
+    def has_leverages(self) -> bool:
+        """Those of absorbed effects would take a solve for each row."""
+        return self.inverse is not None and self.columns.absorbed is None
+
+    @property
     def unit(self) -> float:
         """What the response is divided by in the basis."""
         return math.ldexp(1.0, self.matrix.basis.exponents[-1])
@@ -108,6 +113,8 @@ class Predictor(NamedTuple):
         return values if self.unit == 1 else values * self.unit
 
     def check_interval(self, interval: str | None) -> None:
+        if interval and self.columns.absorbed is not None:
+            raise needs_absorbed_errors("Intervals of predictions")
         if interval and self.covariance is None:
             raise PureregError(
                 "This model has no standard errors, so it has no intervals. That is so after a "
@@ -171,6 +178,13 @@ class Predictor(NamedTuple):
         reach = variances.apply("sqrt") * critical_value(level, self.df)
         separated = separated_rows(batch, self.columns)  # which have no standard error
         return reach if separated is None else only_where(1.0 - separated, reach)
+
+
+def needs_absorbed_errors(results: str) -> PureregError:
+    return PureregError(
+        f"{results} need the standard errors of the absorbed effects, which are not estimated. "
+        "For those, write y ~ x + factor(firm) in place of y ~ x | firm."
+    )
 
 
 def only_where(defined: Matrix, values: Matrix) -> Matrix:

@@ -7,6 +7,7 @@ from typing import Any
 
 from purereg.algebra.decimals import many_digits
 from purereg.algebra.precision import Number, rescaled
+from purereg.errors import listed
 from purereg.inference.distributions import critical_value, two_sided_p
 from purereg.model.predictor import Predictor
 from purereg.report.numbers import linear_expression
@@ -103,6 +104,10 @@ def dependency(estimate: Estimate, slot: int) -> str:
                 exponent = basis.exponent_of(columns, slot) - basis.exponent_of(columns, other)
                 parts.append((other, rescaled(-sums[other] / sums[slot], exponent) or math.nan))
     name = columns.names[slot]
+    if columns.absorbed is not None:
+        others = [columns.names[other] for other, _ in parts if other]
+        causes = f"{listed(others, _MOST_SPELLED)} and " if others else ""
+        return f"{name} is dropped: nothing is left of it beside {causes}the absorbed effects."
     if all(other == 0 for other, _ in parts):
         value = parts[0][1] if parts else 0
         return f"{name} is dropped: it is constant, {value:.6g} in every row used."

@@ -23,6 +23,7 @@ from purereg.plots.subject import Subject
 from purereg.plots.surface import surface_plot
 from purereg.plots.training import cost_plot, path_plot
 
+_AT_CHOSEN_INPUTS = ("fit", "surface", "effects")  # which set the inputs, and draw intervals
 _MOST_INPUTS_OF_FIT = 3  # with more, one curve is too small a part of the model to be the default
 
 
@@ -102,6 +103,11 @@ def draw(
 def _check(subject: Subject, name: str, y: Any) -> None:
     """The kind gets all that it needs, and nothing that it would ignore."""
     kind, chosen = KINDS[name], option("kind", name)
+    if subject.saved.predictor.design.absorbed and name in _AT_CHOSEN_INPUTS:
+        raise PureregError(
+            f"{chosen} needs a coefficient and an error for each level, which absorbed effects "
+            f"lack. Try {option('kind', 'residuals')} or {option('kind', 'coefficients')}."
+        )
     if kind.need and not kind.need.is_met(subject.saved):
         raise PureregError(f"{chosen} needs {kind.need.what}.")
     if subject.names and not kind.takes_inputs:
@@ -124,6 +130,8 @@ def _suited(subject: Subject) -> str:
     if subject.others:
         return "coefficients"
     design = saved.predictor.design
+    if design.absorbed and not named:
+        return "residuals" if has_data else "coefficients"
     inputs = named or term_inputs(design)
     numbers = [name for name in inputs if not is_category(design, name)]
     if named:

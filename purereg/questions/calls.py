@@ -7,6 +7,7 @@ from typing import Any
 from purereg.access import Access
 from purereg.algebra import Backend
 from purereg.errors import UsageError, option
+from purereg.model.predictor import needs_absorbed_errors
 from purereg.model.saved import Saved
 from purereg.options.questions import EFFECTS, MEANS, TEST
 from purereg.questions.effects import average_effects
@@ -32,6 +33,8 @@ def effects(saved: Saved, data: Any, given: dict[str, Any], backend: Backend | N
 def means(saved: Saved, data: Any, given: dict[str, Any], backend: Backend | None) -> Table:
     own, others = MEANS.split(given)
     of, at, by, pairwise, level = MEANS.grouped(own)[0]
+    if saved.predictor.design.absorbed:
+        raise needs_absorbed_errors("Average predictions")
     if of is None:
         raise UsageError(f"Name the input to set with {option('of')}.")
     values = None if at is None else _listed(at)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from purereg.errors import PureregError, listed, option
 from purereg.execution.dataset import Dataset
+from purereg.model.predictor import needs_absorbed_errors
 from purereg.model.saved import Saved
 from purereg.questions.averages import Average, Averaging, Entry, strata
 from purereg.questions.inputs import Input, Value
@@ -23,7 +24,7 @@ def average_effects(
     level: float | None = None,
 ) -> Table:
     """A slope for a number, and differences from the baseline for a category or a 0/1 column."""
-    inputs = [Input.of(saved, name) for name in dict.fromkeys(of or saved.predictor.design.inputs)]
+    inputs = [Input.of(saved, name) for name in _names(saved, of)]
     if not inputs:
         raise PureregError("The model has no inputs, so there are no effects.")
     groups, tally = totals_of(saved.predictor, data, list(map(_wanted, inputs)), by)
@@ -41,6 +42,17 @@ def average_effects(
     table = averaging.table(entries, columns, "The average change in")
     table.notes += _notes_on_jumps(jumping)
     return table
+
+
+def _names(saved: Saved, of: Sequence[str]) -> list[str]:
+    """Under the identity link, absorbed effects cancel from the change in any other input."""
+    design = saved.predictor.design
+    absorbed = {name for node in design.absorbed for name in node.columns()}
+    if absorbed and not saved.predictor.family.least_squares:
+        raise needs_absorbed_errors("Marginal effects under this link")
+    if not absorbed.isdisjoint(of):
+        raise needs_absorbed_errors("Marginal effects of an absorbed column")
+    return [name for name in dict.fromkeys(of or design.inputs) if name not in absorbed]
 
 
 def _wanted(input: Input) -> Wanted:

@@ -24,6 +24,7 @@ def added_slots(small: Predictor, large: Predictor) -> list[int] | None:
 
 def _spans(design: Design) -> list[_Span]:
     spans = [_span(design, effect) for effect in design.effects]
+    spans += [(frozenset(), frozenset(term)) for term in design.terms.absorbed]
     return [_CONSTANT, *spans] if design.intercept else spans
 
 

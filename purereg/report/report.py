@@ -100,6 +100,9 @@ class Report(NamedTuple):
     trials: str | None = None
     classes: Sequence[str] | None = None
     positive: str | None = None
+    # Of absorbed effects.
+    absorbed: dict[str, int] | None = None  # each one's number of levels
+    within_r_squared: float | None = None
     # Of a penalty, and of held-out rows.
     alpha: float | None = None
     l1_ratio: float | None = None

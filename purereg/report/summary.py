@@ -114,7 +114,12 @@ def _heading(report: Report, family: Family) -> list[str]:
     if report.n_used != report.n_rows:
         used = f"{report.n_used:,} of {counted(report.n_rows, 'row')}"
     weighted = f", weighted by {report.weights}" if report.weights else ""
-    return [*lines, f"Fitted on {used}{weighted}.", *report.left_out]
+    return [*lines, f"Fitted on {used}{weighted}.", *report.left_out, *_absorbed(report)]
+
+
+def _absorbed(report: Report) -> list[str]:
+    effects = [f"{name} ({counted(n, 'level')})" for name, n in (report.absorbed or {}).items()]
+    return [f"Absorbed effects: {listed(effects, len(effects))}."] if effects else []
 
 
 def _equation(report: Report, family: Family) -> list[str]:
@@ -125,6 +130,8 @@ def _equation(report: Report, family: Family) -> list[str]:
         if term.coefficient is not None and "class" not in term.extras
     ]
     if len(parts) < len(terms) or len(parts) > _MOST_EQUATION_TERMS or "offset(" in report.formula:
+        return []
+    if report.absorbed:
         return []
     left = report.response
     if report.positive is not None:
@@ -148,6 +155,7 @@ def _known(values: dict[str, float | None]) -> str:
 
 def _least_squares_goodness(report: Report) -> list[str]:
     measures = {"R²": report.r_squared, "adjusted R²": report.adj_r_squared}
+    measures["within R²"] = report.within_r_squared
     lines = [_known(measures | {"residual SD": report.residual_sd})]
     if not report.intercept and report.r_squared is not None:
         lines.append(

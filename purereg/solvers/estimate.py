@@ -49,6 +49,10 @@ class Estimate(NamedTuple):
     alpha: float | None = None
     path: PenaltyPath | None = None
     notes: Sequence[str] = ()
+    # With absorbed effects: the rows that their own level fits, which are not among `rows`, and for
+    # least squares what the slopes explain beyond the effects.
+    perfect_rows: int = 0
+    explained_within: float | None = None
 
     @property
     def slots(self) -> list[int]:
@@ -61,7 +65,8 @@ class Estimate(NamedTuple):
 
     @property
     def rank(self) -> int:
-        return self.matrix.outputs * len(self.slots)
+        absorbed = self.matrix.columns.absorbed
+        return self.matrix.outputs * len(self.slots) + (absorbed.rank if absorbed else 0)
 
     @property
     def dispersion(self) -> float | None:

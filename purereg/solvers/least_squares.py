@@ -22,7 +22,8 @@ _HIGHEST_FAST_DEGREE = 2
 # Where a precise solve is cheap, a fast one is kept only up to this inflation, for 13 digits.
 MOST_NARROW_INFLATION = 400.0
 # Residuals whose squares are below this share of the terms' are the rounding of the inputs.
-_EXACT_FIT = 1e-28
+EXACT_FIT = 1e-28
+EXACT_FIT_NOTE = "The fit is exact up to rounding, so its errors and tests mean little."
 _PROMISED_ERROR = 1e-10
 
 
@@ -126,7 +127,7 @@ def _is_accurate(
     # A coefficient's error is about this many tolerances, times √((XᵀX)⁻¹ⱼⱼ).
     noise = error * math.sqrt(solution.magnitude * inverse.inflation) / tolerance
     residual_sd = math.sqrt(rss / max(estimate.rows - estimate.rank, 1))
-    if noise <= residual_sd or (not with_errors and rss < _EXACT_FIT * solution.magnitude):
+    if noise <= residual_sd or (not with_errors and rss < EXACT_FIT * solution.magnitude):
         return True
     values, variances = estimate.formula_coefficients(), unscaled_variances(estimate)
     return all(noise * math.sqrt(variances[slot]) <= abs(values[slot]) for slot in estimate.slots)
@@ -147,8 +148,8 @@ def _notes_on_closeness(estimate: Estimate, solution: Solution) -> list[str]:
     if not estimate.deviance + estimate.explained or estimate.rows <= estimate.rank:
         return []
     unexplained = float(solution.rss) / solution.magnitude
-    if unexplained < _EXACT_FIT:
-        return ["The fit is exact up to rounding, so its errors and tests mean little."]
+    if unexplained < EXACT_FIT:
+        return [EXACT_FIT_NOTE]
     if estimate.precision.error > _PROMISED_ERROR * unexplained:
         digits = math.log10(unexplained / estimate.precision.error)
         return [f"The fit is so close that its errors have about {digits:.0f} digits."]

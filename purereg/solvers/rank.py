@@ -1,7 +1,7 @@
 """Which columns depend on earlier ones, up to the rounding of their inputs. Works in decimals."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from purereg.algebra import Backend
@@ -21,19 +21,21 @@ _NEGLIGIBLE = Decimal("1e-9")
 
 
 def invert_with_rank(
-    gram: Gram, matrix: ModelMatrix, dropped: Collection[int], backend: Backend | None
+    gram: Gram,
+    matrix: ModelMatrix,
+    dropped: Collection[int],
+    backend: Backend | None,
+    noise_by_slot: Sequence[float] = (),
 ) -> tuple[Inverse, dict[int, Relation]]:
     """The inverse without dependent columns, and for each of those what it depends on.
 
     With a backend, a wide problem takes a shortcut, and its inverse has only a float's digits.
+    Unless it is given, the columns' noise follows from their lengths.
     """
     system = ReducedSystem(gram, dropped)
     lengths = dict(enumerate(square.sqrt() for square in gram.squares()))
-    shifts = matrix.basis.shifts(matrix.columns)
-    noise = [
-        Decimal(_noise(matrix, slot, float(lengths[slot]), abs(shifts[slot]) * float(lengths[0])))
-        for slot in system.slots
-    ]
+    noise_by_slot = noise_by_slot or column_noise(matrix, list(map(float, lengths.values())))
+    noise = [Decimal(noise_by_slot[slot]) for slot in system.slots]
     split = Split.of(system.matrix, backend)
     factorization, kept, relations = Factorization(), list[int](), []
     for j, products in enumerate(split.remainder):
@@ -55,9 +57,15 @@ def invert_with_rank(
     reduced = ReducedSystem(gram, dropped) if dependencies else system
     factored = sorted([*split.sound, *(split.doubtful[i] for i in kept)])
     if reduced.slots != [system.slots[i] for i in factored]:  # others have been dropped instead
-        inverse, more = invert_with_rank(gram, matrix, dropped, backend)
+        inverse, more = invert_with_rank(gram, matrix, dropped, backend, noise_by_slot)
         return inverse, dependencies | more
     return reduced.inverse(split.whole_root(kept, factorization.inverse_root())), dependencies
+
+
+def column_noise(matrix: ModelMatrix, lengths: Sequence[float]) -> list[float]:
+    """By slot, for columns of these lengths."""
+    sizes = enumerate(zip(lengths, matrix.basis.shifts(matrix.columns)))
+    return [_noise(matrix, j, length, abs(shift) * lengths[0]) for j, (length, shift) in sizes]
 
 
 def _noise(matrix: ModelMatrix, slot: int, length: float, shift_length: float) -> float:

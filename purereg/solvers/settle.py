@@ -62,7 +62,7 @@ def settle_precisely(survey: Survey, precision: Precision, shortcut: bool = True
         gram = Gram.of(moments, survey.columns)
         unused = survey.columns.unused(gram.empty)
         inverse, dependencies = invert_with_rank(gram, survey.matrix, unused, helper)
-        effects = _centred_on(survey.matrix, {*dependencies, *gram.empty})
+        effects = centred_on(survey.matrix, {*dependencies, *gram.empty})
         if not effects:
             break
         survey.uncentre(effects)
@@ -109,7 +109,7 @@ def _check_enough_rows(survey: Survey) -> None:
         raise PureregError(" ".join([problem, *tally.left_out()]))
 
 
-def _centred_on(matrix: ModelMatrix, dropped: set[int]) -> set[int]:
+def centred_on(matrix: ModelMatrix, dropped: set[int]) -> set[int]:
     """The effects whose centred columns hold a dropped column, and so must not be centred."""
     effects = set()
     for source, target, _ in matrix.basis.expansion(matrix.columns, Decimal) if dropped else ():

@@ -1,0 +1,52 @@
+"""Which terms the effects absorb, alone or with the help of earlier terms."""
+
+from __future__ import annotations
+
+import math
+from decimal import Decimal
+
+from purereg.absorption.likelihood import Position
+from purereg.absorption.newton import MOST_CANCELLATION, Newton
+from purereg.absorption.step import Step
+from purereg.algebra.precision import WIDE, Precision
+from purereg.solvers.estimate import Relation
+from purereg.solvers.rank import column_noise, invert_with_rank
+
+# A solve leaves a column within the levels with an error of about this many of its roundings.
+_SOLVE_ROUNDINGS = 1e4
+# Each projection adds 14 digits, so after two more a column is as right as pairs of floats allow.
+_REFINEMENTS = 2
+# Noise counts this many times over, so that a column within 10⁴ of it gets a closer look.
+_CLEAR_OF_NOISE = 1e16
+
+
+def may_be_dependent(newton: Newton, step: Step) -> bool:
+    """Whether what is left of some column is too little for the first, rough sums to vouch for."""
+    sizes = list(map(math.sqrt, [newton.weight, *newton.squares[1:]]))
+    noise = column_noise(newton.likelihood.matrix, sizes)
+    growth = max(step.growth(newton.squares), step.growth([n * n for n in noise]) * _CLEAR_OF_NOISE)
+    return growth > MOST_CANCELLATION
+
+
+def dependencies_of(newton: Newton, position: Position) -> tuple[Position, dict[int, Relation]]:
+    """The position with a precise A, and for each dropped slot its relation within the levels."""
+    likelihood = newton.likelihood
+    newton.likelihood = likelihood._replace(precise=True, precision=Precision.PRECISE)
+    for _ in range(_REFINEMENTS):
+        projection = newton.projection(newton.sums_at(position))
+        position = projection.improved(position)
+    newton.likelihood = likelihood
+
+    matrix, gram = likelihood.matrix, projection.gram
+    newton.within_squares = [max(float(square), 0.0) for square in gram.squares()]
+    within = list(map(math.sqrt, newton.within_squares))
+    # It is the whole column that was rounded, and not just what is left of it.
+    sizes = [math.sqrt(raw) + _SOLVE_ROUNDINGS * left for raw, left in zip(newton.squares, within)]
+    sizes[0] = math.sqrt(newton.weight)
+    noise = column_noise(matrix, sizes)
+    absorbed = [slot for slot in range(1, gram.size) if within[slot] <= noise[slot]]
+    relations: dict[int, Relation] = {slot: {slot: Decimal(1)} for slot in absorbed}
+    if len(absorbed) + 2 < gram.size:
+        helper = likelihood.stream.backend if gram.size >= WIDE else None
+        relations |= invert_with_rank(gram, matrix, {0, *absorbed}, helper, noise)[1]
+    return position, relations

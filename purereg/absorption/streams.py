@@ -1,0 +1,74 @@
+"""Streams for a fit that makes many passes over rows that took work to prepare."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from purereg.design.batch import Batch
+from purereg.design.stream import Stream, Task
+from purereg.design.tally import Tally
+from purereg.execution.merging import merged
+from purereg.threads import available_threads, map_in_threads
+
+# Up to this many entries are held in memory. Plain Python has fewer, as it needs processes to use
+# more than one core.
+MOST_HELD_VECTORIZED, MOST_HELD_IN_PYTHON = 1 << 25, 1 << 21
+# A batch whose columns are written out has at most this many entries.
+_SLAB_ENTRIES = 1 << 22
+
+
+class _Derived(Stream):
+    """The same rows as another stream."""
+
+    def __init__(self, whole: Stream, tally: Tally) -> None:
+        self.design, self.backend = whole.design, whole.backend
+        self._whole, self._tally = whole, tally
+
+    @property
+    def tally(self) -> Tally:
+        return self._tally
+
+    def reduce(self, task: Task) -> Any:
+        return self._whole.reduce(task)
+
+    def first_rows(self) -> Batch | None:
+        return self._whole.first_rows()
+
+
+class _InMemory(_Derived):
+    def __init__(self, whole: Stream, tally: Tally) -> None:
+        super().__init__(whole, tally)
+        self._batches: list[Batch] = whole.reduce(_listed)
+
+    def reduce(self, task: Task) -> Any:
+        threads = min(available_threads(), len(self._batches)) if self.backend.vectorized else 1
+        if threads == 1:
+            return merged(map(task, self._batches))
+        return merged(map_in_threads(task, self._batches, threads))
+
+
+class InSlabs(_Derived):
+    """Batches that are short enough for so many columns to be written out."""
+
+    def __init__(self, whole: Stream, width: int) -> None:
+        super().__init__(whole, whole.tally)
+        self._rows = max(_SLAB_ENTRIES // width, width)
+
+    def reduce(self, task: Task) -> Any:
+        return self._whole.reduce(partial(_on_slabs, self._rows, task))
+
+
+def held(stream: Stream, tally: Tally) -> Stream:
+    """The rows that the tally counts: in memory if they are few enough, and else where they are."""
+    most = MOST_HELD_VECTORIZED if stream.backend.vectorized else MOST_HELD_IN_PYTHON
+    width = len(stream.design.request.kinds) + len(stream.design.variables)
+    return _InMemory(stream, tally) if tally.used * width <= most else _Derived(stream, tally)
+
+
+def _listed(batch: Batch) -> list[Batch]:
+    return [batch]
+
+
+def _on_slabs(rows: int, task: Task, batch: Batch) -> Any:
+    return merged(task(batch.sliced(start, start + rows)) for start in range(0, batch.size, rows))

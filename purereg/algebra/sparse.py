@@ -1,0 +1,69 @@
+"""Columns of codes, and the sparse matrices that pairs of them stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from purereg.algebra.matrix import Matrix
+from purereg.algebra.optional import kernel
+from purereg.algebra.protocol import Backend
+
+
+class Sparse(NamedTuple):
+    """Each value stands at its row and column. Values at the same place add up."""
+
+    rows: Matrix
+    columns: Matrix
+    values: Matrix
+    shape: tuple[int, int]
+
+    @property
+    def T(self) -> Sparse:
+        return Sparse(self.columns, self.rows, self.values, self.shape[::-1])
+
+    def __matmul__(self, matrix: Matrix) -> Matrix:
+        times = kernel(self.values.backend, "sparse_times")
+        product: Matrix = times(self.rows, self.columns, self.values, self.shape[0], matrix)
+        return product
+
+
+def sums_by(codes: Matrix, count: int, panels: Sequence[Matrix] = ()) -> Matrix:
+    """For each code: its number of rows, and then the sum of each column of the panels."""
+    return codes.backend.group_sums(panels, codes, count, False)[0]
+
+
+def summed_by_combination(
+    codes: Sequence[Matrix], counts: Sequence[int], values: Matrix
+) -> tuple[list[Matrix], Matrix]:
+    """The distinct combinations of codes in rising order, and the sums of the values in each."""
+    backend, joint, size = values.backend, codes[0], counts[0]
+    for column, count in zip(codes[1:], counts[1:]):
+        distinct, joint = backend.unique(joint * count + column)
+        size = len(distinct)
+    if len(codes) == 1:
+        distinct, joint = backend.unique(joint)
+        size = len(distinct)
+    sums = sums_by(joint, size, [*codes, values])
+    # The mean of equal whole numbers is exact.
+    return [sums[:, j + 1] / sums[:, 0] for j in range(len(codes))], sums[:, len(codes) + 1 :]
+
+
+def zeros(backend: Backend, count: int) -> Matrix:
+    """A column that is made in the backend's own storage, and not copied there."""
+    return sums_by(Matrix.zeros(0).on(backend), count)
+
+
+def counting(backend: Backend, count: int) -> Matrix:
+    """The column 0, 1, 2, ..."""
+    return backend.nonzero(zeros(backend, count) + 1.0)
+
+
+def reciprocals(values: Matrix) -> Matrix:
+    """With 0 for 0."""
+    is_zero = values.apply("equal", 0.0)
+    return (1.0 - is_zero) / (values + is_zero)
+
+
+def column_sums(matrix: Matrix) -> list[float]:
+    return [float(matrix[:, j].sum()) for j in range(matrix.shape[1])]

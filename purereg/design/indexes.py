@@ -1,0 +1,138 @@
+"""Numbering the levels of absorbed effects and of clusters, of which there may be millions.
+
+A column of numbers stays in matrices throughout. A level that an index lacks gets the code that
+follows the last one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from purereg.algebra import Matrix
+from purereg.algebra.sparse import counting, sums_by
+from purereg.data.cells import number_label
+from purereg.data.chunk import Categories
+from purereg.design.batch import by_label
+from purereg.design.cells import sizes_of
+from purereg.design.levels import Levels
+from purereg.errors import PureregError, quoted
+from purereg.formula.nodes import Node
+from purereg.formula.terms import Term
+
+Keys = Matrix | Categories  # a column whose values tell levels apart
+FIRST_INEXACT = 2.0**53  # from here on, neighbouring whole numbers share a float
+
+
+class ValueIndex:
+    """Distinct numbers in rising order. Two indexes add up to one of all their numbers."""
+
+    def __init__(self, values: Matrix) -> None:
+        self.values = values
+
+    @classmethod
+    def of(cls, column: Matrix) -> ValueIndex:
+        return cls(column.backend.unique(column)[0])
+
+    def __add__(self, other: ValueIndex) -> ValueIndex:
+        return ValueIndex.of(Matrix.vstack([self.values, other.values]))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def labels(self) -> list[str]:
+        return [number_label(float(value)) for value in self.values.column()]
+
+    def codes(self, column: Keys) -> Matrix:
+        assert isinstance(column, Matrix)
+        backend, count = column.backend, len(self)
+        union, places = backend.unique(Matrix.vstack([self.values.on(backend), column]))
+        if len(union) == count:
+            return places[count:]
+        from_end = sums_by(places[:count], len(union), [counting(backend, count) - count])[:, 1]
+        return backend.take(from_end + count, places[count:])
+
+
+class LabelIndex(Levels):
+    def codes(self, column: Keys) -> Matrix:
+        assert isinstance(column, Categories)
+        positions, count = map(self.position, column.labels), len(self)
+        return by_label(column, [count if position is None else position for position in positions])
+
+
+class _Labels(frozenset[str]):
+    def __add__(self, other: _Labels) -> _Labels:
+        return _Labels(self | other)
+
+
+Index = ValueIndex | LabelIndex
+Distinct = ValueIndex | _Labels
+
+
+def distinct(keys: Keys) -> Distinct:
+    """What occurs in some rows. Two of these add up."""
+    if isinstance(keys, Matrix):
+        return ValueIndex.of(keys)
+    return _Labels(compress(keys.labels, sizes_of(keys.codes, len(keys.labels))))
+
+
+def index_of(name: str, found: Distinct, order: Sequence[str] = ()) -> Index:
+    if isinstance(found, _Labels):
+        return LabelIndex(Levels.of(found, order).labels)
+    if max(-found.values[0, 0], found.values[-1, 0]) >= FIRST_INEXACT:
+        raise PureregError(
+            f"{quoted(name)} has numbers so large that floats cannot keep its levels apart. "
+            "Convert the column to text."
+        )
+    return found
+
+
+class Grouping(NamedTuple):
+    """One effect's levels: those of a column, or the combinations that several have."""
+
+    name: str
+    columns: Sequence[int]  # positions in `Design.absorbed`
+    indexes: Sequence[Index]  # of each column
+    combinations: ValueIndex | None = None
+
+    @classmethod
+    def of(cls, nodes: Sequence[Node], term: Term, indexes: Sequence[Index]) -> Grouping:
+        """From the nodes and the indexes of all absorbed columns."""
+        name, columns = ":".join(part.spelled() for part in term), list(map(nodes.index, term))
+        return cls(name, columns, [indexes[column] for column in columns])
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.indexes[0] if self.combinations is None else self.combinations)
+
+    def joint_codes(self, keys: Sequence[Keys]) -> Matrix:
+        """The columns' codes as the digits of one number. Each digit has room for "unknown"."""
+        joint = self.indexes[0].codes(keys[self.columns[0]])
+        for column, index in zip(self.columns[1:], self.indexes[1:]):
+            joint = joint * (len(index) + 1) + index.codes(keys[column])
+        return joint
+
+    def codes(self, keys: Sequence[Keys]) -> Matrix:
+        joint = self.joint_codes(keys)
+        return joint if self.combinations is None else self.combinations.codes(joint)
+
+    def labels(self) -> list[str]:
+        if self.combinations is None:
+            return self.indexes[0].labels
+        rest, parts = list(map(int, self.combinations.values.column())), []
+        for index in reversed(self.indexes):
+            labels, base = index.labels, len(index) + 1
+            parts.append([labels[joint % base] for joint in rest])
+            rest = [joint // base for joint in rest]
+        return list(map(":".join, zip(*reversed(parts))))
+
+    def label_in(self, keys: Sequence[Keys], row: int) -> str:
+        return ":".join(_label_in(keys[column], row) for column in self.columns)
+
+
+def _label_in(column: Keys, row: int) -> str:
+    if isinstance(column, Matrix):
+        return number_label(float(column[row, 0]))
+    return column.labels[int(column.codes[row, 0])]

@@ -208,6 +208,7 @@ def test_arrays_with_a_missing_value(backend):
         table = model.effects(rows)
         assert table.column("estimate") == pytest.approx(margins.margeff)
         assert table.column("std_error") == pytest.approx(margins.margeff_se)
+        assert model.effects(rows, "x1", by="x2").column("group") == ["0", "1"]
 
 
 def test_a_number_that_is_0_or_1_only_in_these_rows_keeps_its_slope():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from purereg.errors import listed
+from purereg.errors import counted, listed
 from purereg.model.coefficients import Coefficients
 from purereg.model.saved import Saved
 from purereg.questions.wald import omission_test, why_untested
@@ -30,7 +30,7 @@ def anova(saved: Saved) -> Table:
         Column("statistic", "F" if df else "χ²", statistic),
         Column("p_value", "p-value", p_value),
     ]
-    against = f", against {df:,} degrees of freedom" if df else ""
+    against = f", against {counted(df, 'degree')} of freedom" if df else ""
     footer = "\n".join([f"Wald tests of type II{against}.", *saved.report.about_errors()])
     table = Table(shown, rows, footer=footer, overall={"df_residual": df})
     table.notes += _notes(saved, coefficients, table)

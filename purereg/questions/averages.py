@@ -72,12 +72,12 @@ class Averaging(NamedTuple):
         self, entries: Sequence[Entry], labels: list[Column], what: str, with_tests: bool = True
     ) -> Table:
         """`what` says what the estimates are, and is followed by the response's name."""
-        predictor, rows, unknown = self.saved.predictor, [], dict[str, list[str]]()
+        predictor, rows, unknown = self.saved.predictor, [], dict[str, dict[str, None]]()
         entries = list(self._checked(entries))
         errors = std_errors(predictor, [average.gradient for _, average in entries])
         for (names, average), error in zip(entries, errors):
             if average.problem:
-                unknown.setdefault(average.problem, []).append(_spelled(names))
+                unknown.setdefault(average.problem, {})[_spelled(names)] = None
             known = tested(average.value, error, predictor.df, self.level)
             rows.append(names | (UNKNOWN if average.problem else known))
         columns = list(labels)
@@ -87,18 +87,20 @@ class Averaging(NamedTuple):
             columns.append(Column("class", "Class", is_label=True))
         columns += estimate_columns(predictor, self.level, with_tests)
         notes = list(self._notes())
-        notes += [f"There is no estimate for {listed(n, 4)}: {why}." for why, n in unknown.items()]
+        for problem, spellings in unknown.items():
+            notes.append(f"There is no estimate for {listed(list(spellings), 4)}: {problem}.")
         over = counted(self.tally.used, "row")
         footer = [f"{what} {self._response()}, over {over}.", *self.saved.report.about_errors()]
         return Table(columns, rows, notes, "\n".join(footer))
 
     def _checked(self, entries: Sequence[Entry]) -> Iterator[Entry]:
         estimability = Estimability(self.saved.predictor)
-        broken = f"that would break the dependency of {listed(self.saved.report.aliased, 4)} on "
+        dropped = listed(self.saved.report.aliased, 4)
+        broken = f"that would break the dependency of {dropped} on other terms"
         for labels, average in entries:
-            if not average.problem and not estimability.holds_for(average.gradient):
-                average = Average(problem=broken + "other terms")
-            yield Entry(labels, Average(problem=average.problem) if average.problem else average)
+            if average.problem or not estimability.holds_for(average.gradient):
+                average = Average(problem=average.problem or broken)
+            yield Entry(labels, average)
 
     def _response(self) -> str:
         report = self.saved.report

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from purereg.access import Access, reading
 from purereg.algebra import Backend, Matrix
+from purereg.data.cells import number_label
 from purereg.data.chunk import MISSING, Chunk
 from purereg.design.levels import Levels
 from purereg.design.preparation import prepare
@@ -108,7 +109,7 @@ def _samples(
         usable = chunk if batch.kept is None else chunk.take(batch.kept)
         return iter([("", Sample(predictor, usable, batch))]), tally
 
-    labels, groups = chunk.verbatim[by], dict[str, list[float]]()
+    labels, groups = _labels(chunk, by), dict[str, list[float]]()
     for row in range(chunk.size) if batch.kept is None else map(int, batch.kept.column()):
         groups.setdefault(labels[row].strip(), []).append(float(row))
     _check_count(len(groups))
@@ -122,6 +123,13 @@ def _samples(
         return Sample(predictor, own, prepare(own, predictor.design, backend)[0])
 
     return ((label, sample(rows)) for label, rows in groups.items()), tally
+
+
+def _labels(chunk: Chunk, name: str) -> list[str]:
+    """An array has no text of its own."""
+    if name in chunk.verbatim:
+        return chunk.verbatim[name]
+    return ["" if math.isnan(x) else number_label(x) for x in chunk.columns[name].column()]
 
 
 def _totals(label: str, sample: Sample, wanted: Sequence[Wanted]) -> Totals:

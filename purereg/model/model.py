@@ -167,9 +167,11 @@ class Model(Applied):
         inputs: Sequence[str] = (),
         **options: Any,
     ) -> Figure:
-        """A matplotlib figure: fit, surface, residuals, cost, path or roc.
+        """A matplotlib figure of the given `kind`, or else of the one that suits the model.
 
-        Without `kind`, the one that suits the model. `inputs` names the columns along the axes.
+        The kinds are fit, surface, effects, coefficients, residuals, roc, calibration, learning,
+        cost and path. `inputs` names the columns to show. To compare coefficients, pass another
+        model or a list of them in place of the data.
         """
         from purereg.plots import plot
 

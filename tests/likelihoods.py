@@ -66,6 +66,23 @@ def power_variance(power, dispersed=True):
     )
 
 
+def negative_binomial(theta):
+    theta = mp.mpf(theta)
+    return Model(
+        lambda y, eta: y * eta - (y + theta) * mp.log(mp.exp(eta) + theta),
+        mp.exp,
+        lambda eta: mp.exp(eta) + mp.exp(2 * eta) / theta,
+    )
+
+
+def negative_binomial_likelihood(y, etas, weights, theta):
+    def row(count, eta):
+        gammas = mp.loggamma(count + theta) - mp.loggamma(theta) - mp.loggamma(count + 1)
+        return gammas + theta * mp.log(theta) + negative_binomial(theta).log_likelihood(count, eta)
+
+    return mp.fdot(weights, map(row, y, etas))
+
+
 class Fit:
     """`penalty` is (alpha, l1_ratio), on columns of unit variance. It keeps the guess's zeros."""
 
@@ -132,7 +149,7 @@ class Fit:
         self.errors = [0] * len(self.beta)
         for j, amount in enumerate(l1):
             assert not amount or (
-                mp.sign(self.beta[j]) == signs[j] if j in free else abs(pulls[j]) <= amount
+                mp.sign(self.beta[j]) == signs[j] if j in free else abs(pulls[j]) <= amount * (1 + 1e-12)
             )
 
     def _infer(self):

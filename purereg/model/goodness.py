@@ -82,12 +82,11 @@ def _of_deviance(
     report: Report, estimate: Estimate, predictor: Predictor
 ) -> dict[str, float | None]:
     null, slopes = estimate.deviance + estimate.explained, report.df_model
-    measures = {
-        "deviance": estimate.deviance,
-        "null_deviance": null,
-        "pseudo_r_squared": estimate.explained / null if null > 0 else None,
-        "dispersion": estimate.dispersion,
-    }
+    measures = {"deviance": estimate.deviance, "dispersion": estimate.dispersion}
+    if not math.isfinite(null):
+        return measures
+    measures["null_deviance"] = null
+    measures["pseudo_r_squared"] = estimate.explained / null if null > 0 else None
     if slopes and predictor.dispersion and predictor.robust is None and not report.absorbed:
         fall = estimate.explained / predictor.dispersion
         measures["deviance_p_value"] = (

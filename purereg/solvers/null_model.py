@@ -17,10 +17,15 @@ from purereg.solvers.likelihood import Likelihood
 from purereg.solvers.newton import Unpenalized, maximize
 from purereg.solvers.survey import Survey
 
+# Down an exponential, a step of Newton's method moves the linear predictor by only 1.
+_REACH = 16.0
+# With offsets further apart than this, no one intercept gives means that a deviance can hold.
+_WIDEST_OFFSETS = 500.0
+
 
 class NullModel(NamedTuple):
     coefficients: list[Number]  # for all the positions of the full model
-    deviance: float
+    deviance: float  # infinite if it cannot be computed
 
 
 def fit_null_model(survey: Survey, family: Family) -> NullModel:
@@ -30,14 +35,28 @@ def fit_null_model(survey: Survey, family: Family) -> NullModel:
     likelihood = Likelihood(survey.stream.where(_without_terms), matrix, family)
     intercepts: list[Number] = [0.0] * family.outputs
     if design.intercept:
-        intercepts = [eta - totals.largest_offset for eta in _linked_means(survey)]
+        intercepts = list(_linked_means(survey))
+    least, largest = totals.offset_range
+    is_held = largest - least < _WIDEST_OFFSETS
     if design.intercept and design.terms.offset is not None:
+        centre = float(intercepts[0])
+        intercepts = [_bisect(likelihood, centre - largest, centre - least)]
         rows = survey.stream.tally.used
-        convergence = Convergence([1.0] * family.outputs, rows, totals.weight, unbounded_gain=0.0)
-        intercepts = maximize(likelihood.at(intercepts), Unpenalized(()), convergence).coefficients
-    deviance = likelihood.summed(intercepts, family.deviance)
+        convergence = Convergence([1.0], rows, totals.weight, unbounded_gain=0.0)
+        if is_held:
+            start = likelihood.at(intercepts)
+            intercepts = maximize(start, Unpenalized(()), convergence).coefficients
+    deviance = likelihood.summed(intercepts, family.deviance) if is_held else math.inf
     slopes = [0.0] * (survey.columns.size - 1)
     return NullModel([b for intercept in intercepts for b in (intercept, *slopes)], deviance)
+
+
+def _bisect(likelihood: Likelihood, low: float, high: float) -> float:
+    """Come within reach of the intercept at which the likelihood stops rising."""
+    while high - low > _REACH and low < (middle := (low + high) / 2) < high:
+        _, (slope,) = likelihood.gradient([middle])
+        low, high = (middle, high) if slope >= 0 else (low, middle)
+    return low
 
 
 def _linked_means(survey: Survey) -> list[float]:

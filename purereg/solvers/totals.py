@@ -20,14 +20,14 @@ class Totals(NamedTuple):
     weight: float
     means: list[float]  # weighted, of each column of the response
     likelihood_sums: Sequence[float]
-    largest_offset: float
+    offset_range: tuple[float, float]
 
     @classmethod
     def over(cls, stream: Stream, family: Family) -> Totals:
         totals = stream.reduce(partial(_sums, family))
         stream.tally.check_fit(stream.design)
-        weight, sums, likelihood_sums, largest_offset = totals
-        return cls(weight, [total / weight for total in sums], likelihood_sums, largest_offset)
+        weight, sums, likelihood_sums, (below, above) = totals
+        return cls(weight, [total / weight for total in sums], likelihood_sums, (-below, above))
 
 
 def _sums(family: Family, batch: Batch) -> tuple[Any, ...]:
@@ -35,8 +35,8 @@ def _sums(family: Family, batch: Batch) -> tuple[Any, ...]:
     shares = outcomes.shares
     sums = tuple(shares.total(shares.y[:, j]) for j in range(family.outputs))
     offset = batch.sides.get(Side.OFFSET)
-    largest_offset = Largest(0.0) if offset is None else Largest.of(offset)
-    return shares.weight, sums, family.likelihood_sums(outcomes), largest_offset
+    reach = (Largest(0.0),) * 2 if offset is None else (Largest.of(-offset), Largest.of(offset))
+    return shares.weight, sums, family.likelihood_sums(outcomes), reach
 
 
 def with_classes(stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any) -> Family:

@@ -149,7 +149,9 @@ class Fit:
         self.errors = [0] * len(self.beta)
         for j, amount in enumerate(l1):
             assert not amount or (
-                mp.sign(self.beta[j]) == signs[j] if j in free else abs(pulls[j]) <= amount * (1 + 1e-12)
+                mp.sign(self.beta[j]) == signs[j]
+                if j in free
+                else abs(pulls[j]) <= amount * (1 + 1e-12)
             )
 
     def _infer(self):

@@ -37,7 +37,7 @@ def design(data):
 
 
 def exact_multinomial(data, guess, ridge=0):
-    """Newton's method in 80 digits. Gives the coefficients, their covariance and each row's score."""
+    """Newton's method in 80 digits. Gives coefficients, their covariance and the rows' scores."""
     rows, actual = design(data).tolist(), np.unique(data["y"], return_inverse=True)[1]
     size, outputs = len(guess), len(guess) // 3
     spreads = [0, *(np.cov(c, aweights=data["w"], ddof=0) for c in design(data).T[1:])] * outputs

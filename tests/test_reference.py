@@ -121,6 +121,13 @@ MODELS = [
     *(f"family-{name}" for name in ("poisson", "quasipoisson", "negbin", "tweedie", "gamma")),
     *(f"family-trials-{link}" for link in ("logit", "probit", "cloglog")),
     "family-multinomial",
+    "question-anova",
+    "question-anova-robust",
+    "question-where",
+    "question-effects",
+    "question-natural-spline",
+    "question-b-spline",
+    "question-hac",
 ]
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, TweedieRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +23,13 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [Regressor(), Classifier(), Regressor(alpha=0.01), Classifier(alpha=0.01)],
+    [
+        Regressor(),
+        Classifier(),
+        Regressor(alpha=0.01),
+        Classifier(alpha=0.01),
+        Regressor(family="gamma"),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
@@ -54,3 +61,28 @@ def test_parameters_may_be_numpy_values(tmp_path):
     regressor = Regressor(**options).fit(X, Y)
     assert regressor.coef_ == pytest.approx(np.linalg.lstsq(X, Y)[0])
     regressor.model_.save(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(("family", "power"), [("poisson", 1), ("tweedie", 1.5), ("gamma", 2)])
+def test_families_of_amounts(family, power):
+    amounts = np.exp(Y / Y.std())
+    peer = TweedieRegressor(power=power, alpha=0, solver="newton-cholesky", tol=1e-12)
+    ours = Regressor(family=family, power=power).fit(X, amounts)
+    assert ours.predict(X) == pytest.approx(peer.fit(X, amounts).predict(X), rel=1e-8)
+    assert ours.coef_ == pytest.approx(peer.coef_, rel=1e-8)
+
+
+def test_a_link_for_two_classes():
+    expected = sm.Probit(CLASSES, sm.add_constant(X)).fit(disp=0).predict()
+    assert Classifier(link="probit").fit(X, CLASSES).predict_proba(X)[:, 1] == pytest.approx(
+        expected
+    )
+
+
+def test_any_number_of_classes():
+    classes = np.random.default_rng(0).choice([f"class {n}" for n in range(12)], len(X))
+    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(X, classes)
+    ours = Classifier(backend="numpy").fit(X, classes)
+    assert ours.predict_proba(X) == pytest.approx(peer.predict_proba(X))
+    assert ours.coef_ == pytest.approx(peer.coef_ - peer.coef_[0], abs=1e-7)
+    assert ours.predict(X).tolist() == peer.predict(X).tolist()

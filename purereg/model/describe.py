@@ -105,6 +105,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         absorbed=absorbed and dict(zip(absorbed.names, absorbed.counts)),
         alpha=estimate.alpha,
         l1_ratio=options.penalty.l1_ratio if estimate.alpha else None,
+        standardize=options.penalty.standardize if estimate.alpha else None,
         cross_validation=path and _cross_validation(path),
         unpenalized=options.penalty.unpenalized_names or None,
         fold_by=design.sides.get(Side.FOLD_BY),

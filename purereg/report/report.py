@@ -106,6 +106,7 @@ class Report(NamedTuple):
     # Of a penalty, and of held-out rows.
     alpha: float | None = None
     l1_ratio: float | None = None
+    standardize: bool | None = None
     unpenalized: list[str] | None = None
     fold_by: str | None = None
     cross_validation: CrossValidation | None = None

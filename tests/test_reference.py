@@ -121,13 +121,9 @@ MODELS = [
     *(f"family-{name}" for name in ("poisson", "quasipoisson", "negbin", "tweedie", "gamma")),
     *(f"family-trials-{link}" for link in ("logit", "probit", "cloglog")),
     "family-multinomial",
-    "question-anova",
-    "question-anova-robust",
-    "question-where",
-    "question-effects",
-    "question-natural-spline",
-    "question-b-spline",
-    "question-hac",
+    *(f"question-{name}" for name in ("anova", "anova-robust", "where", "effects", "hac")),
+    *(f"question-{name}-spline" for name in ("natural", "b")),
+    *(f"panel-{name}" for name in ("two-way", "clustered", "two-clusters", "poisson")),
 ]
 
 

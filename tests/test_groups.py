@@ -155,6 +155,7 @@ def test_groups_side_by_side_report_as_if_alone(backend, side_by_side, formula, 
     assert side_by_side[0] >= 8
     check_as_alone(groups, records, formula, backend=backend, **options)
     copied = pickle.loads(pickle.dumps(groups))
+    assert groups.table().to_dict() == copied.table().to_dict()
     for group, model in groups.items():
         assert model.coefficients == copied[group].coefficients
         assert model.std_errors == copied[group].std_errors

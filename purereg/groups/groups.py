@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -66,7 +66,13 @@ class Groups(Applied, Mapping[Any, Model]):
         return found
 
     def __iter__(self) -> Iterator[Any]:
-        return (key for group, key in enumerate(self._roster.keys) if group not in self._errors)
+        return iter(self._by_key)
+
+    def items(self) -> ItemsView[Any, Model]:
+        return self._by_key.items()
+
+    def values(self) -> ValuesView[Model]:
+        return self._by_key.values()
 
     def __len__(self) -> int:
         return len(self._outcomes) - len(self._errors)
@@ -113,6 +119,11 @@ class Groups(Applied, Mapping[Any, Model]):
         )
 
     @cached_property
+    def _by_key(self) -> dict[Any, Model]:
+        outcomes = zip(self._roster.keys, self._outcomes)
+        return {key: found for key, found in outcomes if not isinstance(found, str)}
+
+    @cached_property
     def _models(self) -> dict[int, Saved]:
         return {g: m._saved for g, m in enumerate(self._outcomes) if not isinstance(m, str)}
 
@@ -126,7 +137,8 @@ class Groups(Applied, Mapping[Any, Model]):
 
     @property
     def _split(self) -> Holdout:
-        return Holdout()  # each group's rows are dealt by themselves
+        """Which says what to read. Each group's rows are then dealt by its own."""
+        return next(iter(self._models.values())).split
 
     @property
     def _rows_used(self) -> int:
@@ -143,8 +155,8 @@ class Groups(Applied, Mapping[Any, Model]):
     def _report(self) -> GroupsReport:
         from purereg.groups.report import GroupsReport
 
-        reports = {group: saved.report for group, saved in self._models.items()}
-        return GroupsReport(self._roster, reports, self._errors, self._notes, self._rows)
+        models = {g: found for g, found in enumerate(self._outcomes) if not isinstance(found, str)}
+        return GroupsReport(self._roster, models, self._errors, self._notes, self._rows)
 
     @property
     def _router(self) -> Router:

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from purereg.errors import counted, one_line, quoted
+from purereg.groups.briefs import brief_of
 from purereg.groups.roster import Roster
+from purereg.model.model import Model
 from purereg.report.numbers import readable, whole
-from purereg.report.report import Report
+from purereg.report.report import Report, Term
 from purereg.report.scores import score_table
 from purereg.report.summary import coefficient_table
 from purereg.report.tables import Column, Section, Table
@@ -24,24 +26,28 @@ _GOODNESS = {
     "aic": "AIC",
 }
 _ROWS = Column("n_used", "Rows", whole)
-# Past this many groups with the same note, the others are only counted.
+# Of the groups that share a note, this many are named.
 _MOST_NOTED = 20
 
 
 class GroupsReport(NamedTuple):
-    """Reports and errors go by their group's position in the roster."""
+    """Models and errors go by their group's position in the roster."""
 
     roster: Roster
-    reports: Mapping[int, Report]
+    models: Mapping[int, Model]
     errors: Mapping[int, str]
     shared_notes: Sequence[str]
     n_rows: int
+
+    @property
+    def reports(self) -> dict[int, Report]:
+        return {group: model._saved.report for group, model in self.models.items()}
 
     def to_dict(self) -> dict[str, Any]:
         groups = [
             {"group": key, "error": self.errors[group]}
             if group in self.errors
-            else {"group": key, **self.reports[group].to_dict()}
+            else {"group": key, **self.models[group].to_dict()}
             for group, key in enumerate(self.roster.keys)
         ]
         notes = list(self.shared_notes)
@@ -49,16 +55,16 @@ class GroupsReport(NamedTuple):
 
     def table(self, notes: Sequence[str] = ()) -> Table:
         """A row for each term of each group."""
-        columns: list[Column] = []
-        rows = []
-        for group, report in self.reports.items():
-            own = coefficient_table(report)
-            columns = max(columns, own.columns, key=len)  # a group may lack standard errors
-            key = self.roster.keys[group]
-            rows += [{"group": key, **row, "n_used": report.n_used} for row in own.rows]
+        briefs = {group: brief_of(model) for group, model in self.models.items()}
+        fullest = max(briefs, key=lambda group: _fullness(briefs[group].terms))
+        columns = coefficient_table(self.models[fullest]._saved.report).columns
         labelled = [c._replace(is_label=c.is_label or c.key == "class") for c in columns]
-        absent = dict.fromkeys(column.key for column in columns)
-        rows = [row | {key: None for key in absent if key not in row} for row in rows]
+        keys, rows = self.roster.keys, []
+        for group, (terms, used, _) in briefs.items():
+            rows += [{"group": keys[group], **term.to_dict(), "n_used": used} for term in terms]
+        for column in columns:
+            for row in rows:
+                row.setdefault(column.key, None)
         return Table([Column("group", self.roster.column), *labelled, _ROWS], rows, notes)
 
     def sections(self) -> list[Section]:
@@ -78,8 +84,8 @@ class GroupsReport(NamedTuple):
             for group, error in self.errors.items()
         ]
         noted: dict[str, list[int]] = {}
-        for group, report in self.reports.items():
-            for note in report.notes:
+        for group, model in self.models.items():
+            for note in brief_of(model).notes:
                 noted.setdefault(note, []).append(group)
         own = [
             f"In {self._named(groups)}: {note}"
@@ -89,7 +95,7 @@ class GroupsReport(NamedTuple):
         return [*self.shared_notes, *failures, *own]
 
     def _named(self, groups: list[int]) -> str:
-        if len(groups) == len(self.reports) > 1:
+        if len(groups) == len(self.models) > 1:
             return "every group"
         names = ", ".join(quoted(self.roster.labels[group]) for group in groups[:_MOST_NOTED])
         more = f" and {len(groups) - _MOST_NOTED:,} more" if len(groups) > _MOST_NOTED else ""
@@ -127,6 +133,11 @@ class GroupsReport(NamedTuple):
         measures.append(Column("baselines", "Baselines", is_label=True))
         shown = [c for c in measures if any(row[c.key] not in (None, "") for row in rows)]
         return Table([Column("group", self.roster.column), _ROWS, *shown], rows)
+
+
+def _fullness(terms: list[Term]) -> tuple[bool, int]:
+    """A group may lack standard errors, or even terms."""
+    return any(term.std_error is not None for term in terms), len(terms)
 
 
 def _some(count: int, total: int, noun: str) -> str:

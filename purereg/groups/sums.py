@@ -23,7 +23,8 @@ class GroupSums(NamedTuple):
     """Each matrix is a column with a row for each group. Z is [1, variables and y − centres]."""
 
     rows: Matrix
-    log_weights: Matrix
+    sizes: list[float]  # the same, as a list
+    log_weights: list[float]
     centres: list[Matrix]
     products: list[list[Matrix]]  # ZᵀWZ
     left_out: dict[int, Tally]  # for the groups that have rows which cannot be used
@@ -48,13 +49,13 @@ class GroupSums(NamedTuple):
         for piece in pieces:
             for group, tally in piece.left_out.items():
                 left_out[group] = left_out.get(group, Tally()) + tally
-        return cls(rows, log_weights, centres, products, left_out)
+        return cls(rows, rows.column(), log_weights.column(), centres, products, left_out)
 
     def tally(self, group: int) -> Tally:
         tally = Tally()
-        tally.rows = tally.used = int(self.rows[group, 0])
-        tally.log_weights = self.log_weights[group, 0]
-        return tally + self.left_out.get(group, Tally())
+        tally.rows = tally.used = int(self.sizes[group])
+        tally.log_weights = self.log_weights[group]
+        return tally + self.left_out[group] if group in self.left_out else tally
 
 
 class _Rows(NamedTuple):

@@ -18,16 +18,19 @@ from purereg.design.moments import Moments
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.design.tally import Tally
-from purereg.errors import PureregError
+from purereg.errors import PureregError, worded
 from purereg.execution.shard import Holdout
+from purereg.groups.briefs import Brief, Briefed
 from purereg.groups.loads import Load
 from purereg.groups.singly import GroupFit
 from purereg.groups.sums import GroupSums
 from purereg.groups.systems import Systems, all_of, dot
+from purereg.inference.distributions import critical_value, two_sided_p
 from purereg.model.describe import Findings
 from purereg.model.model import Model
 from purereg.model.saved import Saved
 from purereg.options import FitOptions
+from purereg.report.report import Term
 from purereg.solvers.closed_form import closed_form
 from purereg.solvers.least_squares import estimate_of
 from purereg.solvers.settle import settle_in_floats
@@ -75,6 +78,7 @@ class _Solved:
     def __init__(self, sums: GroupSums, fit: GroupFit) -> None:
         self.fit, self._sums, self._design = fit, sums, fit.bound.design
         self._context = copy_context()  # so that notes are worded for this caller
+        self._notes = list(map(worded, fit.bound.notes))
         first = 0 if self._design.intercept else 1
         self.names = Columns(self._design, []).names[first:]
         systems = Systems.of([row[first:] for row in sums.products[first:]])
@@ -106,9 +110,17 @@ class _Solved:
             estimate, None, fit.options, fit.backend.name, [tally], Holdout(), fit.bound.notes
         )
         saved = findings.saved()
-        known = zip(saved.report.terms, self.coefficients[group], self.std_errors[group])
-        terms = [term._replace(coefficient=b, std_error=error) for term, b, error in known]
-        return saved._replace(report=saved.report._replace(terms=terms))
+        return saved._replace(report=saved.report._replace(terms=self.brief(group).terms))
+
+    def brief(self, group: int) -> Brief:
+        tally, level = self._sums.tally(group), self.fit.options.inference.level
+        df = tally.used - len(self.names)
+        reach = critical_value(level, df)
+        terms = [
+            Term(name, b, se, b / se, two_sided_p(b / se, df), b - reach * se, b + reach * se)
+            for name, b, se in zip(self.names, self.coefficients[group], self.std_errors[group])
+        ]
+        return Brief(terms, tally.used, [*self._notes, *tally.left_out()])
 
     def _moments_and_centres(self, group: int) -> tuple[Moments, list[float]]:
         *products, centres = (rows[group] for rows in self._by_group)
@@ -134,10 +146,14 @@ class _Solved:
         return True
 
 
-class _SolvedModel(Model):
+class _SolvedModel(Briefed):
     def __init__(self, solved: _Solved, group: int) -> None:
         super().__init__(partial(solved.saved, group), solved.fit.backend, (), solved.fit.files)
         self._solved, self._group = solved, group
+
+    @cached_property
+    def _brief(self) -> Brief:
+        return self._solved.brief(self._group)
 
     @property
     def coefficients(self) -> dict[str, Any]:

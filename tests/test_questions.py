@@ -240,6 +240,16 @@ def test_other_rows_with_the_same_classes_are_told_apart():
     assert "rows, values or weights differ" in table.notes[0]
 
 
+def test_large_fits_that_start_from_some_of_their_rows():
+    data = sample(300_000)
+    X, y = data[["x", "z"]].to_numpy(), data.yes.to_numpy()
+    small = purereg.fit_arrays(X[:, :1], y, family="binomial", backend="numpy")
+    large = purereg.fit_arrays(X[::-1], y[::-1], family="binomial", backend="numpy")
+    assert small.compare(large).rows[1]["df"] == 1
+    other = purereg.fit_arrays(X, np.append(y[:-1], 1 - y[-1]), family="binomial", backend="numpy")
+    assert "values or weights differ" in small.compare(other).notes[0]
+
+
 def test_saved_models_are_compared(tmp_path):
     paths = [tmp_path / "small.json", tmp_path / "large.json"]
     for path, formula in zip(paths, ["y ~ year", "y ~ year + year^2"]):

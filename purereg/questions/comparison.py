@@ -14,7 +14,7 @@ from purereg.report.report import Report, finite
 from purereg.report.summary import shortened_formula
 from purereg.report.tables import Column, Table
 
-# Two fits of one null model agree to this share of its deviance.
+# Two fits of one model agree to this share of its deviance.
 _SAME_DEVIANCE = 1e-8
 
 
@@ -80,13 +80,15 @@ def _tested(first: Saved, second: Saved, models: Sequence[Saved]) -> tuple[str, 
     if reason := next(_obstacles(small, large), None):
         raise _Untestable(reason)
     df = large.predictor.rank - small.predictor.rank
+    if _fits_worse(large.report, small.report):
+        raise _Untestable("the larger model fits worse, so their rows must differ")
     if large.predictor.robust is not None:
         return "Wald F" if large.predictor.df else "Wald χ²", _wald(small, large, df)
     if large.predictor.df is None:
-        falls = [model.report.log_likelihood for model in (large, small)]
-        if falls[0] is None or falls[1] is None:
+        lower, higher = small.report.log_likelihood, large.report.log_likelihood
+        if lower is None or higher is None:
             raise _Untestable("their likelihoods are not known")
-        return "χ²", Joint.of(max(2 * (falls[0] - falls[1]), 0.0), df, None)
+        return "χ²", Joint.of(max(2 * (higher - lower), 0.0), df, None)
     # As in R, the largest model that holds them both gives the dispersion.
     holding = (model for model in models if not any(_obstacles(large, model)))
     largest = max([large, *holding], key=lambda model: model.predictor.rank).report
@@ -94,6 +96,14 @@ def _tested(first: Saved, second: Saved, models: Sequence[Saved]) -> tuple[str, 
     if before is None or after is None or not largest.dispersion:
         raise _Untestable("there is no residual variance to test against")
     return "F", Joint.of(max(before - after, 0.0) / largest.dispersion, df, largest.df_residual)
+
+
+def _fits_worse(large: Report, small: Report) -> bool:
+    """Deviances under different values of θ are not on one scale."""
+    before, after = _deviance(small), _deviance(large)
+    if before is None or after is None or small.theta != large.theta:
+        return False
+    return after > before * (1 + _SAME_DEVIANCE)
 
 
 def _wald(small: Saved, large: Saved, df: int) -> Joint:

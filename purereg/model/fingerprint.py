@@ -41,7 +41,7 @@ def agree(first: Fingerprint, second: Fingerprint) -> bool:
 def _is_of_sample(estimate: Estimate) -> bool:
     """A large fit in memory may start from some of its rows, whose sums depend on their order."""
     is_weighted = {Side.WEIGHTS, Side.TRIALS} & estimate.matrix.design.sides.keys()
-    return not is_weighted and estimate.moments.weight < estimate.rows
+    return not is_weighted and round(estimate.moments.weight) < estimate.rows
 
 
 def _of_response(estimate: Estimate) -> Iterator[tuple[str, list[float]]]:

@@ -19,6 +19,7 @@ import on_arrays  # noqa: E402
 import on_backends  # noqa: E402
 import on_features  # noqa: E402
 import on_files  # noqa: E402
+import on_groups  # noqa: E402
 import on_scale  # noqa: E402
 from harness import heading  # noqa: E402
 
@@ -27,6 +28,7 @@ RATIOS = [
     *(on_arrays.shapes, on_arrays.layouts, on_arrays.precision, on_arrays.descent),
     *(on_features.logistic, on_features.penalties, on_features.formulas),
     *(on_features.many_levels, on_features.applying),
+    on_groups.groups,
 ]
 OTHERS = [
     on_backends.every_backend,

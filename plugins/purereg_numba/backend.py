@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
-from purereg_numba import logistic, moments, precise, rowwise, small
+from purereg_numba import groups, logistic, moments, precise, rowwise, small
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NUMPY, NumpyBackend
 
@@ -56,9 +56,18 @@ class NumbaBackend(NumpyBackend):
     def group_sums(self, panels: Panels, codes: Matrix, count: int, precise: bool) -> list[Matrix]:
         held = [NUMPY.source(panel) for panel in panels]
         table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
-        groups = np.require(NUMPY.positions(codes), None, ("C", "W"))
-        parts = rowwise.group_sums(table, groups, count)
+        positions = np.require(NUMPY.positions(codes), None, ("C", "W"))
+        parts = rowwise.group_sums(table, positions, count)
         return list(map(self.wrap, parts if precise else [parts[0] + parts[1]]))
+
+    def group_moments(
+        self, panels: Panels, codes: Matrix, centres: Matrix, weights: Matrix | None
+    ) -> Matrix:
+        held = [NUMPY.source(panel) for panel in panels]
+        table = column_table(held, [0.0] * centres.shape[1])
+        positions = np.require(NUMPY.positions(codes), None, ("C", "W"))
+        factors = _NONE if weights is None else self._flat(weights)
+        return self.wrap(groups.moments(table, positions, self._rows(centres), factors))
 
     def logistic(
         self, logits: Matrix, outcomes: Matrix, weights: Matrix | None

@@ -29,6 +29,19 @@ def transposed_linear(backend: Backend, panels: Panels, shift: Shift, values: Ma
     return backend.stack(sums).T
 
 
+def group_moments(
+    backend: Backend, panels: Panels, codes: Matrix, centres: Matrix, weights: Matrix | None
+) -> Matrix:
+    """For each code, the upper triangle of ZᵀWZ by rows, with Z = [1, panels − its centres]."""
+    columns = [panel[:, j].with_backend(backend) for panel in panels for j in range(panel.shape[1])]
+    z = [column - backend.take(centres[:, j], codes) for j, column in enumerate(columns)]
+    wz = z if weights is None else [column * weights for column in z]
+    products = [z[i] * wz[j] for i in range(len(z)) for j in range(i, len(z))]
+    if weights is None:
+        return backend.group_sums([*z, *products], codes, len(centres), False)[0]
+    return backend.group_sums([weights, *wz, *products], codes, len(centres), False)[0][:, 1:]
+
+
 def erfcx(backend: Backend, column: Matrix) -> Matrix:
     """exp(x²) erfc(x), of numbers from 0 up."""
     return Matrix.from_columns([list(map(_erfcx, column.column()))]).on(backend)
@@ -70,6 +83,7 @@ def components(backend: Backend, starts: Matrix, ends: Matrix, count: int) -> Ma
 
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
+    "group_moments": group_moments,
     "erfcx": erfcx,
     "sparse_times": sparse_times,
     "components": components,

@@ -30,7 +30,10 @@ class Roster:
         numbers = None if declared else _whole_numbers(found)
         if numbers is None:
             return cls(column, Levels.of(found, declared).labels)
-        return cls(column, list(map(str, sorted(numbers))))
+        numbers.sort()
+        roster = cls(column, list(map(str, numbers)))
+        roster._numbers = numbers
+        return roster
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -38,7 +41,7 @@ class Roster:
     @cached_property
     def keys(self) -> Sequence[Any]:
         """Numbers, booleans or text. Numbers that one float would stand for stay text."""
-        values = _whole_numbers(self.labels) or values_of(self.labels)
+        values = self._numbers or values_of(self.labels)
         return values if len(set(values)) == len(values) else self.labels
 
     def position(self, label: str) -> int | None:
@@ -62,7 +65,11 @@ class Roster:
         return f"{suggestion(label, self.labels)}\nThe groups are {known}."
 
     def notes(self) -> list[str]:
-        return [] if _whole_numbers(self.labels) else list(self._levels.notes(self.column))
+        return [] if self._numbers else list(self._levels.notes(self.column))
+
+    @cached_property
+    def _numbers(self) -> list[int] | None:
+        return _whole_numbers(self.labels)
 
     @cached_property
     def _levels(self) -> Levels:

@@ -8,6 +8,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.optional import kernel
 from purereg.data.chunk import Chunk
 from purereg.design.design import Design
 from purereg.design.preparation import prepare
@@ -40,10 +41,10 @@ class GroupSums(NamedTuple):
         weight, log_weights = sums[width:] or (rows, rows * 0.0)
         centres = [total / weight if design.intercept else rows * 0.0 for total in sums[:width]]
 
-        padded = [Matrix.vstack([centre, Matrix.zeros(1)]) for centre in centres]
+        padded = Matrix.vstack([backend.stack(centres), Matrix.zeros(1, width)])
         found = merged(mapped(partial(_Rows.products, centres=padded), pieces))[:count]
         products = [[weight] * (width + 1) for _ in range(width + 1)]
-        for position, (i, j) in enumerate(_pairs(width), 1):
+        for position, (i, j) in enumerate(combinations_with_replacement(range(width + 1), 2)):
             products[i][j] = products[j][i] = found[:, position]
         left_out: dict[int, Tally] = {}
         for piece in pieces:
@@ -83,25 +84,12 @@ class _Rows(NamedTuple):
 
     def totals(self) -> Matrix:
         """The rows and each column's weighted sum. With weights, also theirs and their logs'."""
-        weights = self.weights
-        own = [] if weights is None else [weights, weights.apply("log")]
-        return self._sums([*self._weighted(self.columns), *own])
-
-    def products(self, centres: list[Matrix]) -> Matrix:
-        """The rows, and the sum for each of `_pairs`."""
-        take = self.groups.backend.take
-        z = [column - take(centre, self.groups) for column, centre in zip(self.columns, centres)]
-        wz = self._weighted(z)
-        pairs = _pairs(len(z))
-        return self._sums([wz[j - 1] * z[i - 1] if i else wz[j - 1] for i, j in pairs])
-
-    def _weighted(self, columns: list[Matrix]) -> list[Matrix]:
-        return columns if self.weights is None else [self.weights * column for column in columns]
-
-    def _sums(self, columns: list[Matrix]) -> Matrix:
+        columns, weights = self.columns, self.weights
+        if weights is not None:
+            columns = [*(weights * column for column in columns), weights, weights.apply("log")]
         return self.groups.backend.group_sums(columns, self.groups, self.codes, False)[0]
 
-
-def _pairs(width: int) -> list[tuple[int, int]]:
-    """The entries of the upper triangle of ZᵀWZ, but for the first, which is the total weight."""
-    return list(combinations_with_replacement(range(width + 1), 2))[1:]
+    def products(self, centres: Matrix) -> Matrix:
+        group_moments = kernel(self.groups.backend, "group_moments")
+        products: Matrix = group_moments(self.columns, self.groups, centres, self.weights)
+        return products

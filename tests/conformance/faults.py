@@ -70,6 +70,9 @@ DIMENSIONS = {
     "transposed_linear": rows("panels", "values")
     + columns("panels", blocks=WIDE_TILES)
     + columns("values"),
+    "group_moments": rows("panels", "codes", "weights")
+    + rows("centres", blocks=(4, 64, 256, 2**16))
+    + columns("panels", "centres", blocks=TILES[:2]),
     "logistic": rows("logits", "outcomes", "weights"),
     "descend": rows("gram", "target", "l1", "anchor", blocks=TILES),
     "sweep": rows("gram", "target", "l1", "start", blocks=TILES),
@@ -242,7 +245,8 @@ def count_faults(method):
     def several_panels(case):
         return isinstance(case.vector["arguments"]["panels"], dict)
 
-    for block in (1, 2, 32, 256) if main == "panels" else ():
+    panel_blocks = (1, 2, 16) if method == "group_moments" else (1, 2, 32, 256)
+    for block in panel_blocks if main == "panels" else ():
         yield Fault(method, f"only {block} panels", partial(first_panels, block), several_panels)
 
     def whole_runs(name, block, right, arguments):
@@ -263,9 +267,10 @@ def count_faults(method):
 
         return right(arguments | {name: changed(arguments[name], narrow)})
 
-    codes = {"take": "rows", "unique": "column", "group_sums": "codes"}.get(method)
+    by_group = dict.fromkeys(["group_sums", "group_moments"], "codes")
+    codes = ({"take": "rows", "unique": "column"} | by_group).get(method)
     for dtype in ("int8", "uint8", "int16", "uint16", "float32") if codes else ():
-        if (method, dtype) != ("group_sums", "float32"):  # no chunk has 2²⁴ groups
+        if (codes, dtype) != ("codes", "float32"):  # no chunk has 2²⁴ groups
             yield Fault(method, f"codes as {dtype}", partial(narrow_codes, codes, dtype))
 
 

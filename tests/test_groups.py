@@ -109,6 +109,9 @@ FITS = [
     ("p ~ x", {"family": "gamma", "weights": "w"}),
     ("k ~ x", {"family": "tweedie", "power": 1.5}),
     ("m ~ x", {"family": "multinomial"}),
+    ("y ~ x | firm", {}),
+    ("k ~ x | c + firm", {"family": "poisson", "cluster": "firm"}),
+    ("y ~ x", {"errors": "hac"}),
 ]
 
 
@@ -162,6 +165,14 @@ def test_groups_side_by_side_report_as_if_alone(backend, side_by_side, formula, 
         alone = purereg.fit(of(records, group), formula, **options)
         asked = {"data": records[10:14], "interval": "confidence"}
         assert model.predict(**asked) == close(alone.predict(**asked))
+
+
+@pytest.mark.parametrize(("formula", "options"), FITS)
+def test_no_option_is_lost_among_many_groups(formula, options):
+    records = table(groups=8, rows=40)
+    if "solver" not in options:  # with only numbers, more groups could be fitted side by side
+        formula = formula.replace(" + c", "").replace(" * c", "").replace("c + ", "")
+    check_as_alone(purereg.fit(records, formula, by="g", **options), records, formula, **options)
 
 
 def test_hard_groups_leave_the_others_and_keep_their_digits(backend, side_by_side):

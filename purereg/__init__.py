@@ -1,4 +1,4 @@
-"""Linear and logistic regression that is right on any data and runs wherever Python does.
+"""Linear and generalized linear regression that is right on any data and runs wherever Python does.
 
 model = purereg.fit("houses.csv", "price ~ area + town")
 print(model.summary())

@@ -74,7 +74,7 @@ def _ending_cleanly(ctx: click.Context) -> Iterator[None]:
 )
 @click.version_option(__version__, prog_name="purereg")
 def program() -> None:
-    """Linear and logistic regression that is right on any data.
+    """Linear and generalized linear regression that is right on any data.
 
     \b
     Example:

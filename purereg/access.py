@@ -14,9 +14,10 @@ from purereg.data.sources import array_source, open_source
 from purereg.design.design import Design
 from purereg.design.sides import Side
 from purereg.design.where import Where
+from purereg.errors import one_line, quoted
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout, Preparation
-from purereg.formula.nodes import CONSTANTS
+from purereg.formula.nodes import CONSTANTS, as_typed
 from purereg.formula.parser import parse_condition
 from purereg.options import ACCESS, CoreOptions
 from purereg.plugins import AUTO, get_backend
@@ -87,9 +88,23 @@ def _markers(na: Any) -> tuple[str, ...] | None:
 def _as_fitted(design: Design, source: Source, where: Where | None) -> Where | None:
     """With the condition that chose the fitted rows too, if the data has its columns."""
     fitted: Where | None = design.request.where
-    if fitted and all(name in source.header for name in fitted.condition.columns()):
+    if fitted and not _lacking(fitted, source):
         return fitted.both(where)
     return where
+
+
+def unapplied_condition(design: Design, source: Source) -> Iterator[str]:
+    """A note, if the data cannot tell which rows meet the fit's condition."""
+    fitted = design.request.where
+    if fitted and (names := _lacking(fitted, source)):
+        yield (
+            f"The fit's condition {one_line(fitted.condition.written(as_typed))} is not applied, "
+            f"as the data has no column {quoted(names[0])}."
+        )
+
+
+def _lacking(where: Where, source: Source) -> list[str]:
+    return [name for name in where.condition.columns() if name not in source.header]
 
 
 @contextmanager

@@ -270,6 +270,29 @@ def test_a_level_with_one_outcome_is_said(link):
     assert table.rows[0]["std_error"] == pytest.approx(expected)
 
 
+def test_only_rows_that_stay_in_a_level_with_one_outcome_are_noted():
+    data = DATA.assign(yes=DATA.yes.where(DATA.g != "c", 1))
+    model = purereg.fit(data, "yes ~ x + g", family="binomial")
+    noted = f"In {(data.g == 'c').sum()} rows, the prediction is the only outcome"
+    assert noted in model.means(data, "x", at=[2, 3], by="site").notes[0]
+    assert not any("the prediction is" in note for note in model.means(data, "g").notes)
+
+
+@pytest.mark.parametrize("by", [None, "site"])
+def test_the_fits_condition_chooses_the_rows(by, tmp_path):
+    model = purereg.fit(DATA, "amount ~ x + x^2", where="x > 2.5 & site == 2")
+    inside = DATA[(DATA.x > 2.5) & (DATA.site == 2)]
+    fit = smf.ols("amount ~ x + I(x**2)", inside).fit()
+    DATA.to_csv(tmp_path / "all.csv", index=False)
+    for data in (DATA, tmp_path / "all.csv"):
+        table = model.effects(data, by=by)
+        check(table, fit, [slope("x", inside)])
+        assert f"{len(DATA) - len(inside)} rows outside the condition" in table.notes[0]
+    table = model.effects(DATA[["x"]])
+    check(table, fit, [slope("x")])
+    assert "is not applied, as the data has no column 'site'" in table.notes[0]
+
+
 def test_an_infinite_slope_is_said():
     table = purereg.fit(DATA, "amount ~ sqrt(events)").effects(DATA)
     assert table.column("estimate") == [None]

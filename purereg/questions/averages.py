@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from purereg.access import unapplied_condition
 from purereg.design.model_matrix import Combination
 from purereg.design.tally import Tally
 from purereg.errors import counted, listed, quoted
@@ -30,6 +32,7 @@ class Average(NamedTuple):
     value: float = math.nan
     gradient: Combination = {}  # noqa: RUF012 - by the coefficients in the basis
     problem: str | None = None  # why it is not known
+    separated: int = 0  # the rows that count with their level's only outcome
 
     @classmethod
     def of(cls, predictor: Predictor, total: Total, outcome: int) -> Average:
@@ -38,11 +41,13 @@ class Average(NamedTuple):
             return cls(problem=_UNSEEN if total.unseen else _SEPARATED)
         if not math.isfinite(value):
             return cls(problem=_NOT_FINITE)
-        return cls(value, combined([(predictor.unit / total.weight, total.gradients[outcome])]))
+        gradient = combined([(predictor.unit / total.weight, total.gradients[outcome])])
+        return cls(value, gradient, separated=total.separated)
 
     def minus(self, other: Average) -> Average:
         gradient = combined([(1, self.gradient), (-1, other.gradient)])
-        return Average(self.value - other.value, gradient, self.problem or other.problem)
+        problem, separated = self.problem or other.problem, max(self.separated, other.separated)
+        return Average(self.value - other.value, gradient, problem, separated)
 
 
 class Entry(NamedTuple):
@@ -86,7 +91,7 @@ class Averaging(NamedTuple):
         if predictor.family.terms_by_class:
             columns.append(Column("class", "Class", is_label=True))
         columns += estimate_columns(predictor, self.level, with_tests)
-        notes = list(self._notes())
+        notes = list(self._notes(entries))
         for problem, spellings in unknown.items():
             notes.append(f"There is no estimate for {listed(list(spellings), 4)}: {problem}.")
         over = counted(self.tally.used, "row")
@@ -110,13 +115,12 @@ class Averaging(NamedTuple):
             return f"P({report.response} = class)"
         return f"{report.response} / {report.trials}" if report.trials else report.response
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, entries: Sequence[Entry]) -> Iterator[str]:
         predictor, response = self.saved.predictor, self.saved.predictor.design.terms.response
-        yield from [
-            *self.data.source.notes,
-            *self.tally.left_out(),
-            *caveats(predictor, self.tally),
-        ]
+        yield from self.data.source.notes
+        yield from self.tally.left_out()
+        yield from unapplied_condition(predictor.design, self.data.source)
+        yield from caveats(predictor, _separated_in(entries))
         if name := predictor.design.weights:
             is_weighted = name in self.data.preparation.request.kinds
             how = "weighted by" if is_weighted else "unweighted, as the data has no column"
@@ -125,6 +129,16 @@ class Averaging(NamedTuple):
             yield f"The estimates are on the scale of {response.spelled()}."
         if predictor.covariance is None:
             yield NO_ERRORS
+
+
+def _separated_in(entries: Sequence[Entry]) -> Tally:
+    """Counted with the inputs as they were set, which may take a row out of such a level."""
+    by_group = Counter[str | None]()
+    for labels, average in entries:
+        by_group |= Counter({labels.get("group"): average.separated})
+    tally = Tally()
+    tally.separated_rows = by_group.total()
+    return tally
 
 
 def _spelled(labels: Row) -> str:

@@ -19,7 +19,7 @@ from purereg.design.tally import Tally
 from purereg.errors import PureregError, option
 from purereg.execution.dataset import Dataset
 from purereg.execution.merging import merged
-from purereg.execution.shard import Shard
+from purereg.execution.shard import Holdout, Shard
 from purereg.model.predictor import Predictor
 from purereg.model.row_results import usable_rows
 from purereg.model.saved import Saved
@@ -68,10 +68,20 @@ class Totals:
 def reading_inputs(
     saved: Saved, data: Any, access: Access, by: str | None = None
 ) -> AbstractContextManager[Dataset]:
-    """The model's inputs, its weights if the data has them, and the column to group by."""
+    """The model's inputs, its weights if the data has them, and the column to group by.
+
+    The fit's condition holds, but all parts of its split count alike.
+    """
     verbatim = [] if by is None else [by]
-    design = saved.predictor.design
-    return reading(design, data, access, weighted=None, verbatim=verbatim, by_column=bool(verbatim))
+    return reading(
+        saved.predictor.design,
+        data,
+        access,
+        weighted=None,
+        verbatim=verbatim,
+        by_column=bool(verbatim),
+        split=Holdout(),
+    )
 
 
 def totals_of(

@@ -118,6 +118,14 @@ class ArrayBackend(PythonBackend):
             products = (factors @ block for _, block in library.shifted_blocks(panels, shift))
             return self.wrap(library.side_by_side(products, factors.shape[0], len(panels[0])).T)
 
+    def transposed_linear(self, panels: Panels, shift: Shift, values: Matrix) -> Matrix:
+        with self.library(*panels, values) as library:
+            factors = library.array(values)
+            total = library.zeros(len(shift) + 1, values.shape[1])
+            for rows, block in library.shifted_blocks(panels, shift):
+                total += block @ factors[rows, :]
+            return self.wrap(total)
+
     def moments(self, panels: Panels, shift: Shift, weights: Matrix | None) -> Matrix:
         with self.library(*panels, weights) as library:
             return self.wrap(sums.moments(library, panels, shift, weights))

@@ -48,6 +48,12 @@ class NumbaBackend(NumpyBackend):
         self._over_rows(rowwise.linear, panels, shift, self._flat(coefficients), result)
         return self.wrap(result)
 
+    def transposed_linear(self, panels: Panels, shift: Shift, values: Matrix) -> Matrix:
+        if values.shape[1] > _WIDEST // 16:
+            return super().transposed_linear(panels, shift, values)
+        shares = self._over_rows(rowwise.transposed_linear, panels, shift, self._rows(values.T))
+        return self.wrap(reduce(add, shares).T)
+
     def column_stats(self, matrix: Matrix) -> Matrix:
         held = [NUMPY.source(matrix)]
         table = column_table(held, [0.0] * matrix.shape[1])
@@ -80,8 +86,7 @@ class NumbaBackend(NumpyBackend):
 
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
         if len(a) == 1 and b.shape[1] <= _WIDEST < len(b):
-            shares = self._over_rows(rowwise.row_times, [b], [0.0] * b.shape[1], self._flat(a.T))
-            return reduce(add, map(self.wrap, shares)).T
+            return self.transposed_linear([b], [0.0] * b.shape[1], a.T)[1:, :].T
         if b.shape[1] != 1 or a.shape[1] > _WIDEST:
             return super().matmul(a, b)
         if len(a) > _WIDEST:

@@ -7,11 +7,12 @@ import numpy as np
 
 from purereg_numba.compiler import (
     exact,
+    inlined,
     prefetch,
     two_sum,
     vectorized,
 )
-from purereg_numba.lanes import WIDTH, fetch, multiply_add, read, splat, subtract, total, write
+from purereg_numba.lanes import WIDTH, add, fetch, multiply_add, read, splat, subtract, total, write
 from purereg_numba.table import FIELDS, blocked_columns, load, load_column, new_tile
 
 _TILE = 128
@@ -81,18 +82,42 @@ def linear_many(table: Any, start: int, end: int, coefficients: Any, results: An
 
 
 @vectorized
-def row_times(table: Any, start: int, end: int, row: Any) -> Any:
-    width = len(table[1])
-    tile, products = new_tile(width + 1, _TILE), np.zeros(width)
+def transposed_linear(table: Any, start: int, end: int, values: Any) -> Any:
+    """The values and the result have a row for each output. Panels are read as `linear` does."""
+    panels, shift = table
+    tile, sums = np.zeros((2, _TILE + len(shift))), np.zeros((len(values), len(shift) + 1))
+    tile[0, : len(shift)] = shift
     for first in range(start, end, _TILE):
         count = min(_TILE, end - first)
-        load(table, first, count, tile)
-        for j in range(width):
-            product = 0.0
-            for i in range(count):
-                product += row[np.uint64(first + i)] * tile[j + 1, i]
-            products[j] += product
-    return products
+        for output in range(len(values)):
+            factors, j = values[output, first : first + count], 0
+            sums[output, 0] += factors.sum()
+            for p in range(0, len(panels), FIELDS):
+                width, down, across, kind = panels[p + 1 : p + FIELDS]
+                corner, blocked = panels[p] + first * down, blocked_columns(width, across, kind)
+                for column in range(0, blocked, WIDTH):
+                    block = _block_times(corner + 8 * column, down, read(tile, 0, j + column), factors)
+                    slot = j + column + 1
+                    write(sums, output, slot, add(read(sums, output, slot), block))
+                for column in range(blocked, width):
+                    address, product = corner + column * across, 0.0
+                    load_column(address, down, kind, shift[j + column], 0, count, tile, 1)
+                    for i in range(count):
+                        product += factors[i] * tile[1, i]
+                    sums[output, j + column + 1] += product
+                j += width
+    return sums
+
+
+@inlined
+def _block_times(address: int, down: int, centres: Any, factors: Any) -> Any:
+    """Adjacent columns, less their centres, times a vector. Two sums overlap their additions."""
+    one = other = splat(0.0)
+    for i in range(len(factors)):
+        prefetch(address + (i + _TILE) * down)
+        values = subtract(fetch(address + i * down), centres)
+        one, other = other, multiply_add(values, splat(factors[i]), one)
+    return add(one, other)
 
 
 @exact

@@ -57,8 +57,11 @@ class Multinomial(Family):
         p = logs.apply("exp")
         missed = (p * (1.0 - actual)).row_sums()  # 1 − p of the actual class, which would cancel
         scores = chosen(outcomes.y, missed, -p[:, 1:])
-        deviance = -2 * outcomes.total((actual * logs).row_sums())
+        deviance = _deviance(outcomes, actual, logs)
         return RowTerms(deviance, outcomes.weighted(scores), outcomes.weighted(self._products(p)))
+
+    def deviance(self, outcomes: Outcomes, eta: Matrix) -> float:
+        return _deviance(outcomes, self.indicators(outcomes), self._log_probabilities(eta))
 
     def information(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
         return outcomes.weighted(self._products(self.probabilities(eta)))
@@ -95,3 +98,7 @@ class Multinomial(Family):
         columns = (logits[:, position] for position in range(len(self.classes)))
         logits -= reduce(lambda a, b: chosen(a.apply("less", b), b, a), columns)  # the largest
         return logits - logits.apply("exp").row_sums().apply("log")
+
+
+def _deviance(outcomes: Outcomes, actual: Matrix, log_probabilities: Matrix) -> float:
+    return -2 * outcomes.total((actual * log_probabilities).row_sums())

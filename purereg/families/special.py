@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from purereg.algebra import Matrix
 
-_ROUNDING = 2.0**-53
+_JUST_UNDER_ONE = 1 - 2.0**-53
 # From here on, five terms of Stirling's series are exact to rounding.
 STIRLING_FROM = 20.0
 # Below this, nine terms of the series of log(1 + u) are too.
@@ -25,7 +25,7 @@ def chosen(mask: Matrix, a: Matrix | float, b: Matrix | float) -> Matrix:
 
 def y_log1p(y: Matrix, excess: Matrix) -> Matrix:
     """y log(1 + excess), where the excess is −1 only if y is too small to matter."""
-    return y * (excess + excess.apply("equal", -1.0) * _ROUNDING).apply("log1p")
+    return y * (excess * _JUST_UNDER_ONE).apply("log1p")
 
 
 def y_log_ratio(y: Matrix, mean: Matrix) -> Matrix:

@@ -46,9 +46,18 @@ def fit_null_model(survey: Survey, family: Family) -> NullModel:
         if is_held:
             start = likelihood.at(intercepts)
             intercepts = maximize(start, Unpenalized(()), convergence).coefficients
-    deviance = likelihood.summed(intercepts, family.deviance) if is_held else math.inf
+    if family.categorical and design.intercept and design.terms.offset is None:
+        deviance = 2 * totals.weight * _entropy(totals.means)
+    else:
+        deviance = likelihood.summed(intercepts, family.deviance) if is_held else math.inf
     slopes = [0.0] * (survey.columns.size - 1)
     return NullModel([b for intercept in intercepts for b in (intercept, *slopes)], deviance)
+
+
+def _entropy(shares: list[float]) -> float:
+    """Of some classes' shares, and of the rest. It saves a pass."""
+    rest = -(1 - sum(shares)) * math.log1p(-sum(shares))
+    return rest - sum(share * math.log(share) for share in shares)
 
 
 def _bisect(likelihood: Likelihood, low: float, high: float) -> float:

@@ -18,8 +18,7 @@ _LONGEST_CORRECTED = 0.3  # a longer step is past where a second-order correctio
 
 def thinned(survey: Survey) -> Survey | None:
     """Of every 31st row, if the data is large and they can be had at once."""
-    size = survey.columns.size * survey.family.outputs
-    if size * _STRIDE * _FEWEST_ROWS_PER_TERM > survey.stream.tally.used:
+    if survey.columns.size * _STRIDE * _FEWEST_ROWS_PER_TERM > survey.stream.tally.used:
         return None
     stream = survey.stream.thinned(_STRIDE)
     return None if stream is None else survey.of(stream, survey.raw)

@@ -316,3 +316,35 @@ def test_an_offset_in_least_squares(backend):
     expected = sm.OLS(DATA["v"] - 1e9 * DATA["o"], sm.add_constant(DATA["x"])).fit()
     assert values(model) == pytest.approx(expected.params, rel=1e-10)
     assert model.predict(DATA) == pytest.approx(expected.fittedvalues + 1e9 * DATA["o"], rel=1e-10)
+
+
+def test_a_constant_response_has_nothing_explained(backend):
+    model = purereg.fit(DATA | {"n": [3] * ROWS}, "n ~ x", family="poisson", backend=backend)
+    assert not model.to_dict()["pseudo_r_squared"]
+
+
+def test_rows_without_trials_are_counted_as_such():
+    data = {"x": [1, 2, 3, 4], "y": [1, 0, 2, 4], "n": [5, 0, 5, 5]}
+    model = purereg.fit(data, "y ~ x", family="binomial", trials="n")
+    assert "1 row with no trials left out" in model.summary()
+
+
+def test_a_count_where_none_is_possible_has_infinite_deviance():
+    data = {"g": list("aabbcc"), "y": [0, 0, 1, 2, 3, 5]}
+    model = purereg.fit(data, family="poisson")
+    rest = sm.families.Poisson().deviance(np.array([1, 2, 3, 5]), np.array([1.5, 1.5, 4, 4]))
+    assert model.score(data)["mean_deviance"] == pytest.approx(rest / 6)
+    assert model.score({"g": ["a", "b"], "y": [1, 1]})["mean_deviance"] == np.inf
+
+
+def test_a_class_that_only_one_level_has_is_separation():
+    data = {"g": list("aaaabbbbcc"), "y": list("pqpqpqqpzz")}
+    with pytest.raises(Separation, match="separated by g"):
+        purereg.fit(data, family="multinomial")
+
+
+def test_a_null_deviance_that_no_float_holds_is_left_out():
+    data = amounts(1, 1, 0, 700, 1, False)
+    model = purereg.fit(data, "n ~ x + offset(o)", family="poisson")
+    assert model.to_dict()["null_deviance"] is None
+    assert "nan" not in model.summary()

@@ -105,7 +105,10 @@ class _UsableRows:
                     f"{self._chunk.locate(row)}, column {quoted(name)}: the {what} "
                     f"{weights[row, 0]:g} is negative. Use 0 to leave a row out."
                 )
-            self.tally.weightless += self._keep(weights)
+            if side is Side.WEIGHTS:
+                self.tally.weightless += self._keep(weights)
+            else:
+                self.tally.untried += self._keep(weights)
 
     def batch(self) -> Batch:
         chunk, design = self._chunk, self._design

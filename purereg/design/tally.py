@@ -39,7 +39,7 @@ class Tally:
     classes: Counter[str] = Counter()  # noqa: RUF012
     levels: Sequence[Counter[str]] = ()
     combinations: Sequence[Counter[Labels]] = ()  # for each of `Design.interacting`
-    rows = used = incomplete = marked_rows = unseen_rows = weightless = bare_rows = 0
+    rows = used = incomplete = marked_rows = unseen_rows = weightless = untried = bare_rows = 0
     # Among the rows that a model is applied to: those whose prediction needs a note.
     separated_rows = dependent_rows = 0
     log_weights = 0.0
@@ -134,6 +134,7 @@ class Tally:
             (self.incomplete, "with missing values", self.missing),
             (self.unseen_rows, "with categories that the model has not seen", self.unseen),
             (self.weightless, "of weight 0", Counter()),
+            (self.untried, "with no trials", Counter()),
         ]
         for condition, rows in self.outside.items():
             reasons.insert(0, (rows, f"outside the condition {one_line(condition)}", Counter()))

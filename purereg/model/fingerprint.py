@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from purereg.design.design import source_of
-from purereg.design.sides import Side
 from purereg.design.tally import Tally
 from purereg.solvers.estimate import Estimate
 
@@ -22,7 +21,7 @@ _OF_SIZE, _OF_VALUE = 1e-10, 1e-14
 def fingerprint(estimate: Estimate, tally: Tally) -> dict[str, list[float]]:
     weight = float(estimate.moments.weight)
     sums = {"log weights": [tally.log_weights, float(tally.used)]}
-    if not _is_of_sample(estimate):
+    if not estimate.sampled:  # a subsample's sums depend on the order of the rows
         sums |= {"weight": [weight, weight], **dict(_of_response(estimate))}
     for factor, counts in zip(estimate.matrix.design.factors, tally.levels):
         evenness = math.fsum(count * math.log(count) for count in counts.values() if count)
@@ -36,12 +35,6 @@ def agree(first: Fingerprint, second: Fingerprint) -> bool:
         if abs(a - b) > _OF_SIZE * max(size_a, size_b) + _OF_VALUE * abs(a):
             return False
     return True
-
-
-def _is_of_sample(estimate: Estimate) -> bool:
-    """A large fit in memory may start from some of its rows, whose sums depend on their order."""
-    is_weighted = {Side.WEIGHTS, Side.TRIALS} & estimate.matrix.design.sides.keys()
-    return not is_weighted and round(estimate.moments.weight) < estimate.rows
 
 
 def _of_response(estimate: Estimate) -> Iterator[tuple[str, list[float]]]:

@@ -10,7 +10,7 @@ from purereg.design.batch import Batch
 from purereg.design.rows import scaled
 from purereg.families import Outcomes
 from purereg.inference.residuals import least_squares_residuals
-from purereg.model.caveats import deviance_or_infinity
+from purereg.model.caveats import separated_rows
 from purereg.model.predictor import Predictor
 from purereg.report.report import Scores
 
@@ -67,9 +67,12 @@ class NumberTotals(NamedTuple):
         family, basis = predictor.family, predictor.matrix.basis
         outcomes, fitted = batch.outcomes(()), predictor.linear_predictor(batch)
         if not family.least_squares:
-            errors = _Errors.of(outcomes.shares, family.residuals(outcomes, fitted.rounded()))
+            residuals = family.residuals(outcomes, fitted.rounded())
             deviance = family.deviance(outcomes, fitted.rounded())
-            return cls(errors, None, deviance, outcomes.weight)
+            certain = separated_rows(batch, predictor.columns)
+            if certain is not None and abs(residuals * certain).sum():
+                deviance = math.inf
+            return cls(_Errors.of(outcomes.shares, residuals), None, deviance, outcomes.weight)
         actual = outcomes._replace(y=scaled(outcomes.y, basis.exponents[-1]))
         residuals = least_squares_residuals(batch, basis, fitted).rounded()
         errors = _Errors.of(actual, residuals, basis.shift[-1])
@@ -88,8 +91,7 @@ class NumberTotals(NamedTuple):
     def measures(self, predictor: Predictor) -> Scores:
         measures = self.errors.measures(predictor.unit)
         if not predictor.family.least_squares:
-            deviance = deviance_or_infinity(self.deviance, predictor.columns)
-            measures["mean_deviance"] = deviance / self.weight
+            measures["mean_deviance"] = self.deviance / self.weight
         if self.original:
             column = predictor.design.response_columns[0]
             measures["original_scale"] = {"column": column, **self.original.measures()}

@@ -53,6 +53,7 @@ class Estimate(NamedTuple):
     # least squares what the slopes explain beyond the effects.
     perfect_rows: int = 0
     explained_within: float | None = None
+    sampled: bool = False  # the moments are of only some of the rows
 
     @property
     def slots(self) -> list[int]:

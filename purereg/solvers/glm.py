@@ -25,6 +25,8 @@ from purereg.solvers.survey import Survey
 
 # The fit to a subsample is only a start, and need not be closer than its own sampling error.
 _ROUGH_TOLERANCE = 0.1
+# The mean square of the rounding in a linear predictor, with room for large ones.
+_CONSTANT = 1e-27
 
 
 class Start(NamedTuple):
@@ -64,7 +66,8 @@ def fit_glm(
 
             raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
         inverse = _inverse_information(maximum, rule)
-        return glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
+        estimate = glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
+        return estimate._replace(sampled=isinstance(rule, subsample.Corrected))
 
 
 def maximize_all(
@@ -98,6 +101,8 @@ def glm_estimate(
     if family is not survey.family:  # its own parameter has been fitted
         null = fit_null_model(survey, family)
         totals = totals.over(survey.stream, family)
+    # Of a constant response, both deviances are rounding errors.
+    varies = null.deviance > _CONSTANT * maximum.point.total_curvature
     has_pearson = inverse is not None and (family.dispersed or not family.categorical)
     return Estimate(
         matrix=likelihood.matrix,
@@ -108,7 +113,7 @@ def glm_estimate(
         moments=moments,
         dependencies=dependencies,
         deviance=maximum.deviance,
-        explained=null.deviance - maximum.deviance,
+        explained=null.deviance - maximum.deviance if varies else 0.0,
         likelihood_sums=totals.likelihood_sums,
         pearson=likelihood.summed(coefficients, family.chi_squared) if has_pearson else None,
         inverse=inverse,

@@ -30,7 +30,7 @@ def set_aside(stream: Stream, family: Family) -> tuple[Stream, list[SeparatedLev
         separated += found
         remaining = stream.where(partial(_without, levels, tuple(separated)))
         counts = remaining.reduce(partial(_rows_off_limits, family, alone))
-        if counts is None:
+        if counts is None or (family.categorical and _lacks_a_class(counts, family)):
             from purereg.solvers.separation import separated_by
 
             factors = dict.fromkeys(level.factor for level in separated)
@@ -50,6 +50,15 @@ def _rows_off_limits(family: Family, factors: list[int], batch: Batch) -> Counte
             for limit, count in enumerate([*rows, size]):
                 counts[SeparatedLevel(factor, label, limit)] += int(count)
     return +counts
+
+
+def _lacks_a_class(counts: Counter[SeparatedLevel], family: Family) -> bool:
+    """Whether every row that remains has another outcome than some class."""
+    totals = Counter[int]()
+    for level, rows in counts.items():
+        totals[level.limit] += rows
+    classes = len(family.limits)
+    return any(totals[limit] == totals[classes] for limit in range(classes))
 
 
 def _at_a_limit(

@@ -17,6 +17,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 import limits  # noqa: E402
 import on_arrays  # noqa: E402
 import on_backends  # noqa: E402
+import on_families  # noqa: E402
 import on_features  # noqa: E402
 import on_files  # noqa: E402
 import on_groups  # noqa: E402
@@ -28,6 +29,7 @@ RATIOS = [
     *(on_arrays.shapes, on_arrays.layouts, on_arrays.precision, on_arrays.descent),
     *(on_features.logistic, on_features.penalties, on_features.formulas),
     *(on_features.many_levels, on_features.applying),
+    *(on_families.families, on_families.effects),
     on_groups.groups,
 ]
 OTHERS = [

@@ -329,12 +329,12 @@ def test_rows_without_trials_are_counted_as_such():
     assert "1 row with no trials left out" in model.summary()
 
 
-def test_a_count_where_none_is_possible_has_infinite_deviance():
+def test_a_count_where_none_is_possible_has_no_finite_deviance():
     data = {"g": list("aabbcc"), "y": [0, 0, 1, 2, 3, 5]}
     model = purereg.fit(data, family="poisson")
     rest = sm.families.Poisson().deviance(np.array([1, 2, 3, 5]), np.array([1.5, 1.5, 4, 4]))
     assert model.score(data)["mean_deviance"] == pytest.approx(rest / 6)
-    assert model.score({"g": ["a", "b"], "y": [1, 1]})["mean_deviance"] == np.inf
+    assert model.score({"g": ["a", "b"], "y": [1, 1]})["mean_deviance"] is None
 
 
 def test_a_class_that_only_one_level_has_is_separation():

@@ -96,7 +96,9 @@ def transposed_linear(table: Any, start: int, end: int, values: Any) -> Any:
                 width, down, across, kind = panels[p + 1 : p + FIELDS]
                 corner, blocked = panels[p] + first * down, blocked_columns(width, across, kind)
                 for column in range(0, blocked, WIDTH):
-                    block = _block_times(corner + 8 * column, down, read(tile, 0, j + column), factors)
+                    block = _block_times(
+                        corner + 8 * column, down, read(tile, 0, j + column), factors
+                    )
                     slot = j + column + 1
                     write(sums, output, slot, add(read(sums, output, slot), block))
                 for column in range(blocked, width):

@@ -128,7 +128,7 @@ def _fitted(
     backend: Backend,
     test: Callable[[Applied], dict[str, Any]] | None = None,
 ) -> Model | Groups:
-    if options.model.by is None:
+    if options.groups.by is None:
         return fit_source(source, bound, options, backend, test)
     from purereg.groups.fitting import fit_groups
 

@@ -6,7 +6,7 @@ import json
 import math
 import pickle
 import random
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -234,6 +234,8 @@ def test_refusals(monkeypatch):
         purereg.fit(records, "y ~ x * g", by="g")
     with pytest.raises(PureregError, match="no value in any row"):
         purereg.fit([record | {"g": None} for record in records], "y ~ x", by="g")
+    with pytest.raises(PureregError, match="no option 'by'"):
+        purereg.descend(records, "y ~ x", by="g")
     monkeypatch.setattr(limits, "GROUPS", 2)
     with pytest.raises(PureregError, match="more than the limit of 2 groups"):
         purereg.fit(records, "y ~ x", by="g")
@@ -269,7 +271,7 @@ def test_classes_are_the_same_in_all_groups():
         ([True, False], [False, True], "FALSE"),
         (["1.10", "1.1"], ["1.1", "1.10"], " 1.1"),
         ([2**60 + 1, 2**60], [2**60, 2**60 + 1], str(2**60)),
-        ([date(2024, 2, 1), date(2024, 1, 1)], ["2024-01-01", "2024-02-01"], date(2024, 1, 1)),
+        ([date(2024, 2, 1), date(2024, 1, 1)], ["2024-01-01", "2024-02-01"], datetime(2024, 1, 1)),
     ],
 )
 def test_keys_are_values_and_their_text_finds_them(labels, keys, other_spelling):
@@ -342,6 +344,9 @@ def test_arrays(backend):
     assert groups.score(X, y, by=g)["n_used"] == 199
     with pytest.raises(PureregError, match="by="):
         groups.predict(X)
+    weighted = purereg.fit_arrays(X, y, by=g, weights=abs(y), backend=backend)
+    leverages = weighted.diagnose(X, y, by=g, weights=abs(y))["leverage"]
+    assert np.nansum(leverages) == pytest.approx(10 * 3)
 
 
 def test_frames_keep_their_order_of_groups_and_their_index():

@@ -72,7 +72,7 @@ class Levels:
 
 def values_of(labels: Sequence[str]) -> list[Any]:
     """The levels as Python would write them: numbers, booleans or text."""
-    if set(labels) == {"False", "True"}:
+    if set(labels) <= {"False", "True"}:
         return [label == "True" for label in labels]
     if Levels(labels).by_value:
         numbers = [label.replace("−", "-") for label in labels]

@@ -30,10 +30,6 @@ def rows_by_code(codes: Matrix, wanted: Sequence[int]) -> Iterator[tuple[int, Ma
     return ((code, _column(rows, backend)) for code, rows in lists.items() if rows)
 
 
-def counting(start: int, count: int, backend: Backend) -> Matrix:
-    return _column(list(range(start, start + count)), backend)
-
-
 def taken(chunk: Chunk, rows: Matrix) -> Chunk:
     """Those rows, with only their own labels: a small group is not to pay for all the others'."""
     picked = chunk.take(rows)

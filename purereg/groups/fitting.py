@@ -26,6 +26,7 @@ from purereg.groups.roster import Roster
 from purereg.groups.singly import Attempt, GroupFit, Outcome
 from purereg.groups.together import fit_together
 from purereg.options import FitOptions
+from purereg.options.model import GroupOptions
 from purereg.report.report import Scores
 
 
@@ -50,7 +51,6 @@ def fit_groups(
             dealt = deal(data, bound.orders.get(column, ()), spool)
         _check_any_group(dealt)
         shared = list(dict.fromkeys([*source.notes, *bound.notes]))
-        # Values for each row, and other data, are of no use to one group and costly to send.
         fit = GroupFit(bound._replace(notes=shared), _light(options), backend, source.files)
         attempts = [found for load in dealt.loads for found in _fit(load, fit, source.scheduler)]
     roster, outcomes, excluded = _within_condition(dealt.roster, attempts, design.request.where)
@@ -77,11 +77,11 @@ def _fit(load: Load, fit: GroupFit, client: Any) -> list[Attempt]:
 
 
 def _light(options: FitOptions) -> FitOptions:
-    """A single fit asks only whether these options were given."""
-    model, holdout = options.model._replace(by=None), options.holdout
+    """Without the rows' groups and the test data, which are costly to send and no use to a fit."""
+    holdout = options.holdout
     if holdout.test is not None:
         holdout = holdout._replace(test=True)
-    return options._replace(model=model, holdout=holdout)
+    return options._replace(groups=GroupOptions(), holdout=holdout)
 
 
 def _within_condition(

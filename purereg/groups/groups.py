@@ -65,6 +65,10 @@ class Groups(Applied, Mapping[Any, Model]):
             raise NoSuchGroup(f"The group {quoted(label)} could not be fitted.\n{found}")
         return found
 
+    def __contains__(self, group: Any) -> bool:
+        position = self._roster.position_of_key(group)
+        return position is not None and position not in self._errors
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self._by_key)
 
@@ -170,28 +174,31 @@ class Groups(Applied, Mapping[Any, Model]):
         return to_json(self)
 
     def _gathered(self, data: Any, y: Any, options: dict[str, Any]) -> tuple[Any, Any]:
-        design, by = self._predictor.design, options.pop("by", None)
-        if by is None and design.by_position:
-            raise UsageError("These models were fitted to arrays. Pass each row's group as by=.")
-        if by is None:
+        design = self._predictor.design
+        if not design.by_position:
             return data, y
+        if options.get("by") is None:
+            raise UsageError("These models were fitted to arrays. Pass each row's group as by=.")
         if is_dask(data) and y is None:
             raise UsageError(
                 "A Dask array has no room for the groups of its rows. Fit and predict with a Dask "
                 "frame that has them as a column."
             )
-        beside = {self.by: by} if y is None else {self.by: by, design.response_columns[0]: y}
+        sides = [side for side in design.sides if side.value in options]
+        beside = {design.sides[side]: options.pop(side.value) for side in sides}
+        if y is not None:
+            beside[design.response_columns[0]] = y
         source = array_source(data, beside)
         source.match(design.inputs)
         return source, None
 
     def _predicting(self, backend: Backend, options: PredictionOptions) -> RowJob:
-        from purereg.groups.routing import GroupedJob
+        from purereg.groups.jobs import GroupedJob
 
         return GroupedJob.of_predictions(self._router, self._models, backend, options)
 
     def _diagnosing(self, data: Dataset, summarize: Any = None) -> RowJob:
-        from purereg.groups.routing import GroupedJob
+        from purereg.groups.jobs import GroupedJob
 
         return GroupedJob.of_diagnostics(self._router, self._models, data)
 

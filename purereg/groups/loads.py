@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from purereg import limits
 from purereg.algebra import PYTHON, Backend, Matrix
+from purereg.algebra.sparse import counting
 from purereg.data.chunk import Categories, Chunk
 from purereg.design.batch import by_label
 from purereg.design.cells import sizes_of
@@ -18,7 +19,7 @@ from purereg.errors import PureregError, option, quoted
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Shard
 from purereg.execution.spool import Spool
-from purereg.groups.chunks import Locate, counting, handed_to, joined, locator, rows_by_code, taken
+from purereg.groups.chunks import Locate, handed_to, joined, locator, rows_by_code, taken
 from purereg.groups.roster import Roster, groups_in
 from purereg.groups.source import ROW, GroupSource, Piece, by_number
 
@@ -75,7 +76,7 @@ def deal(data: Dataset, declared: Sequence[str], spool: Spool) -> Dealt:
     census, pieces = _Census(column, by_size=not is_held), []
     for chunk, sizes in data.each(partial(_read, not is_held)):
         if not is_held:
-            chunk.columns[ROW] = counting(census.rows, chunk.size, backend)
+            chunk.columns[ROW] = counting(backend, chunk.size) + census.rows
         census.add(chunk.columns[GROUP].labels, sizes)
         pieces.append(Piece.held(chunk) if is_held else _spooled(chunk, backend, spool))
     roster = Roster.of(column, census.sizes.keys() - {""}, declared)
@@ -166,7 +167,7 @@ def _positions(groups: Categories, roster: Roster) -> Matrix:
 def _number(chunks: list[Chunk], backend: Backend) -> None:
     start = 0
     for chunk in chunks:
-        chunk.columns[ROW] = counting(start, chunk.size, backend)
+        chunk.columns[ROW] = counting(backend, chunk.size) + start
         start += chunk.size
 
 

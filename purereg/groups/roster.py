@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from datetime import date
 from functools import cached_property
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.data.chunk import Categories, Chunk, Kind
+from purereg.data.cells import number_label
+from purereg.data.chunk import Categories, Chunk, Dates, Kind
 from purereg.data.convert import categorize, date_label
 from purereg.data.names import suggestion, tidy
-from purereg.data.raw import cell_text
+from purereg.data.raw import cell_text, read_list
 from purereg.design.design import Design
 from purereg.design.levels import Levels, values_of
 from purereg.design.sides import Side
@@ -49,6 +51,9 @@ class Roster:
         return self._levels.position(label) if found is None else found
 
     def position_of_key(self, key: Any) -> int | None:
+        as_read = read_list(self.column, [key], False) if isinstance(key, date) else None
+        if isinstance(as_read, Dates):
+            return self.position(date_label(number_label(as_read.days[0, 0])))
         return self.position(tidy(cell_text(key)))
 
     def positions(self, labels: Sequence[str]) -> list[int]:

@@ -71,6 +71,7 @@ class _Rows(NamedTuple):
     @classmethod
     def of(cls, count: int, design: Design, backend: Backend, chunk: Chunk) -> _Rows:
         batch, groups, left_out = prepare(chunk, design, backend)[0], chunk.columns[GROUP], {}
+        assert batch.sides.keys() <= {Side.GROUP, Side.WEIGHTS, Side.OFFSET}  # no other is heeded
         if batch.kept is not None:
             is_kept = backend.group_sums([], batch.kept, chunk.size, False)[0]
             others = chunk.take(backend.nonzero(1.0 - is_kept))

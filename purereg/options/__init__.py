@@ -10,7 +10,7 @@ from purereg.options.access import BackendOptions, CoreOptions, ReadingOptions
 from purereg.options.declaration import Keywords, refuse_unused
 from purereg.options.descent import DescentOptions
 from purereg.options.inference import InferenceOptions
-from purereg.options.model import ModelOptions
+from purereg.options.model import GroupOptions, ModelOptions
 from purereg.options.penalty import HoldoutOptions, PenaltyOptions
 from purereg.options.plot import PlotOptions
 from purereg.options.prediction import PredictionOptions, ScoreOptions
@@ -32,7 +32,9 @@ __all__ = [
     "refuse_unused",
 ]
 
-FIT = Keywords(ModelOptions, DescentOptions, PenaltyOptions, InferenceOptions, HoldoutOptions)
+FIT = Keywords(
+    ModelOptions, DescentOptions, PenaltyOptions, InferenceOptions, HoldoutOptions, GroupOptions
+)
 PREDICT = Keywords(PredictionOptions)
 SCORE = Keywords(ScoreOptions)
 PLOT = Keywords(PlotOptions)
@@ -45,6 +47,7 @@ class FitOptions(NamedTuple):
     penalty: PenaltyOptions
     inference: InferenceOptions
     holdout: HoldoutOptions
+    groups: GroupOptions
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> FitOptions:
@@ -60,7 +63,7 @@ class FitOptions(NamedTuple):
     @property
     def sides(self) -> dict[Side, Any]:
         """The columns that options name, or for arrays their values."""
-        given = self.model.sides | self.inference.sides | self.holdout.sides
+        given = self.model.sides | self.inference.sides | self.holdout.sides | self.groups.sides
         return {side: column for side, column in given.items() if column is not None}
 
     def _check_together(self) -> None:

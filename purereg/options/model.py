@@ -34,11 +34,10 @@ class ModelOptions(NamedTuple):
     weights: Annotated[
         Any, About("Precision weights. Rows of weight 0 are left out.", metavar="COLUMN")
     ] = None
-    by: Annotated[Any, About("Fit one model for each group of rows.", metavar="COLUMN")] = None
 
     @property
     def sides(self) -> dict[Side, Any]:
-        return {Side.WEIGHTS: self.weights, Side.TRIALS: self.trials, Side.GROUP: self.by}
+        return {Side.WEIGHTS: self.weights, Side.TRIALS: self.trials}
 
     @property
     def chosen_family(self) -> Family:
@@ -63,3 +62,13 @@ class ModelOptions(NamedTuple):
                 f"With {option('trials')} the response counts successes, so it has no "
                 f"{option('positive')} class."
             )
+
+
+class GroupOptions(NamedTuple):
+    """Groups"""
+
+    by: Annotated[Any, About("Fit one model for each group of rows.", metavar="COLUMN")] = None
+
+    @property
+    def sides(self) -> dict[Side, Any]:
+        return {Side.GROUP: self.by}

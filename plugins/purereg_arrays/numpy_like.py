@@ -7,8 +7,8 @@ from typing import Any
 from purereg.backend_kit import Matrix, Panels, Shift
 from purereg_arrays.library import Adjustment, Library, Walk, unless_singular
 
-# A column of whole numbers within this range is tabulated instead of sorted.
-_TABULATED_RANGE = 1 << 16
+# Whole numbers are tabulated instead of sorted within this range, or this much for each entry.
+_TABULATED_RANGE, _RANGE_PER_ENTRY, _LARGEST_WHOLE = 1 << 17, 4, 2.0**52
 # Products this small keep BLAS from starting threads beside those of the pass.
 _UNTHREADED_ROWS, _UNTHREADED_WIDTH = 256, 32
 
@@ -30,7 +30,8 @@ class NumpyLike(Library):
         xp = self.xp
         if len(entries):
             least, most = float(entries.min()), float(entries.max())
-            if -_TABULATED_RANGE < least <= most < _TABULATED_RANGE:
+            span = max(_TABULATED_RANGE, _RANGE_PER_ENTRY * len(entries))
+            if most - least < span and -_LARGEST_WHOLE < least <= most < _LARGEST_WHOLE:
                 whole = xp.astype(entries, xp.int64)
                 if bool((whole == entries).all()):
                     whole -= int(least)

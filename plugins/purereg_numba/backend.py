@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
-from purereg_numba import groups, logistic, moments, precise, rowwise, small
+from purereg_numba import groups, logistic, moments, precise, rowwise, small, sparse
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NUMPY, NumpyBackend
 
 # Past this many columns BLAS and LAPACK take over. Below it they gain little, and their threads,
 # which spin on after a call, would take the cores from the next kernel.
 _WIDEST = 256
+# Up to this many columns, rows that are looked up in a table are written column by column.
+_WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
 _ENTRIES_PER_THREAD = 1 << 20
 
@@ -63,8 +65,9 @@ class NumbaBackend(NumpyBackend):
         held = [NUMPY.source(panel) for panel in panels]
         table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
         positions = np.require(NUMPY.positions(codes), None, ("C", "W"))
-        parts = rowwise.group_sums(table, positions, count)
-        return list(map(self.wrap, parts if precise else [parts[0] + parts[1]]))
+        if precise:
+            return list(map(self.wrap, rowwise.group_sums(table, positions, count)))
+        return [self.wrap(rowwise.float_group_sums(table, positions, count))]
 
     def group_moments(
         self, panels: Panels, codes: Matrix, centres: Matrix, weights: Matrix | None
@@ -116,20 +119,41 @@ class NumbaBackend(NumpyBackend):
         beta, settled = small.sweep(self._rows(gram), c, shrinkage, first, sweeps, float(tolerance))
         return self.wrap(beta), settled
 
+    def take(self, matrix: Matrix, rows: Matrix) -> Matrix:
+        is_table = len(matrix) <= len(rows) and 1 < matrix.shape[1] <= _WIDEST_TABLE
+        if not is_table:
+            return super().take(matrix, rows)
+        return self.wrap(sparse.take(self._rows(matrix), self._flat(rows)).T)
+
+    def transposed_linear(self, panels: Panels, shift: Shift, values: Matrix) -> Matrix:
+        columns = []
+        for j in range(values.shape[1]):
+            column = self._flat(values[:, j])
+            products = sum(self._over_rows(rowwise.row_times, panels, shift, column))
+            columns.append(np.append(column.sum(), products))
+        return self.wrap(np.array(columns).T)
+
+    def sparse_times(
+        self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
+    ) -> Matrix:
+        entries, factors = list(map(self._flat, (rows, columns, values))), self._rows(matrix)
+
+        def share(start: int, end: int) -> Matrix:
+            own = (entry[start:end] for entry in entries)
+            return self.wrap(sparse.sparse_times(*own, count, factors))
+
+        return reduce(add, _in_shares(share, len(values), matrix.shape[1]))
+
+    def components(self, starts: Matrix, ends: Matrix, count: int) -> Matrix:
+        return self.wrap(sparse.components(self._flat(starts), self._flat(ends), count))
+
     def _over_rows(
         self, kernel: Callable[..., Any], panels: Panels, shift: Shift, *arguments: Any
     ) -> list[Any]:
         """Run `kernel(table, start, end, ...)` on each thread's share of the rows."""
         held = [NUMPY.source(panel) for panel in panels]
         table, height = column_table(held, shift), len(panels[0])
-        threads = height * len(shift) // _ENTRIES_PER_THREAD
-        if threads < 2 or (threads := min(threads, available_threads())) < 2:
-            return [kernel(table, 0, height, *arguments)]
-
-        def share(i: int) -> Any:
-            return kernel(table, height * i // threads, height * (i + 1) // threads, *arguments)
-
-        return list(map_in_threads(share, range(threads), threads))
+        return _in_shares(lambda *rows: kernel(table, *rows, *arguments), height, len(shift))
 
     # Each layout, and each read-only array, would be compiled for anew.
     def _flat(self, column: Matrix) -> Any:
@@ -139,6 +163,18 @@ class NumbaBackend(NumpyBackend):
     def _rows(self, matrix: Matrix) -> Any:
         array = NUMPY.array(matrix)
         return array if array.flags.carray else array.copy()
+
+
+def _in_shares(work: Callable[[int, int], Any], height: int, width: int) -> list[Any]:
+    """`work(start, end)` for each thread's share of the rows."""
+    threads = height * width // _ENTRIES_PER_THREAD
+    if threads < 2 or (threads := min(threads, available_threads())) < 2:
+        return [work(0, height)]
+
+    def share(i: int) -> Any:
+        return work(height * i // threads, height * (i + 1) // threads)
+
+    return list(map_in_threads(share, range(threads), threads))
 
 
 _NONE = np.empty(0)

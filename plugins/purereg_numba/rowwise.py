@@ -145,6 +145,30 @@ def column_stats(table: Any, height: int) -> Any:
 
 
 @exact
+def float_group_sums(table: Any, groups: Any, count: int) -> Any:
+    """With each sum beside its rounding errors, so that a group's lie on few lines of the cache."""
+    size = len(table[1]) + 1
+    tile, sums = np.empty((size, _TILE + 8)), np.zeros((count, 2 * size - 1))
+    for first in range(0, len(groups), _TILE):
+        rows = min(_TILE, len(groups) - first)
+        load(table, first, rows, tile)
+        for i in range(rows):
+            if not 0 <= groups[first + i] < count:
+                raise IndexError("a group's code is out of range")
+            own = sums[np.uint64(groups[first + i])]
+            own[0] += 1.0
+            for j in range(1, size):
+                own[np.uint64(j)], error = two_sum(own[np.uint64(j)], tile[np.uint64(j), i])
+                own[np.uint64(size - 1 + j)] += error
+    totals = np.empty((size, count))
+    for group in range(count):
+        totals[0, group] = sums[group, 0]
+        for j in range(1, size):
+            totals[j, group] = sums[group, j] + sums[group, size - 1 + j]
+    return totals.T
+
+
+@exact
 def group_sums(table: Any, groups: Any, count: int) -> Any:
     size = len(table[1]) + 1
     tile, high, low = np.empty((size, _TILE + 8)), np.zeros((count, size)), np.zeros((count, size))

@@ -17,6 +17,7 @@ from . import (
     matrix,
     number_types,
     optional,
+    sparse,
     storage,
     sums,
     systems,
@@ -32,7 +33,7 @@ SPEC_VERSION = "1.1"
 # Small cases come first, as their failures are the quickest to reach and to understand.
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
-    *(fits, trials, large_rows, large_systems, optional, group_moments, vectorized),
+    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

@@ -30,6 +30,7 @@ ON_SCALED_DATA = {
     "sweep",
     *optional.DEFAULTS,
 }
+ON_CODES = ("nonzero", "components")  # whose arguments float32 holds, as far as they matter
 STEP_BLOCKS = {"descend": (4, 256, 1024, 4096, 2**16), "sweep": (2, 64, 1024)}
 
 
@@ -73,6 +74,10 @@ DIMENSIONS = {
     "group_moments": rows("panels", "codes", "weights")
     + rows("centres", blocks=(4, 64, 256, 2**16))
     + columns("panels", "centres", blocks=TILES[:2]),
+    "sparse_times": rows("values", "rows", "columns")
+    + rows("matrix", blocks=ROW_BLOCKS[:-2])
+    + columns("matrix"),
+    "components": rows("starts", "ends", blocks=ROW_BLOCKS[:-1]),
     "logistic": rows("logits", "outcomes", "weights"),
     "descend": rows("gram", "target", "l1", "anchor", blocks=TILES),
     "sweep": rows("gram", "target", "l1", "start", blocks=TILES),
@@ -223,7 +228,7 @@ def block_faults(method):
             if block >= 2**20:
                 kinds = kinds[:2]
             elif dimension.argument == main:
-                kinds += [(misread, single_precision)] if method != "nonzero" else []
+                kinds += [(misread, single_precision)] if method not in ON_CODES else []
                 kinds += [(miswritten, c) for c in (missed_tile, swapped_rows, errors_that_cancel)]
                 if block in (64, 2**16) and dimension.blocks != (*TILES, 2**16):
                     kinds += [(misread, dropped_last_full_block)]
@@ -267,10 +272,10 @@ def count_faults(method):
 
         return right(arguments | {name: changed(arguments[name], narrow)})
 
-    by_group = dict.fromkeys(["group_sums", "group_moments"], "codes")
-    codes = ({"take": "rows", "unique": "column"} | by_group).get(method)
+    named = {"take": "rows", "unique": "column", "sparse_times": "columns", "components": "ends"}
+    codes = (named | dict.fromkeys(["group_sums", "group_moments"], "codes")).get(method)
     for dtype in ("int8", "uint8", "int16", "uint16", "float32") if codes else ():
-        if (codes, dtype) != ("codes", "float32"):  # no chunk has 2²⁴ groups
+        if dtype != "float32" or method in ("take", "unique"):  # no chunk has 2²⁴ groups
             yield Fault(method, f"codes as {dtype}", partial(narrow_codes, codes, dtype))
 
 

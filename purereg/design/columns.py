@@ -63,6 +63,7 @@ class Columns:
             self.by_slot[1:] = sorted(self.by_slot[1:], key=self._place_in_r)
         self.size = len(self.by_slot)
         self.slots = {column: slot for slot, column in enumerate(self.by_slot)}
+        self._spelled_slots: dict[tuple[int, Labels], int] = {}  # every pass asks for them again
         self.dense_slots = [0, *(self.slots[Column(effect, ())] for effect in design.dense)]
         self.active = range(0 if design.intercept else 1, self.size)
 
@@ -84,8 +85,12 @@ class Columns:
 
     def slot_of(self, effect: int, labels: Labels) -> int | None:
         """None for a baseline, which has no column."""
+        if slot := self._spelled_slots.get((effect, labels)):
+            return slot
         cell = self.cell_of(self.design.effects[effect].factors, labels)
-        return self.slots.get((effect, cell))  # type: ignore[call-overload, no-any-return]
+        if slot := self.slots.get((effect, cell)):  # type: ignore[call-overload]
+            self._spelled_slots[effect, labels] = slot
+        return slot
 
     def knows(self, factor: int, label: str) -> bool:
         if self.levels[factor].position(label) is not None:

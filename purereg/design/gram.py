@@ -10,6 +10,7 @@ from purereg.algebra import PYTHON
 from purereg.algebra.precision import AnyMatrix, Number, Precision
 from purereg.algebra.pure.systems import dot
 from purereg.design.columns import Columns
+from purereg.design.crossing import Crossing
 from purereg.design.moments import Moments
 from purereg.design.tally import too_many_coefficients
 
@@ -63,9 +64,12 @@ class Gram(NamedTuple):
             if slot := located[cell]:
                 for other, value in zip([*dense, slot], sums):
                     add(slot, other, value)
-        for (first, second), (value,) in moments.pairs.items():
-            if (one := located[first]) and (two := located[second]):
-                add(one, two, value)
+        for effects, crossing in moments.pairs.items():
+            first, second = (
+                [located.get((effect, cell)) for cell in cells]
+                for effect, cells in zip(effects, crossing.cells)
+            )
+            _add_products(crossing, first, second, rows, at)
 
         backend = PYTHON if precision.extended else moments.dense.backend
         matrix = precision.matrix([rows[slot] for slot in at], backend)
@@ -132,6 +136,22 @@ class Gram(NamedTuple):
     def products_with(self, position: int) -> list[Number]:
         """Of each slot's column with a column of `matrix`: 0 for the constant, −1 the response."""
         return self.by_slot(self.matrix.column(position), [row[position] for row in self.border])
+
+
+def _add_products(
+    crossing: Crossing,
+    first: list[int | None],
+    second: list[int | None],
+    rows: dict[int, list[Number]],
+    at: dict[int, int],
+) -> None:
+    """`first` and `second` are the slots of the two effects' cells. A baseline has none."""
+    for i, j, value in crossing.entries():
+        if (a := first[i]) and (b := second[j]):
+            if b in at:
+                rows[a][at[b]] += value
+            if a in at:
+                rows[b][at[a]] += value
 
 
 def _largest_category(columns: Columns) -> list[int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import combinations
 from operator import add
@@ -13,21 +12,22 @@ from purereg.algebra import Matrix
 from purereg.algebra.decimals import DecimalMatrix, many_digits
 from purereg.algebra.double import Double
 from purereg.algebra.precision import AnyMatrix, Number, Precision
-from purereg.design.cells import Labels, joint_codes
+from purereg.design.cells import Labels
+from purereg.design.crossing import Crossing
 from purereg.design.rows import Indicators, Rows
 
 K = TypeVar("K")
 CellColumn = tuple[int, Labels]  # an effect, and one of its cells
 CellSums = dict[CellColumn, list[Number]]
-PairSums = dict[tuple[CellColumn, CellColumn], list[Number]]
+PairSums = dict[tuple[int, int], Crossing]  # by the two effects
 
 
 class Moments:
     """Cells go by their labels, as the levels are not known until all rows have been seen.
 
     `dense` is ZᵀWZ for Z = [1, dense columns], where the last may be a response. `cells` has each
-    cell's column times each column of Z, and last times itself. `pairs` has the products of two
-    cells' columns.
+    cell's column times each column of Z, and last times itself. `pairs` has the products of the
+    cells' columns of two effects.
     """
 
     def __init__(
@@ -53,8 +53,13 @@ class Moments:
             if roots is not None and rows.indicators:
                 weight = Double(roots, None, True).times(Double(roots, None, True))
             dense, precision = _precise_products(rows, roots)
-        cells, pairs = cell_sums(rows, weight, rows.indicators, combinations(rows.indicators, 2))
-        return cls(dense, cells, pairs, precision)
+        if not rows.indicators:
+            return cls(dense, {}, {}, precision)
+        pairs = {
+            (a.effect, b.effect): _with_each_other(rows, weight, a, b)
+            for a, b in combinations(rows.indicators, 2)
+        }
+        return cls(dense, _cell_sums(rows, weight), pairs, precision)
 
     @property
     def dense(self) -> AnyMatrix:
@@ -73,7 +78,9 @@ class Moments:
     def __add__(self, other: Moments) -> Moments:
         with many_digits():
             cells = _merged([*self.cells.items(), *other.cells.items()])
-            pairs = _merged([*self.pairs.items(), *other.pairs.items()])
+            pairs = self.pairs | other.pairs
+            for effects in self.pairs.keys() & other.pairs.keys():
+                pairs[effects] = self.pairs[effects] + other.pairs[effects]
             if isinstance(self._dense, Double) and isinstance(other._dense, Double):
                 return Moments(self._dense.plus(other._dense), cells, pairs, self.precision)
             return Moments(self.dense + other.dense, cells, pairs, self.precision)
@@ -90,20 +97,13 @@ def _precise_products(rows: Rows, roots: Matrix | None) -> tuple[AnyMatrix | Dou
     return reduce(Double.plus, (Double(part, None, True) for part in parts)), Precision.PRECISE
 
 
-def cell_sums(
-    rows: Rows,
-    weight: Double | None,
-    effects: Sequence[Indicators],
-    pairs: Iterable[tuple[Indicators, Indicators]],
-) -> tuple[CellSums, PairSums]:
-    """`Moments.cells` for the effects, and `Moments.pairs` for the pairs."""
-    if not effects:
-        return {}, {}
+def _cell_sums(rows: Rows, weight: Double | None) -> CellSums:
     dense = rows.shifted()
-    cells = [item for effect in effects for item in _with_dense(rows, dense, weight, effect)]
-    crossed = [item for a, b in pairs for item in _with_each_other(rows, weight, a, b)]
+    cells = [
+        item for effect in rows.indicators for item in _with_dense(rows, dense, weight, effect)
+    ]
     with many_digits():
-        return _merged(cells), _merged(crossed)
+        return _merged(cells)
 
 
 def _with_dense(
@@ -123,17 +123,10 @@ def _with_dense(
     ]
 
 
-def _with_each_other(
-    rows: Rows, weight: Double | None, a: Indicators, b: Indicators
-) -> list[tuple[tuple[CellColumn, CellColumn], list[Number]]]:
-    codes, found = joint_codes(a.codes, len(a.cells), b.codes, len(b.cells))
+def _with_each_other(rows: Rows, weight: Double | None, a: Indicators, b: Indicators) -> Crossing:
     product = _product(_product(weight, a.values), b.values)
-    counted = rows.sums_by_code([product] if product else [], codes, len(found))
-    return [
-        (((a.effect, a.cells[i]), (b.effect, b.cells[j])), sums[-1:])
-        for (i, j), sums in zip(found, counted)
-        if sums[0]
-    ]
+    product = product or Double(a.codes * 0.0 + 1.0, None, False)
+    return Crossing.of(a, b, product._replace(precise=rows.precise))
 
 
 def _product(a: Double | None, b: Double | None) -> Double | None:

@@ -5,23 +5,22 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
+from purereg.algebra.keyed_sums import KeyedSums, joined
 from purereg.design.batch import Batch
 from purereg.design.indexes import Distinct, Index, distinct, index_of
 from purereg.design.levels import Levels
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
-from purereg.inference.score_sums import Scores, dense_scores, joined
+from purereg.inference.score_sums import Scores, dense_scores
 
 # About this many sums are held at once. More cells than that take several passes.
 _MOST_SUMS = 1 << 22
-# Up to this many sums only pile up, as grouping them at each merge would repeat the work.
-_MOST_UNGROUPED = 1 << 19
 # Cells that are written out with all their positions at once.
 _CELLS_AT_ONCE = 4096
 # Keys are floats, which count exactly up to here.
@@ -49,32 +48,6 @@ class Clusters(NamedTuple):
 
 def _distinct(side: Side, batch: Batch) -> Distinct:
     return distinct(batch.sides[side])
-
-
-class KeyedSums(NamedTuple):
-    """Rows of sums, each under a key. Two of them add up."""
-
-    keys: Matrix
-    sums: Double
-    is_grouped: bool = False  # each key occurs once, in rising order
-
-    @classmethod
-    def of(cls, keys: Matrix, values: Double) -> KeyedSums:
-        backend = keys.backend
-        distinct, codes = backend.unique(keys)
-        parts = backend.group_sums([values.high], codes, len(distinct), values.precise)
-        if values.low is not None:
-            parts += backend.group_sums([values.low], codes, len(distinct), False)
-        sums = (Double(part[:, 1:], None, values.precise) for part in parts)
-        return cls(distinct, reduce(Double.plus, sums), True)
-
-    def grouped(self) -> KeyedSums:
-        return self if self.is_grouped else KeyedSums.of(self.keys, self.sums)
-
-    def __add__(self, other: KeyedSums) -> KeyedSums:  # type: ignore[override]
-        keys = Matrix.vstack([self.keys, other.keys])
-        both = KeyedSums(keys, joined(Matrix.vstack, [self.sums, other.sums]))
-        return both if len(keys) * both.sums.width <= _MOST_UNGROUPED else both.grouped()
 
 
 def summed_by_cell(

@@ -9,6 +9,7 @@ from itertools import count
 from operator import add
 
 from purereg.algebra import Matrix
+from purereg.algebra.keyed_sums import joined
 from purereg.algebra.precision import AnyMatrix
 from purereg.design.stream import Stream
 from purereg.errors import PureregError, counted, option, quoted
@@ -17,7 +18,6 @@ from purereg.inference.covariance import Covariance
 from purereg.inference.meat import FactorMeat, Meat, SquareMeat
 from purereg.inference.score_sums import (
     Scores,
-    joined,
     outer_products,
     summed_squares,
     without_constant,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double, two_sum
+from purereg.algebra.keyed_sums import joined
 from purereg.algebra.precision import AnyMatrix, Precision
 from purereg.design.batch import Batch
 from purereg.design.gram import Gram
@@ -73,14 +73,6 @@ def dense_scores(rows: Rows, scores: list[Double]) -> Double:
     """Each row's u, as far as the dense columns go."""
     dense = rows.shifted()
     return joined(rows.backend.stack, [u for s in scores for u in (s, *map(s.times, dense))])
-
-
-def joined(join: Callable[[list[Matrix]], Matrix], parts: Sequence[Double]) -> Double:
-    """The parts beside or below each other, as `join` puts matrices."""
-    high = join([part.high for part in parts])
-    if not parts[0].precise:
-        return Double(high, None, False)
-    return Double(high, join([h * 0.0 if low is None else low for h, low, _ in parts]), True)
 
 
 def outer_products(u: Double) -> Moments:

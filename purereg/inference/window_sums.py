@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
+from purereg.algebra.keyed_sums import joined
 from purereg.algebra.precision import AnyMatrix
 from purereg.design.batch import Batch
 from purereg.design.moments import Moments
@@ -20,7 +21,6 @@ from purereg.design.stream import Stream
 from purereg.inference.score_sums import (
     Scores,
     dense_scores,
-    joined,
     outer_products,
     without_constant,
 )

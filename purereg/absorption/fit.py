@@ -21,7 +21,6 @@ from purereg.algebra import precision as tiers
 from purereg.algebra.decimals import many_digits
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Precision
-from purereg.algebra.sparse import zeros
 from purereg.design.absorbed import Absorbed
 from purereg.design.columns import SeparatedLevel
 from purereg.design.sides import Side
@@ -100,8 +99,7 @@ class AbsorbedFit:
         target = None if family.least_squares else partial(_linked, family, survey.totals.means[0])
         stream = InSlabs(survey.stream, matrix.size)
         likelihood = Likelihood(stream, matrix, family, self._counts, target=target)
-        nothing = [zeros(stream.backend, n) * Matrix.zeros(1, matrix.size) for n in self._counts]
-        position = Position([0.0] * matrix.size, [Double(table, None, False) for table in nothing])
+        position = Position([0.0] * matrix.size, [])
         is_weighted = not {Side.WEIGHTS, Side.TRIALS}.isdisjoint(survey.design.sides)
         first = likelihood.at(position, with_cells=is_weighted)
         self._newton = newton = Newton(likelihood, System(first.cells or self._rows_by_cell), first)

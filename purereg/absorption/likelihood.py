@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from purereg.absorption.cells import Cells
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
+from purereg.algebra.keyed_sums import joined
 from purereg.algebra.optional import kernel
 from purereg.algebra.precision import Number, Precision, double_of
 from purereg.algebra.sparse import sums_by
@@ -30,7 +31,8 @@ from purereg.inference.residuals import least_squares_residuals
 
 class Position(NamedTuple):
     slopes: list[Number]  # β, by slot. The effects stand in for the constant, so that has 0.
-    tables: list[Double]  # for each effect: α, and then A, so that a column's number is its slot
+    # For each effect: α, and then A, so that a column's number is its slot. Empty while all are 0.
+    tables: list[Double]
 
 
 class Sums(NamedTuple):
@@ -78,7 +80,10 @@ class Likelihood(NamedTuple):
 
     def _sent(self, position: Position) -> tuple[Likelihood, Double, list[Double]]:
         """What a task takes to the rows, wherever they are."""
-        tables = [t if self.precise else Double(t.rounded(), None, False) for t in position.tables]
+        tables = [
+            table._replace(precise=True) if self.precise else Double(table.rounded(), None, False)
+            for table in position.tables
+        ]
         slopes = double_of([position.slopes], self.precise)
         return self._replace(stream=Stream()), slopes, tables
 
@@ -86,14 +91,15 @@ class Likelihood(NamedTuple):
 def _within(likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch) -> Within:
     matrix, backend = likelihood.matrix, batch.backend
     rows = matrix.rows(batch, likelihood.precise)
-    fitted = summed_at(tables, batch.sides[Side.ABSORBED])
-    eta = matrix.linear_predictor(batch, rows, slopes).plus(fitted.column(0))
-    columns = [Matrix.zeros(batch.size, 0)]
-    for part in rows.densified(matrix.columns).shifted():
-        first = 1 + sum(column.shape[1] for column in columns)
-        between = fitted.map(lambda m: -m[:, first : first + part.width])  # noqa: B023
-        columns.append(part.plus(between).rounded())
-    return Within(batch, backend.stack(columns), eta)
+    eta, columns = matrix.linear_predictor(batch, rows, slopes), rows.densified(matrix.columns)
+    nothing = Double(batch.numbers[0][:, :0], None, likelihood.precise)
+    within = joined(backend.stack, columns.shifted() or [nothing])
+    if tables:
+        fitted = summed_at(tables, batch.sides[Side.ABSORBED])
+        eta = eta.plus(fitted.column(0))
+        for part in fitted.parts:
+            within = within.minus(part[:, 1:])
+    return Within(batch, within.rounded(), eta)
 
 
 def _sums(

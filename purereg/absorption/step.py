@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from purereg.absorption.likelihood import Position, Sums
@@ -21,6 +21,9 @@ from purereg.design.absorbed import summed_at
 from purereg.design.gram import Gram
 from purereg.solvers.inverse import Inverse, invert
 from purereg.solvers.newton import moved
+
+# A solve is right to some 10 digits, so an E that takes this share of the squares gives A 13.
+_LAST_SHARE = 1e-6
 
 
 class Projection(NamedTuple):
@@ -46,11 +49,15 @@ class Projection(NamedTuple):
             changes, taken.diagonal(), Gram(gram, list(range(len(dense))), precision), gradient
         )
 
-    def improved(self, position: Position) -> Position:
+    def improved(self, position: Position, precise: bool = True) -> Position:
         """With A + E for A."""
         only_columns = Matrix([[0.0] + [1.0] * (len(self.shares) - 1)])
-        pairs = zip(position.tables, self.changes)
-        return position._replace(tables=[_plus(a, change * only_columns) for a, change in pairs])
+        changes = [change * only_columns for change in self.changes]
+        if not position.tables:
+            return position._replace(tables=[Double(change, None, True) for change in changes])
+        return position._replace(
+            tables=list(map(partial(_plus, precise), position.tables, changes))
+        )
 
 
 class Step(NamedTuple):
@@ -79,19 +86,22 @@ class Step(NamedTuple):
 
     @property
     def is_projected(self) -> bool:
-        """Whether A was near enough for nothing to cancel in the Gram matrix."""
-        return self.growth(self.projection.shares) <= 1
+        """Whether E is so small that the errors of its own solve do not matter."""
+        return self.growth(self.projection.shares) <= _LAST_SHARE
 
     def taken_from(self, position: Position, share: float, precise: bool) -> Position:
         """A part of the step, and the whole improvement of A."""
-        position, backend = self.projection.improved(position), self.projection.changes[0].backend
+        position, backend = (
+            self.projection.improved(position, precise),
+            self.projection.changes[0].backend,
+        )
         slopes = moved(position.slopes, self.slopes, share)
         falls = double_of([[Decimal(a) - b for a, b in zip(position.slopes, slopes)]], precise)
         only_effect = Matrix([[1.0] + [0.0] * (len(slopes) - 1)])
         tables = []
         for table, change in zip(position.tables, self.projection.changes):
             between = _times(table, falls.on(backend))
-            moves = _plus(between, change[:, 0] * share)
+            moves = _plus(precise, between, change[:, 0] * share)
             tables.append(table.plus(moves.map(lambda part: part * only_effect)))
         return Position(slopes, tables)
 
@@ -103,8 +113,9 @@ class Step(NamedTuple):
         return float(max(-least, most)) if math.isfinite(moves.sum()) else math.inf
 
 
-def _plus(table: Double, change: Matrix) -> Double:
-    return table._replace(precise=True).plus(Double(change, None, True))
+def _plus(precise: bool, table: Double, change: Matrix) -> Double:
+    table = table._replace(precise=True) if precise else Double(table.rounded(), None, False)
+    return table.plus(Double(change, None, precise))
 
 
 def _times(table: Double, factors: Double) -> Double:

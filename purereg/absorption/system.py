@@ -18,6 +18,9 @@ from purereg.errors import PureregError
 
 # A residual this small beside the column that is projected is some tens of roundings.
 TIGHTEST = 1e-14
+# The products have rounding errors too, which no iteration takes out of a singular system. So one
+# solve lowers the squared residual no further than this, and the next goes on from the true one.
+_MOST_FALL = 1e-22
 # Levels are poorly connected if the squared residual falls by less than this factor in so many
 # iterations.
 _TRIAL_ITERATIONS, _TRIAL_FALL = 5, 1e-3
@@ -49,7 +52,8 @@ class System:
         if not self._others:
             return [means[largest]]
         reduced = Matrix.vstack([right[j] - self._crossed(j, means) for j in self._others])
-        goals = [tolerance**2 * square for square in squares]
+        gross = map(sum, zip(*(column_sums(b * b * d) for b, d in zip(right, self._inverses))))
+        goals = [max(tolerance**2 * s, _MOST_FALL * g) for s, g in zip(squares, gross)]
         solution = self._split(self._conjugate_gradients(reduced, goals))
         solution[largest] = means[largest] - self._means(solution)
         return [solution[j] for j in range(len(right))]

@@ -102,7 +102,9 @@ class AbsorbedFit:
         position = Position([0.0] * matrix.size, [])
         is_weighted = not {Side.WEIGHTS, Side.TRIALS}.isdisjoint(survey.design.sides)
         first = likelihood.at(position, with_cells=is_weighted)
-        self._newton = newton = Newton(likelihood, System(first.cells or self._rows_by_cell), first)
+        cells = self._rows_by_cell
+        system = first.system() if is_weighted else System(cells, cells.by_level)
+        self._newton = newton = Newton(likelihood, system, first)
 
         projection = newton.projection(first)
         step, self._dependencies = Step.of(projection, ()), dict[int, Relation]()

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from purereg.absorption.cells import Cells
+from purereg.absorption.system import System
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.keyed_sums import joined
@@ -39,8 +40,16 @@ class Sums(NamedTuple):
     deviance: float
     moments: Moments  # of [1, Z̃], weighted by the rows' curvatures W
     gradient: Matrix  # [1, Z̃]ᵀ s, for the rows' scores s
-    by_level: tuple[Matrix, ...]  # for each effect, Dᵀ [s, W Z̃]
+    by_level: tuple[Matrix, ...]  # for each effect, Dᵀ [s, W Z̃], and beside the cells also DᵀW 1
     cells: Cells | None  # DᵀWD, unless it is known already
+
+    @property
+    def right_sides(self) -> list[Matrix]:
+        return [sums[:, : len(self.gradient)] for sums in self.by_level]
+
+    def system(self, poorly_connected: bool = False) -> System:
+        assert self.cells is not None
+        return System(self.cells, [sums[:, -1] for sums in self.by_level], poorly_connected)
 
 
 class Within(NamedTuple):
@@ -114,12 +123,10 @@ def _sums(
     rows = Rows(backend, [columns], [None], shift, [], likelihood.precision.extended)
     gradient = kernel(backend, "transposed_linear")([columns], shift, scores)
     terms = [scores, columns if weights is None else columns * weights]
-    by_level = (sums_by(own, count, terms)[:, 1:] for own, count in zip(codes, likelihood.counts))
-    cells = None
     if with_cells:
-        cells = Cells.of(
-            codes, likelihood.counts, scores * 0.0 + 1.0 if weights is None else weights
-        )
+        terms.append(weights if weights is not None else scores * 0.0 + 1.0)
+    by_level = (sums_by(own, count, terms)[:, 1:] for own, count in zip(codes, likelihood.counts))
+    cells = Cells.of(codes, likelihood.counts, terms[-1]) if with_cells else None
     return deviance, Moments.of(rows, weights), gradient, tuple(by_level), cells
 
 

@@ -63,8 +63,7 @@ class Newton:
             )
         if self.likelihood.is_quadratic:
             return Projection.of(sums, self._system, sums.deviance, tolerance)
-        assert sums.cells is not None
-        self._system = System(sums.cells, self._system.poorly_connected)
+        self._system = sums.system(self._system.poorly_connected)
         return Projection.of(sums, self._system, sums.moments.weight, tolerance)
 
     def magnitude(self, position: Position) -> float:

@@ -63,7 +63,7 @@ class Redundancy(NamedTuple):
         count = sum(link.count for link in links)
         if len(order) < 3:
             return cls(links, freedom, count, True)
-        system, probes = System(cells), _FIRST_PROBES
+        system, probes = System(cells, cells.by_level), _FIRST_PROBES
         while True:
             hidden = _hidden_changes(system, links, probes)
             further = _rank(hidden)

@@ -39,8 +39,9 @@ class Projection(NamedTuple):
         """`reach` stands for the scores' sum of squares."""
         dense, precision = sums.moments.dense, sums.moments.precision
         squares = [reach, *map(float, dense.diagonal()[1:])]
-        changes = system.solve(sums.by_level, squares, tolerance)
-        taken = reduce(Matrix.__add__, (b.T @ a for b, a in zip(sums.by_level, changes)))
+        right = sums.right_sides
+        changes = system.solve(right, squares, tolerance)
+        taken = reduce(Matrix.__add__, (b.T @ a for b, a in zip(right, changes)))
         taken = (taken + taken.T) / 2.0
         number = precision.number
         gram = dense - precision.matrix([list(map(number, c)) for c in taken.columns()])

@@ -29,11 +29,13 @@ _ITERATIONS_PER_LEVEL, _FEWEST_ITERATIONS = 4, 1000
 
 
 class System:
-    def __init__(self, cells: Cells, poorly_connected: bool = False) -> None:
-        """The cells' sums are their weights."""
+    def __init__(
+        self, cells: Cells, weights: Sequence[Matrix], poorly_connected: bool = False
+    ) -> None:
+        """The cells' sums are their weights, and `weights` are those of each effect's levels."""
         self.cells = cells
         self._largest, *self._others = by_size(cells.counts)
-        self._weights = cells.by_level
+        self._weights = weights
         self._inverses = list(map(reciprocals, self._weights))
         self._elimination: Elimination | None = None
         if poorly_connected:

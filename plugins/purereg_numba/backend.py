@@ -136,13 +136,14 @@ class NumbaBackend(NumpyBackend):
     def sparse_times(
         self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
     ) -> Matrix:
-        entries, factors = list(map(self._flat, (rows, columns, values))), self._rows(matrix)
+        i, j, entries = map(self._flat, (rows, columns, values))
+        factors = self._rows(matrix)
 
-        def share(start: int, end: int) -> Matrix:
-            own = (entry[start:end] for entry in entries)
-            return self.wrap(sparse.sparse_times(*own, count, factors))
+        def share(start: int, end: int) -> Any:
+            own = slice(start, end)
+            return sparse.sparse_times(i[own], j[own], entries[own], count, factors)
 
-        return reduce(add, _in_shares(share, len(values), matrix.shape[1]))
+        return self.wrap(reduce(add, _in_shares(share, len(values), matrix.shape[1])))
 
     def components(self, starts: Matrix, ends: Matrix, count: int) -> Matrix:
         return self.wrap(sparse.components(self._flat(starts), self._flat(ends), count))

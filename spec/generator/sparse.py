@@ -54,8 +54,9 @@ def _sparse_times(
     bounds: list[Counts] = [[0] * count for _ in range(matrix.width)]
     for xs, total, bound in zip(columns_of(matrix), sums, bounds):
         for (i, j), factor in zip(places, factors):
-            total[i] += factor * xs[j]
-            bound[i] += abs(factor * xs[j])
+            term: Any = factor * xs[j]
+            total[i] += term
+            bound[i] += abs(term)
     share = (values.height + 1) * U
 
     def entry(i: int, j: int) -> Entry:

@@ -125,14 +125,6 @@ class NumbaBackend(NumpyBackend):
             return super().take(matrix, rows)
         return self.wrap(sparse.take(self._rows(matrix), self._flat(rows)).T)
 
-    def transposed_linear(self, panels: Panels, shift: Shift, values: Matrix) -> Matrix:
-        columns = []
-        for j in range(values.shape[1]):
-            column = self._flat(values[:, j])
-            products = sum(self._over_rows(rowwise.row_times, panels, shift, column))
-            columns.append(np.append(column.sum(), products))
-        return self.wrap(np.array(columns).T)
-
     def sparse_times(
         self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
     ) -> Matrix:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from purereg.errors import counted, listed
 from purereg.model.coefficients import Coefficients
 from purereg.model.saved import Saved
+from purereg.questions.estimable import require_dependencies
 from purereg.questions.wald import omission_test, why_untested
 from purereg.report.numbers import p_value, statistic, whole
 from purereg.report.tables import Column, Table
@@ -14,6 +15,7 @@ def anova(saved: Saved) -> Table:
     """Each term is tested in the model without the interactions that contain it."""
     coefficients = Coefficients(saved.predictor, saved.report)
     coefficients.require_errors()
+    require_dependencies(saved)
     columns, design = saved.predictor.columns, saved.predictor.design
     terms = list(map(frozenset, design.terms.terms))
     interactions = [(index, term) for index, term in enumerate(terms) if len(term) > 1]

@@ -16,7 +16,7 @@ from purereg.model.coefficients import NO_ERRORS, combined
 from purereg.model.predictor import Predictor
 from purereg.model.row_results import caveats
 from purereg.model.saved import Saved
-from purereg.questions.estimable import Estimability
+from purereg.questions.estimable import Estimability, require_dependencies
 from purereg.questions.estimates import UNKNOWN, Row, estimate_columns, std_errors, tested
 from purereg.questions.sample import Total
 from purereg.report.tables import Column, Table
@@ -99,6 +99,7 @@ class Averaging(NamedTuple):
         return Table(columns, rows, notes, "\n".join(footer))
 
     def _checked(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        require_dependencies(self.saved)
         estimability = Estimability(self.saved.predictor)
         dropped = listed(self.saved.report.aliased, 4)
         broken = f"that would break the dependency of {dropped} on other terms"

@@ -7,11 +7,26 @@ estimable just if that does not change it either.
 from collections.abc import Iterable, Iterator
 
 from purereg.design.model_matrix import Combination
+from purereg.errors import PureregError, listed
 from purereg.model.coefficients import combined
 from purereg.model.predictor import Predictor
+from purereg.model.saved import Saved
 from purereg.questions.estimates import magnitude
 
 Relation = tuple[int, int]  # an output, and a dependency among its columns
+
+
+def lacks_dependencies(saved: Saved) -> bool:
+    """A file of format 1 names its dropped terms, but not how they depend on the others."""
+    return bool(saved.report.aliased) and saved.predictor.dependencies is None
+
+
+def require_dependencies(saved: Saved) -> None:
+    if lacks_dependencies(saved):
+        raise PureregError(
+            f"This model was saved without a record of how {listed(saved.report.aliased, 4)} "
+            "depends on the other terms, which this question needs. Fit it again."
+        )
 
 
 class Estimability:

@@ -9,7 +9,7 @@ from purereg.errors import PureregError, UsageError, listed, quoted
 from purereg.model.coefficients import Coefficients, combined
 from purereg.model.saved import Saved
 from purereg.questions.equations import CONSTANT, Linear, added, parse_equation
-from purereg.questions.estimable import Estimability
+from purereg.questions.estimable import Estimability, lacks_dependencies
 from purereg.questions.estimates import estimate_columns, std_errors, tested
 from purereg.questions.wald import Joint, Restriction, wald_test, why_untested
 from purereg.report.numbers import p_value, readable
@@ -35,9 +35,10 @@ def linear_tests(saved: Saved, hypotheses: Sequence[str], level: float | None = 
     joint = wald_test(coefficients, [restrictions[index] for index in independent])
 
     notes, estimability = [], Estimability(predictor)
-    if not all(estimability.holds_for(restriction.combination) for restriction in restrictions):
+    are_estimable = (estimability.holds_for(each.combination) for each in restrictions)
+    if lacks_dependencies(saved) or not all(are_estimable):
         notes.append(
-            "Some of these coefficients also stand for a dropped term, so the tests are of the "
+            "Some of these coefficients may also stand for a dropped term, so the tests are of the "
             f"model without {listed(report.aliased)}."
         )
     if len(independent) < len(equations):

@@ -101,5 +101,7 @@ def signature(first: list[str], keywords: list[Keywords], without: Collection[st
 def refuse_unused(group: Any, names: Any, needed: str) -> None:
     """No option is ignored: one that can have no effect must be left at its default."""
     for name in names:
-        if getattr(group, name) != group._field_defaults[name]:
-            raise UsageError(f"{option(name)} has no effect without {needed}.")
+        value = getattr(group, name)
+        if value != group._field_defaults[name]:
+            given = option(name, False) if value is False else option(name)  # as in --no-header
+            raise UsageError(f"{given} has no effect without {needed}.")

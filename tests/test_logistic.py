@@ -20,6 +20,13 @@ def peer(X, y):
     return sm.Logit(y, sm.add_constant(np.array(X, float))).fit(disp=0, tol=1e-13, maxiter=200)
 
 
+def ridge_gradient(model, columns, alpha):
+    """Of the mean log loss and the penalty on standardized coefficients. The response is last."""
+    *inputs, y = (np.array(column, float) for column in columns.values())
+    X, beta = np.column_stack([np.ones(len(y)), *inputs]), np.array(values(model))
+    return X.T @ (expit(X @ beta) - y) / len(y) + alpha * X.var(axis=0) * beta
+
+
 @pytest.mark.parametrize("labels", [(0, 1), (False, True), ("no", "yes"), (2, 10), (-1.5, 1.5)])
 def test_any_two_labels(backend, labels):
     data = {"hours": HOURS, "y": [labels[passed] for passed in PASSED]}
@@ -58,7 +65,17 @@ def test_wrong_classes(y, options, message):
 def test_separation_names_its_terms(backend, solver, columns, named):
     with pytest.raises(PureregError, match=rf"(?s)separated by {named}:.*alpha="):
         logistic(columns, solver=solver, backend=backend)
-    assert logistic(columns, alpha=0.01, backend=backend).to_dict()["converged"]
+    model = logistic(columns, alpha=0.01, solver=solver, backend=backend)
+    assert model.to_dict()["converged"]
+    assert abs(ridge_gradient(model, columns, 0.01)).max() < (1e-6 if solver == "gd" else 1e-10)
+
+
+def test_a_fit_that_is_stopped_early_does_not_say_converged(backend):
+    columns = {"hours": HOURS, "y": PASSED}
+    options = {"solver": "gd", "learning_rate": 0.1, "iterations": 3, "backend": backend}
+    model = logistic(columns, alpha=0.01, **options)
+    assert not model.to_dict()["converged"]
+    assert abs(ridge_gradient(model, columns, 0.01)).max() > 0.01
 
 
 def test_one_separated_row_among_many(backend):

@@ -138,6 +138,9 @@ def test_nothing_of_the_test_rows_reaches_the_fit(family, split):
         np.where(tested[:, None], 1e3 * X, X), np.where(tested, 1, y), **options
     )
     assert values(changed) == values(purereg.fit_arrays(X, y, **options))
+    trained = np.array(list(deal(split, "0 split", 0, 150))) == 0
+    expected = peer(X[trained], y[trained], changed.to_dict()["alpha"], 0, family)
+    assert values(changed) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 def test_three_parts_choose_the_penalty_on_the_validation_rows():
@@ -172,8 +175,11 @@ def test_dealing_depends_on_position_alone_and_is_even(start, count, more, folds
 
 
 def test_a_class_that_falls_into_one_fold():
-    model = purereg.fit_arrays(X[:30, :2], [1] + [0] * 29, family="binomial", alpha="cv")
-    assert model.predict(X[:30, :2]).tolist() == [0] * 30
+    inputs, y = X[:30, :2], np.array([1] + [0] * 29)
+    model = purereg.fit_arrays(inputs, y, family="binomial", alpha="cv")
+    expected = peer(inputs, y, model.to_dict()["alpha"], 0, "binomial")
+    assert values(model) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert model.predict_proba(inputs).mean() == pytest.approx(1 / 30, rel=1e-9)
 
 
 @pytest.mark.parametrize("ratio", [0.0, 0.5, 1.0])

@@ -38,5 +38,5 @@ def descend(
     with working(None, [data], output, options):
         descents = compare_descents(data, formula, options, with_paths=bool(output))
     if output:
-        save_image(descents.plot(), output)
+        save_image(descents.plot, output)
     print_table(descents, format, as_json)

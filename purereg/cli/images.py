@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from purereg.cli.terminal import say_notes
@@ -20,10 +21,12 @@ def check_image(path: str) -> None:
     require("matplotlib", "plot", "Plotting")
 
 
-def save_image(figure: Any, path: str) -> None:
-    """matplotlib's warnings, such as on letters that its font lacks, become notes."""
-    with warnings.catch_warnings(record=True) as caught, atomic_output(path) as file:
-        figure.savefig(file, format=_ending(path))
+def save_image(draw: Callable[[], Any], path: str) -> None:
+    """Warnings in drawing and saving, such as on letters that the font lacks, become notes."""
+    with warnings.catch_warnings(record=True) as caught:
+        figure = draw()
+        with atomic_output(path) as file:
+            figure.savefig(file, format=_ending(path))
     say_notes(list(dict.fromkeys(str(warning.message) for warning in caught))[:_MOST_WARNINGS])
 
 

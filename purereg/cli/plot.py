@@ -1,12 +1,12 @@
 """`purereg plot`."""
 
-import os
-import warnings
+from functools import partial
 from typing import Any
 
 import click
 
 from purereg import api
+from purereg.cli.images import check_image, save_image
 from purereg.cli.shared import (
     PATH,
     access_options,
@@ -15,12 +15,8 @@ from purereg.cli.shared import (
     options_of,
     working,
 )
-from purereg.cli.terminal import say_notes
 from purereg.errors import UsageError
 from purereg.options import PLOT
-from purereg.output import atomic_output
-
-_IMAGE_FORMATS = ("png", "svg", "pdf")
 
 
 @command
@@ -65,9 +61,7 @@ def plot(
     """
     from purereg import plots
 
-    ending = os.path.splitext(output)[1].lower().lstrip(".")
-    if ending not in _IMAGE_FORMATS:
-        raise UsageError("The image's name must end in .png, .svg or .pdf.")
+    check_image(output)
     data = [name for name in files if not _is_model(name)]
     models = [model, *filter(_is_model, files), *others]
     if len(data) > 1 or (data and len(models) > 1):
@@ -76,13 +70,11 @@ def plot(
             "files, put their pattern in quotes."
         )
     read: list[str | None] = [*data, *models[1:]]
-    with working(model, read, output, options), warnings.catch_warnings(record=True) as caught:
+    with working(model, read, output, options):
         first, *rest = map(api.load, models)
         beside: Any = data[0] if data else (rest or None)
-        figure = plots.plot(first._saved, beside, None, kind, inputs, options, None, models)
-        with atomic_output(output) as file:
-            figure.savefig(file, format=ending)
-    say_notes(list(dict.fromkeys(str(warning.message) for warning in caught))[:3])
+        draw = partial(plots.plot, first._saved, beside, None, kind, inputs, options, None, models)
+        save_image(draw, output)
 
 
 def _is_model(name: str) -> bool:

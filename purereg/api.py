@@ -11,12 +11,12 @@ from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.algebra.normalize import mean_normalize
 from purereg.data.chunk import Source
 from purereg.data.sources import array_source, shared_format
-from purereg.design.binding import Bound, bind, expected_names, straight_design
+from purereg.design.binding import Bound, straight_design
 from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
-from purereg.formula.parser import parse_formula
 from purereg.model.applied import Applied
 from purereg.model.model import Model
+from purereg.opening import bound_table
 from purereg.options import ACCESS, FIT, FitOptions, ReadingOptions
 from purereg.options.declaration import signature
 from purereg.output import FilePath
@@ -44,19 +44,12 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model | Group
     """
     own, others = FIT.split(keywords)
     options, access = FitOptions.of(own), Access.of(others).for_data(data)
-    for side, column in options.sides.items():
-        if not isinstance(column, str):
-            if side.holds_clusters:
-                raise UsageError(f"{option('cluster')} takes the names of one or two columns.")
-            raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
-    parsed = None if formula is None else parse_formula(formula)
     test, scorer = options.holdout.test, None
     if test is not None:
         data_format, test_format = shared_format(access.format, data, test)
         scorer = partial(_test_scores, test, access._replace(format=test_format, notes=()))
         access = access._replace(format=data_format)
-    with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
-        bound = bind(parsed, source, access.cells, options.family, options.sides)
+    with bound_table(data, formula, options, access) as (source, bound):
         return _fitted(source, bound, options, access.backend, scorer)
 
 

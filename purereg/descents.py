@@ -8,16 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access
-from purereg.design.binding import Bound, bind, expected_names
-from purereg.errors import UsageError, listed, option
+from purereg.design.binding import Bound
+from purereg.errors import listed, option
 from purereg.execution.dataset import Dataset
 from purereg.execution.learning import with_learned_terms
 from purereg.execution.shard import Holdout, Preparation
 from purereg.execution.streams import streams_of
 from purereg.fitting import solve, survey_of
-from purereg.formula.parser import parse_formula
 from purereg.libraries import require
 from purereg.model.terms import bare_terms, dependency
+from purereg.opening import bound_table
 from purereg.options import ACCESS, DescentOptions, FitOptions
 from purereg.options.declaration import signature
 from purereg.options.descent_comparison import DESCEND
@@ -86,12 +86,7 @@ def compare_descents(
     runs = comparison.combinations()
     options = FitOptions.of(model._asdict() | runs[0]._asdict())
     access = Access.of(others).for_data(data)
-    for side, column in options.sides.items():
-        if not isinstance(column, str):
-            raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
-    parsed = None if formula is None else parse_formula(formula)
-    with access.opened(data, expected_names(parsed, *options.sides.values())) as source:
-        bound = bind(parsed, source, access.cells, options.family, options.sides)
+    with bound_table(data, formula, options, access) as (source, bound):
         bound = with_learned_terms(bound, source, access.backend, Holdout())
         preparation = Preparation(bound.design, bound.design.request, access.backend)
         with Dataset(source, preparation, several_passes=True) as dataset:

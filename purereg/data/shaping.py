@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.data.library_arrays import is_library_array, vector_like
+from purereg.algebra.vectors import vector_like
+from purereg.data.library_arrays import is_library_array
 
 
 class Classes(list[Any]):

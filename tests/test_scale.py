@@ -21,7 +21,7 @@ from purereg.data.convert import typed_chunks
 from purereg.data.format import Format
 from purereg.data.text import source as text
 from purereg.data.text.fields import Grid
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from support import as_csv, column, houses, invoke, numbers, values
 
 DATA = houses(1500)
@@ -224,7 +224,7 @@ def _rarely(rare, usual):
 def _outcome(path, fast, decimal):
     request = Request({"x": Kind.NUMBER, "g": Kind.LABEL}, verbatim=("g",))
     try:
-        file = text.TextFile(Stream("data", path), Format(decimal=decimal), ["x", "g"])
+        file = text.TextFile(TextStream("data", path), Format(decimal=decimal), ["x", "g"])
         file.select(["x", "g"])
         part, rows = text.TextPart(file, file.layout.start, None, [1 << 20], fast), []
         for chunk in typed_chunks(part, request, get_backend("numpy")):

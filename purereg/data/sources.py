@@ -10,7 +10,7 @@ from purereg.algebra import Matrix
 from purereg.data.chunk import Source
 from purereg.data.format import Format
 from purereg.data.text.source import TextFile, TextSource
-from purereg.data.text.stream import Stream, spooled, utf8_or
+from purereg.data.text.stream import TextStream, spooled, utf8_or
 from purereg.errors import PureregError, UsageError, one_line, option
 from purereg.forks import where_polars_runs
 
@@ -152,21 +152,21 @@ def _is_stream(data: Any) -> bool:
     return hasattr(data, "read") and not (hasattr(data, "columns") or hasattr(data, "dtype"))
 
 
-def _stream(name: str, given: Format) -> Stream:
+def _stream(name: str, given: Format) -> TextStream:
     encoding = utf8_or(given.encoding)
     if name == "-":
         return _copied(getattr(sys.stdin, "buffer", sys.stdin), "standard input", encoding)
     if os.path.isdir(name):
         pattern = one_line(os.path.join(name, "*.csv"))
         raise PureregError(f"{one_line(name)} is a folder. For the files in it, pass '{pattern}'.")
-    stream = Stream(one_line(name), os.path.realpath(name), encoding)
+    stream = TextStream(one_line(name), os.path.realpath(name), encoding)
     if os.path.isfile(name) and os.path.isfile(stream.path):
         return stream._replace(zipped=name.lower().endswith(".gz"))
-    with Stream(stream.name, name).opened() as pipe:
+    with TextStream(stream.name, name).opened() as pipe:
         return spooled(pipe, stream.name, encoding)
 
 
-def _copied(file: Any, name: str, encoding: str | None) -> Stream:
+def _copied(file: Any, name: str, encoding: str | None) -> TextStream:
     if file is None or getattr(file, "closed", False):
         raise PureregError(f"Cannot read {name.lower()}: it is closed.")
     return spooled(file, name, encoding)

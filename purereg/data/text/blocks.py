@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from purereg import limits
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 
 _QUOTE = ord('"')
 _NEAR = 1 << 16
@@ -39,7 +39,7 @@ def open_quote(data: bytes, end: int, delimiter: str) -> tuple[int | None, bool]
 
 
 def blocks(
-    stream: Stream, start: int, end: int | None, delimiter: str, sizes: Iterator[int]
+    stream: TextStream, start: int, end: int | None, delimiter: str, sizes: Iterator[int]
 ) -> Iterator[Block]:
     """Blocks of whole records between two offsets, each of about the next size."""
     with stream.opened(start) as file:
@@ -82,7 +82,7 @@ def _last_record_end(data: bytes, delimiter: str) -> int:
     return 0
 
 
-def cuts(stream: Stream, table: range, pieces: int, delimiter: str, lead: int) -> list[int]:
+def cuts(stream: TextStream, table: range, pieces: int, delimiter: str, lead: int) -> list[int]:
     """Offsets at which records are certain to start, found without reading the whole file.
 
     The first piece is longer than the others by `lead`.

@@ -13,7 +13,7 @@ from purereg.data.text.layout import Layout
 from purereg.data.text.lines import Span
 from purereg.data.text.shape import Record, filled_records
 from purereg.data.text.skipping import named_lines
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from purereg.data.text.totals import SUSPECT_FIRST, SUSPECT_LAST, Totals
 from purereg.errors import PureregError, quoted
 
@@ -24,7 +24,7 @@ _TAIL_LINES = 300  # that are looked at, unless the bytes hold the whole table
 class Ending:
     """`end` is the offset at which the rows end, and `notes` says what follows them."""
 
-    def __init__(self, stream: Stream, layout: Layout, notation: Notation, tail: Block) -> None:
+    def __init__(self, stream: TextStream, layout: Layout, notation: Notation, tail: Block) -> None:
         self._stream, self._layout, self._notation = stream, layout, notation
         self.end = tail.offset + len(tail.data)
         self.notes: list[str] = []
@@ -101,7 +101,7 @@ class Ending:
         )
 
 
-def last_bytes(stream: Stream, start: int) -> Block:
+def last_bytes(stream: TextStream, start: int) -> Block:
     """Of a seekable stream only these are read."""
     offset = max(stream.size - TAIL_BYTES, start) if stream.seekable else start
     data = b""

@@ -11,7 +11,7 @@ from operator import itemgetter
 from purereg import limits
 from purereg.data.text.blocks import Block
 from purereg.data.text.lines import Span
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from purereg.errors import PureregError, counted, option
 
 # Aligned columns: any run of spaces separates, or only longer runs where values hold spaces.
@@ -47,7 +47,7 @@ def records(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[i
 class Grid:
     """The rows and columns of one block."""
 
-    def __init__(self, stream: Stream, block: Block, delimiter: str, width: int) -> None:
+    def __init__(self, stream: TextStream, block: Block, delimiter: str, width: int) -> None:
         text = stream.decoded(block.data, block.offset)
         self._text, self._delimiter = unaligned(text, delimiter)
         self._stream, self._offset, self._width = stream, block.offset, width

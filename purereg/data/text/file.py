@@ -13,14 +13,14 @@ from purereg.data.text.fields import Grid
 from purereg.data.text.header import refuse_second_header
 from purereg.data.text.layout import recognize
 from purereg.data.text.skipping import without_skipped
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from purereg.errors import PureregError, counted, option, quoted
 
 SMALL_BYTES = 1 << 16  # so little is worth unpacking twice, to learn early how it ends
 
 
 class TextFile:
-    def __init__(self, stream: Stream, given: Format, expected: Sequence[str]) -> None:
+    def __init__(self, stream: TextStream, given: Format, expected: Sequence[str]) -> None:
         self._given = given
         self.stream, self.notes = without_skipped(stream, given)
         self.layout = recognize(self.stream, given, expected)

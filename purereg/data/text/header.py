@@ -7,7 +7,7 @@ from itertools import chain
 from purereg.data.cells import to_number
 from purereg.data.names import folded, tidy
 from purereg.data.text.shape import Record, Shape, is_value
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from purereg.errors import PureregError, counted, option, quoted
 
 _LOOK_BELOW_DATA = 30  # notes above a header may look like rows of data
@@ -113,7 +113,7 @@ def split_header(
     return header, rows
 
 
-def refuse_second_header(stream: Stream, row: Record, label: str) -> None:
+def refuse_second_header(stream: TextStream, row: Record, label: str) -> None:
     if not stream.is_kept(row.line):
         raise PureregError(
             f"{stream.place(row.line)}: {quoted(label)} stands where numbers should, so this "
@@ -125,7 +125,7 @@ def refuse_second_header(stream: Stream, row: Record, label: str) -> None:
 
 
 def column_names(
-    stream: Stream, header: Record | None, rows: list[Record], delimited: bool
+    stream: TextStream, header: Record | None, rows: list[Record], delimited: bool
 ) -> list[str]:
     """Trailing separators make no columns, and row names have an empty name.
 

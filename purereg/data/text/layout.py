@@ -11,7 +11,7 @@ from purereg.data.text.footer import Footer
 from purereg.data.text.header import column_names, split_header
 from purereg.data.text.sample import FirstLines
 from purereg.data.text.shape import Record, Shape, filled_records
-from purereg.data.text.stream import Stream
+from purereg.data.text.stream import TextStream
 from purereg.errors import PureregError, option
 
 
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     notes: list[str]
 
 
-def recognize(stream: Stream, given: Format, expected: Sequence[str]) -> Layout:
+def recognize(stream: TextStream, given: Format, expected: Sequence[str]) -> Layout:
     """`expected` are the names that the formula or model needs. They settle doubtful cases."""
     first_lines, wanted = FirstLines.of(stream), set(map(folded, expected))
     lines, declared = _tidy_preamble(first_lines.text)
@@ -74,7 +74,7 @@ def _tidy_preamble(lines: list[str]) -> tuple[list[str], str | None]:
 
 
 def _notes_on_names(
-    stream: Stream, layout: Layout, top_line: str, has_header: bool | None
+    stream: TextStream, layout: Layout, top_line: str, has_header: bool | None
 ) -> Iterator[str]:
     header = layout.header
     if header is None:

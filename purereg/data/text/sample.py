@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from purereg import limits
 from purereg.data.text.fields import unaligned
-from purereg.data.text.stream import ENCODING_ADVICE, Stream
+from purereg.data.text.stream import ENCODING_ADVICE, TextStream
 from purereg.errors import PureregError
 
 _FIRST_BYTES, _MOST_ROWS, _FEWEST_ROWS = 1 << 15, 120, 20
@@ -29,7 +29,7 @@ class FirstLines(NamedTuple):
     text: list[str]  # each ends with a line feed
 
     @classmethod
-    def of(cls, stream: Stream) -> "FirstLines":
+    def of(cls, stream: TextStream) -> "FirstLines":
         raw = _whole_lines(stream)
         rows = _rows_among(raw)
         if len(rows) > _MOST_ROWS:
@@ -43,7 +43,7 @@ class FirstLines(NamedTuple):
         return sum(map(len, self.raw[:line]))
 
 
-def _whole_lines(stream: Stream) -> list[bytes]:
+def _whole_lines(stream: TextStream) -> list[bytes]:
     """Read twice as much each time, until there are enough rows."""
     with stream.opened() as file:
         data = b""
@@ -67,7 +67,7 @@ def _rows_among(lines: list[bytes]) -> list[int]:
     return [i for i, line in enumerate(lines) if line.strip()[:1] not in (b"", b"#")]
 
 
-def _refuse_other_files(stream: Stream, start: bytes) -> None:
+def _refuse_other_files(stream: TextStream, start: bytes) -> None:
     if _is_plain_ascii(start):
         return
     for signature, kind in _SIGNATURES.items():

@@ -7,11 +7,11 @@ from itertools import accumulate
 
 from purereg.data.format import Format
 from purereg.data.text.lines import Gaps, LineChoice, Span
-from purereg.data.text.stream import Skipped, Stream, line_ends
+from purereg.data.text.stream import Skipped, TextStream, line_ends
 from purereg.errors import listed
 
 
-def without_skipped(stream: Stream, given: Format) -> tuple[Stream, list[str]]:
+def without_skipped(stream: TextStream, given: Format) -> tuple[TextStream, list[str]]:
     """The stream less those lines, and the clauses of a note that says which they are."""
     choice = LineChoice.of(given.skip_lines or ())
     if not (choice.spans or given.skip):
@@ -38,7 +38,7 @@ def without_skipped(stream: Stream, given: Format) -> tuple[Stream, list[str]]:
     return stream._replace(skipped=Skipped(choice, all_gaps, in_bytes, kept)), notes
 
 
-def applies(span: Span, stream: Stream) -> bool:
+def applies(span: Span, stream: TextStream) -> bool:
     return span.file in ("", stream.name, os.path.basename(stream.name))
 
 
@@ -49,7 +49,7 @@ def named_lines(spans: list[Span]) -> str:
     return f"line {numbers} is" if is_one else f"lines {numbers} are"
 
 
-def _line_offsets(stream: Stream, lines: Iterable[int]) -> tuple[dict[int, int], int]:
+def _line_offsets(stream: TextStream, lines: Iterable[int]) -> tuple[dict[int, int], int]:
     """Where each line starts, counting from 0, and how many bytes were read to find them.
 
     Lines past the end start at the end.

@@ -29,7 +29,7 @@ class Skipped(NamedTuple):
     kept: tuple[range, ...] = ()
 
 
-class Stream(NamedTuple):
+class TextStream(NamedTuple):
     """Skipped lines are not in it. Its offsets, and its lines from 0, count only the rest."""
 
     name: str
@@ -162,7 +162,7 @@ def utf8_or(encoding: str | None) -> str | None:
     return None if not encoding or codecs.lookup(encoding).name.startswith("utf-8") else encoding
 
 
-def spooled(file: IO[Any], name: str, encoding: str | None) -> Stream:
+def spooled(file: IO[Any], name: str, encoding: str | None) -> TextStream:
     """Copy input that cannot be read twice to a file that the system removes by itself."""
     import tempfile
 
@@ -179,7 +179,7 @@ def spooled(file: IO[Any], name: str, encoding: str | None) -> Stream:
         spool.flush()
     except (OSError, UnicodeError) as error:
         raise PureregError(f"Cannot keep a temporary copy of {name}: {error}.") from None
-    return Stream(name, "", encoding, spool)
+    return TextStream(name, "", encoding, spool)
 
 
 def _long_line(place: str) -> str:

@@ -79,7 +79,7 @@ def deal(data: Dataset, declared: Sequence[str], spool: Spool) -> Dealt:
             chunk.columns[ROW] = counting(backend, chunk.size) + census.rows
         census.add(chunk.columns[GROUP].labels, sizes)
         pieces.append(Piece.held(chunk) if is_held else _spooled(chunk, backend, spool))
-    roster = Roster.of(column, census.sizes.keys() - {""}, declared)
+    roster = Roster.of(column, list(filter(None, census.sizes)), declared)
     if is_held:
         loads = [_held_load([piece.fetch() for piece in pieces], roster, backend)]
     else:

@@ -118,7 +118,8 @@ class GroupsReport(NamedTuple):
         elif first.classes:
             lines.append(f"Each class is compared with {first.classes[0]}.")
         if first.errors != "classical":
-            kind = f"clustered by {first.cluster}" if first.cluster else first.errors.upper()
+            clusters = " and ".join(filter(None, [first.cluster, first.second_cluster]))
+            kind = f"clustered by {clusters}" if clusters else f"robust ({first.errors.upper()})"
             lines.append(f"Standard errors are {kind}.")
         return "\n".join(map(one_line, lines))
 

@@ -28,13 +28,13 @@ class Roster:
         self._positions = {label: position for position, label in enumerate(labels)}
 
     @classmethod
-    def of(cls, column: str, found: Collection[str], declared: Sequence[str]) -> Roster:
+    def of(cls, column: str, found: list[str], declared: Sequence[str]) -> Roster:
         numbers = None if declared else _whole_numbers(found)
         if numbers is None:
             return cls(column, Levels.of(found, declared).labels)
-        numbers.sort()
-        roster = cls(column, list(map(str, numbers)))
-        roster._numbers = numbers
+        in_order = sorted(numbers)
+        roster = cls(column, found if in_order == numbers else list(map(str, in_order)))
+        roster._numbers = in_order
         return roster
 
     def __len__(self) -> int:

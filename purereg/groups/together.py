@@ -58,9 +58,8 @@ def fit_together(load: Load, chunks: list[Chunk], fit: GroupFit) -> dict[int, Mo
 
 def _is_plain(design: Design, options: FitOptions) -> bool:
     """Whether it is least squares on a few numbers, with none but the model's own options."""
-    if design.absorbed:
-        return False
-    if design.absorbed or options.holdout.shares or design.sides.keys() - {Side.GROUP, Side.WEIGHTS}:
+    other_sides = design.sides.keys() - {Side.GROUP, Side.WEIGHTS}
+    if design.absorbed or other_sides or options.holdout.shares:
         return False
     defaults = FitOptions.of({"level": options.inference.level})._replace(model=options.model)
     texts = [name for name, kind in design.request.kinds.items() if not kind.numeric]

@@ -19,14 +19,11 @@ def kernel(backend: Backend, name: str) -> Callable[..., Any]:
 
 def transposed_linear(backend: Backend, panels: Panels, shift: Shift, values: Matrix) -> Matrix:
     """Zᵀ V, for Z = [1, panels − shift] and a matrix V with the same rows."""
-    sums = [Matrix([values[:, j].sum() for j in range(values.shape[1])])]
-    first = 0
-    for panel in panels:
-        if width := panel.shape[1]:
-            shifted = backend.normalize(panel, shift[first : first + width], [1.0] * width)
-            sums.append(backend.matmul(values.T, shifted))
-        first += width
-    return backend.stack(sums).T
+    vectors = [values[:, j].with_backend(backend) for j in range(values.shape[1])]
+    columns = (panel[:, j].with_backend(backend) for panel in panels for j in range(panel.shape[1]))
+    shifted = (column - centre for column, centre in zip(columns, shift))
+    sums = [[(z * v).sum() for v in vectors] for z in shifted]
+    return Matrix([[v.sum() for v in vectors], *sums]).on(backend)
 
 
 def group_moments(

@@ -19,11 +19,11 @@ def closed_form(settled: Settled) -> Solution:
     xty = gram.products_with(-1)
     yty = gram.matrix.diagonal()[-1]
     explained = inverse.squares(xty)
-    if settled.rough:
+    if settled.rough:  # the inverse has fewer digits than the sums, so β is corrected against those
         beta = refined(gram.times, xty, inverse.solve)
-        rss = yty - sum(b * product for b, product in zip(beta, xty))
+        rss = yty - sum(b * product for b, product in zip(beta, xty))  # yᵀy − βᵀXᵀy
     else:
         beta = inverse.solve(xty)
-        rss = yty - sum(explained)
-    magnitude = sum([b * b * square for b, square in zip(beta, gram.squares())], yty)
+        rss = yty - sum(explained)  # the same, as a sum of positive parts
+    magnitude = sum([b * b * xtx for b, xtx in zip(beta, gram.squares())], yty)
     return Solution(beta, explained, rss, float(magnitude))

@@ -51,6 +51,7 @@ class Maximum(NamedTuple):
 
     @property
     def deviance(self) -> float:
+        """After the last step, which is so short that the first order is exact."""
         fall = sum(
             g * Decimal(d) for g, d in zip(map(Decimal, self.point.gradient), self.step.change)
         )
@@ -58,10 +59,10 @@ class Maximum(NamedTuple):
 
 
 def maximize(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:
-    """Newton's method: β ← β + H⁻¹g, for the gradient g and the Hessian H of the likelihood."""
+    """Newton's method: β ← β + H⁻¹g, for the log-likelihood's gradient g and H = −∂²ℓ / ∂β²."""
     for count in range(1, MOST_STEPS + 1):
         step = penalty.newton_step(point)
-        if finer := convergence.finer_likelihood(point, step):
+        if finer := convergence.finer_likelihood(point, step):  # floats have too few digits
             point = finer.at(point.coefficients)
         elif step and convergence.is_reached(point, step):
             return Maximum(point, step, count)
@@ -74,7 +75,7 @@ def line_search(point: Point, step: Step | None, penalty: Unpenalized) -> Point:
     """Take the whole step, unless it raises the deviance. Then damp it, and halve it as needed."""
     likelihood, start = point.likelihood, point.coefficients
     highest = (point.deviance + penalty.at(start)) * (1 + _OWN_ROUNDING)
-    highest += _TERMS_ROUNDING * point.total_curvature
+    highest += _TERMS_ROUNDING * point.total_curvature  # which is about the size of those terms
 
     def tried(change: Sequence[Number], share: float) -> Point | None:
         trial = likelihood.at(moved(start, change, share))
@@ -82,6 +83,7 @@ def line_search(point: Point, step: Step | None, penalty: Unpenalized) -> Point:
 
     if step and math.isfinite(step.gain) and (trial := tried(step.change, 1.0)):
         return trial
+    # With more curvature for the rows that are far off, the step is shorter and always downhill.
     damped = penalty.newton_step(likelihood.at(start, damped=True))
     for halvings in range(_MOST_HALVINGS if damped else 0):
         if damped and (trial := tried(damped.change, 0.5**halvings)):

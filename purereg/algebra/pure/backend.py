@@ -2,6 +2,7 @@
 
 import math
 from itertools import compress, repeat
+from operator import mul, neg
 from typing import Any
 
 from purereg.algebra.matrix import Matrix
@@ -116,16 +117,17 @@ class PythonBackend:
     def logistic(
         self, logits: Matrix, outcomes: Matrix, weights: Matrix | None
     ) -> tuple[float, Matrix, Matrix]:
-        losses, errors, curvatures = [], [], []
-        for logit, outcome in zip(logits.column(), outcomes.column()):
-            # Working from the smaller probability keeps every digit at large logits.
-            odds = math.exp(-abs(logit))
-            larger = 1.0 / (1.0 + odds)
-            right = (logit > 0) == (outcome > 0)
-            miss = odds * larger if right else larger
-            losses.append(math.log1p(odds) + (0.0 if right else abs(logit)))
-            errors.append(miss if outcome > 0 else -miss)
-            curvatures.append(max(odds * larger * larger, LEAST_CURVATURE))
+        signs = [1.0 if outcome > 0 else -1.0 for outcome in outcomes.column()]
+        margins = list(map(mul, signs, logits.column()))
+        # Working from the smaller probability keeps every digit at large logits.
+        odds = list(map(math.exp, map(neg, map(abs, margins))))
+        larger = [1.0 / (1.0 + o) for o in odds]
+        smaller = list(map(mul, odds, larger))
+        misses = [q if m > 0 else p for m, p, q in zip(margins, larger, smaller)]
+        errors = list(map(mul, signs, misses))
+        losses = [loss if m > 0 else loss - m for m, loss in zip(margins, map(math.log1p, odds))]
+        variances = map(mul, smaller, larger)
+        curvatures = [LEAST_CURVATURE if v < LEAST_CURVATURE else v for v in variances]
         if weights is not None:
             losses = elementwise.apply("multiply", losses, weights.column())
         return sums.total(losses), self._column(errors), self._column(curvatures)

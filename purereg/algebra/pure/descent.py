@@ -26,6 +26,11 @@ def descend(
     gram: list[Vector], target: Vector, l1: Vector, anchor: Vector,
     rate: float, steps: int, tolerance: float,
 ) -> tuple[Vector, Vector]:  # fmt: skip
+    """Descend ½ βᵀGβ − cᵀβ + Σ l1 |β| from zero, for the `gram` G and the `target` c.
+
+    Gives β, and after each step the cost, with its smooth part measured from the point `anchor`.
+    """
+
     def gradient_at(point: Vector) -> Vector:
         return list(map(sub, map(dot, gram, repeat(point)), target))
 

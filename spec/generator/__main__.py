@@ -9,6 +9,7 @@ from . import (
     columns,
     descent,
     elementwise,
+    erfcx,
     fits,
     group_moments,
     large_rows,
@@ -33,7 +34,7 @@ SPEC_VERSION = "1.1"
 # Small cases come first, as their failures are the quickest to reach and to understand.
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
-    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, vectorized),
+    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, erfcx, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

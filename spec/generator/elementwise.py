@@ -21,7 +21,7 @@ def _series(x: Decimal, power: int) -> Decimal:
     if not x.is_finite():
         return _NAN
     if abs(x) > 7:
-        x %= _turn()
+        x %= turn()
     term = result = x if power else ONE
     while abs(term) > Decimal("1e-70"):
         power += 2
@@ -31,7 +31,7 @@ def _series(x: Decimal, power: int) -> Decimal:
 
 
 @cache
-def _turn() -> Decimal:
+def turn() -> Decimal:
     """2π. Each step of x ← x + sin x triples the digits that x shares with π."""
     x = Decimal(3)
     for _ in range(5):

@@ -78,6 +78,7 @@ DIMENSIONS = {
     + rows("matrix", blocks=ROW_BLOCKS[:-2])
     + columns("matrix"),
     "components": rows("starts", "ends", blocks=ROW_BLOCKS[:-1]),
+    "erfcx": rows("column"),
     "logistic": rows("logits", "outcomes", "weights"),
     "descend": rows("gram", "target", "l1", "anchor", blocks=TILES),
     "sweep": rows("gram", "target", "l1", "start", blocks=TILES),

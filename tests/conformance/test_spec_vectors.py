@@ -81,6 +81,23 @@ def test_text_gives_the_protocols_types(kernel):
     assert "".join(signature.split()) in "".join(SPEC.split())
 
 
+def test_the_generators_erfcx_agrees_with_mpmath():
+    mpmath = pytest.importorskip("mpmath")
+    listed = [
+        (x, value)
+        for vector in vectors()
+        if vector["call"] == "erfcx" and "at" not in vector["outputs"]["result"]
+        for x, value in zip(
+            built(**vector["arguments"]["column"])[0], vector["outputs"]["result"]["values"]
+        )
+        if x < 1e100
+    ]
+    assert len(listed) > 100
+    with mpmath.workdps(60):
+        for x, value in listed:
+            assert value == float(mpmath.exp(mpmath.mpf(x) ** 2) * mpmath.erfc(x))
+
+
 def test_case_names_are_unique():
     names = list(map(str, cases(True)))
     assert len(set(names)) == len(names)

@@ -143,6 +143,14 @@ def test_names_that_hold_signs():
     assert table.column("estimate") == pytest.approx(expected)
 
 
+def test_spaces_within_parentheses_do_not_matter():
+    model = purereg.fit(DATA, "amount ~ I(x>3) * g + log(u+1)")
+    b = smf.ols("amount ~ I(x > 3) * g + np.log(u + 1)", DATA).fit().params
+    table = model.test("I(x>3)=0", "I(x>3):g[b] - log( u+1 )")
+    expected = [b["I(x > 3)[T.True]"], b["I(x > 3)[T.True]:g[T.b]"] - b["np.log(u + 1)"]]
+    assert table.column("estimate") == pytest.approx(expected)
+
+
 def test_a_hypothesis_that_follows_from_others_adds_nothing():
     table = MODEL.test("x = 0.3", "z = 0.1", "x = 3 * z")
     assert table.overall["joint_df"] == 2
@@ -248,6 +256,30 @@ def test_large_fits_that_start_from_some_of_their_rows():
     assert small.compare(large).rows[1]["df"] == 1
     other = purereg.fit_arrays(X, np.append(y[:-1], 1 - y[-1]), family="binomial", backend="numpy")
     assert "values or weights differ" in small.compare(other).notes[0]
+
+
+@pytest.mark.parametrize(("shift", "weights"), [(0, None), (1e6, None), (0, "w")])
+def test_large_samples_with_the_same_counts_are_told_apart(shift, weights, tmp_path):
+    data = sample(60_000).assign(x=lambda frame: frame.x + shift)
+    by_class = data.groupby("yes")
+    first, second = by_class.head(10_000), by_class.tail(10_000)
+    first.to_csv(tmp_path / "first.csv", index=False)
+    options = {"family": "binomial", "backend": "numpy", "weights": weights}
+    same, other = (purereg.fit(rows, "yes ~ x + z + g", **options) for rows in (first, second))
+    for rows in (first[::-1], tmp_path / "first.csv"):
+        small = purereg.fit(rows, "yes ~ x", **options)
+        assert small.compare(same).rows[1]["df"] == 3
+        assert "rows, values or weights differ" in small.compare(other).notes[0]
+
+
+def test_another_baseline_class_is_the_same_response():
+    small, large = (smf.mnlogit(f"choice ~ {r}", DATA).fit(disp=False) for r in ("x", "x + g"))
+    formulas = ["choice ~ x", "factor(choice, ref=2) ~ x + g"]
+    table = purereg.compare(*(purereg.fit(DATA, f, family="multinomial") for f in formulas))
+    assert table.rows[1]["statistic"] == pytest.approx(2 * (large.llf - small.llf))
+    formulas = ["yes ~ x", "factor(yes, ref=1) ~ x + g"]
+    models = (purereg.fit(DATA, f, family="binomial", link="cloglog") for f in formulas)
+    assert "baseline classes differ" in purereg.compare(*models).notes[0]
 
 
 def test_saved_models_are_compared(tmp_path):

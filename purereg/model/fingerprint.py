@@ -1,7 +1,7 @@
 """Sums that tell whether two models were fitted to the same rows, in whatever order.
 
-They come from the fit's own first pass, so they cost nothing. Each has a name that says what it is
-a sum of, and two models are compared on the names that both have.
+They come from the fit's own passes. Each has a name that says what it is a sum of, and two models
+are compared on the names that both have.
 """
 
 import math
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from purereg.design.design import source_of
 from purereg.design.tally import Tally
-from purereg.solvers.estimate import Estimate
+from purereg.solvers.estimate import Estimate, Margins
 
 Fingerprint = Mapping[str, Sequence[float]]  # each a value, and the size of what was added up
 
@@ -19,11 +19,13 @@ _OF_SIZE, _OF_VALUE = 1e-10, 1e-14
 
 
 def fingerprint(estimate: Estimate, tally: Tally) -> dict[str, list[float]]:
-    weight = float(estimate.moments.weight)
-    sums = {"log weights": [tally.log_weights, float(tally.used)]}
-    if not estimate.sampled:  # a subsample's sums depend on the order of the rows
-        sums |= {"weight": [weight, weight], **dict(_of_response(estimate))}
-    for factor, counts in zip(estimate.matrix.design.factors, tally.levels):
+    design, dense = estimate.matrix.design, estimate.moments.dense
+    margins = estimate.margins or Margins(dense.column(0), dense.column(dense.shape[1] - 1))
+    weight = float(margins.sums[0])
+    sums = {"log weights": [tally.log_weights, float(tally.used)], "weight": [weight, weight]}
+    sums |= _of_response(estimate, margins)
+    counted = [*zip(design.factors, tally.levels), (design.terms.response, tally.classes)]
+    for factor, counts in counted:
         evenness = math.fsum(count * math.log(count) for count in counts.values() if count)
         sums[f"levels of {source_of(factor).spelled()}"] = [evenness, 0.0]
     return {name: pair for name, pair in sums.items() if all(map(math.isfinite, pair))}
@@ -37,19 +39,19 @@ def agree(first: Fingerprint, second: Fingerprint) -> bool:
     return True
 
 
-def _of_response(estimate: Estimate) -> Iterator[tuple[str, list[float]]]:
+def _of_response(estimate: Estimate, margins: Margins) -> Iterator[tuple[str, list[float]]]:
     """The means of the response, as the first pass took it, and of each variable.
 
     And their covariances with the response, which also show if it stands in other rows.
     """
     matrix, moments, design = estimate.matrix, estimate.moments, estimate.matrix.design
     basis, slots, offset = matrix.basis, matrix.columns.dense_slots, design.terms.offset
-    dense, weight = moments.dense, moments.weight
-    means, squares, products = (
-        [float(total) / weight for total in sums]
-        for sums in (dense.column(0), dense.diagonal(), dense.column(dense.shape[1] - 1))
-    )
+    weight = float(margins.sums[0])
+    means, products = ([float(total) / weight for total in sums] for sums in margins)
+    squares = [float(total) / moments.weight for total in moments.dense.diagonal()]
     response = f"{design.family.name} {design.family.link.name} response"
+    if classes := estimate.family.classes:
+        response += f" {classes[1]} against {classes[0]}"
     if offset is not None:
         response += f" less {offset.spelled()}"
     columns = [(response, -1, basis.exponents[-1], basis.shift[-1])]
@@ -61,6 +63,8 @@ def _of_response(estimate: Estimate) -> Iterator[tuple[str, list[float]]]:
             columns.append((name, place, basis.exponents[variable], basis.shift[j]))
     for name, place, exponent, shift in columns:
         unit, size = 2.0**exponent, math.sqrt(squares[place])
+        if estimate.margins:  # which were added up before the shift
+            size += abs(shift)
         yield f"mean of {name}", [(means[place] + shift) * unit, size * unit]
         unit *= 2.0 ** basis.exponents[-1]
         covariance = products[place] - means[place] * means[-1]

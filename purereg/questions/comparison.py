@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from purereg.design.design import source_of
 from purereg.errors import UsageError
 from purereg.model.coefficients import Coefficients
 from purereg.model.fingerprint import agree
@@ -16,6 +17,8 @@ from purereg.report.tables import Column, Table
 
 # Two fits of one model agree to this share of its deviance.
 _SAME_DEVIANCE = 1e-8
+# Under these, another baseline class only restates the model.
+_SYMMETRIC_LINKS = ("logit", "probit")
 
 
 class _Untestable(Exception):
@@ -127,6 +130,8 @@ def _obstacles(small: Saved, large: Saved) -> Iterator[str]:
         yield f"{difference}, so their AIC and BIC cannot be compared either"
     if (a.family, a.link, a.power) != (b.family, b.link, b.power):
         yield "they differ in family or link"
+    if _baseline(small) != _baseline(large) and _depends_on_baseline(large):
+        yield "their baseline classes differ, which matters under this link or with an offset"
     if small.predictor.covariance is None or large.predictor.covariance is None:
         yield "one has no standard errors, as after a penalty"
     if not (small.fingerprint and large.fingerprint):
@@ -139,9 +144,19 @@ def _obstacles(small: Saved, large: Saved) -> Iterator[str]:
         yield "only the smaller has robust errors, so fit the larger with them too"
 
 
+def _baseline(model: Saved) -> Sequence[str]:
+    return model.predictor.family.classes[:1]
+
+
+def _depends_on_baseline(model: Saved) -> bool:
+    has_offset = model.predictor.design.terms.offset is not None
+    return has_offset or model.report.link not in _SYMMETRIC_LINKS
+
+
 def _differences_in_data(first: Saved, second: Saved) -> Iterator[str]:
     a, b = first.report, second.report
-    if (a.response, a.trials) != (b.response, b.trials):
+    responses = {source_of(model.predictor.design.terms.response) for model in (first, second)}
+    if len(responses) > 1 or a.trials != b.trials:
         yield "their responses differ"
     if a.separated != b.separated:
         yield "different rows were set aside for levels with only one outcome"

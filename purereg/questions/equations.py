@@ -14,6 +14,8 @@ CONSTANT = ""  # the name of 1
 _NUMBER = re.compile(r"(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,3})?")
 _SIGN = re.compile(r"==?|[-+*/()]")
 _WORD = re.compile(r"(?:[^\s=+*/\[-]|\[[^\]]*\]?)+")
+_CALL = re.compile(r"(?P<before>[^(]*)(?P<inside>\(.*\))(?P<after>[^)]*)")
+_PIECE = re.compile(r'"[^"]*"|\[[^\]]*\]|\w+|\S')  # texts and levels keep their spaces
 _DEEPEST = 50  # parentheses, far below Python's own limit
 
 
@@ -92,7 +94,8 @@ def _tokens(text: str, names: Collection[str]) -> Iterator[_Token]:
     """Names may hold any sign, so the longest one that stands at a place is taken first."""
     rest = text.strip()
     while rest:
-        spellings = {s: name for name in names for s in (f"`{name}`", name) if _opens(rest, s)}
+        spellings = {s: name for name in names for s in _spellings(name, rest) if _opens(rest, s)}
+        spellings |= {name: name for name in names if name in spellings}
         spelling = max(spellings, key=len, default="")
         number, sign = _NUMBER.match(rest), _SIGN.match(rest)
         if number and _opens(rest, number[0]) and len(number[0]) >= len(spelling):
@@ -108,6 +111,15 @@ def _tokens(text: str, names: Collection[str]) -> Iterator[_Token]:
             raise _unknown(rest, names)
         yield token
         rest = rest[len(spelling) :].lstrip()
+
+
+def _spellings(name: str, text: str) -> Iterator[str]:
+    """As in a formula, spaces between a call's parentheses do not matter."""
+    yield from (f"`{name}`", name)
+    if (call := _CALL.fullmatch(name)) and text.startswith(call["before"]):
+        inside = r"\s*".join(map(re.escape, _PIECE.findall(call["inside"])))
+        if typed := re.match(re.escape(call["before"]) + inside + re.escape(call["after"]), text):
+            yield typed[0]
 
 
 def _opens(text: str, word: str) -> bool:

@@ -26,6 +26,13 @@ class PenaltyPath(NamedTuple):
     coefficients: dict[str, list[float]] | None = None
 
 
+class Margins(NamedTuple):
+    """The first and last columns of the dense moments, where the last belongs to the response."""
+
+    sums: Sequence[Number]
+    products: Sequence[Number]
+
+
 class Estimate(NamedTuple):
     """Everything is in the matrix's basis, where a least-squares response may be scaled too."""
 
@@ -49,11 +56,11 @@ class Estimate(NamedTuple):
     alpha: float | None = None
     path: PenaltyPath | None = None
     notes: Sequence[str] = ()
+    margins: Margins | None = None  # of all rows, where the moments are those of a sample
     # With absorbed effects: the rows that their own level fits, which are not among `rows`, and for
     # least squares what the slopes explain beyond the effects.
     perfect_rows: int = 0
     explained_within: float | None = None
-    sampled: bool = False  # the moments are of only some of the rows
 
     @property
     def slots(self) -> list[int]:

@@ -67,7 +67,9 @@ def fit_glm(
             raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
         inverse = _inverse_information(maximum, rule)
         estimate = glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
-        return estimate._replace(sampled=isinstance(rule, subsample.Corrected))
+        if isinstance(rule, subsample.Corrected):
+            return estimate._replace(margins=subsample.margins(survey, start.matrix.basis))
+        return estimate
 
 
 def maximize_all(

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import partial
+from typing import Any
 
+from purereg.algebra import Matrix
+from purereg.design.basis import Basis
+from purereg.design.batch import Batch
+from purereg.design.design import Design
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.moments import Moments
+from purereg.design.rows import Rows
 from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share
+from purereg.solvers.estimate import Margins
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.newton import Unpenalized, moved
-from purereg.solvers.survey import Survey
+from purereg.solvers.survey import Survey, Target
 
 _STRIDE = 31  # a prime, as rows often come sorted or in cycles
 _FEWEST_ROWS_PER_TERM = 100  # with fewer, the subsample's fit is no better a start than any
@@ -22,6 +30,25 @@ def thinned(survey: Survey) -> Survey | None:
         return None
     stream = survey.stream.thinned(_STRIDE)
     return None if stream is None else survey.of(stream, survey.raw)
+
+
+def margins(survey: Survey, basis: Basis) -> Margins:
+    """Of all rows. They are what tells this data from any other, at a small part of a pass."""
+    sums, products = survey.stream.reduce(partial(_margins, survey.target, survey.design, basis))
+    return Margins(sums, products)
+
+
+def _margins(target: Target, design: Design, basis: Basis, batch: Batch) -> tuple[Any, ...]:
+    """The shifts are taken off the sums, as shifting the rows would take twice as long."""
+    outcomes, backend = batch.outcomes(target.family.classes), batch.backend
+    column = target.column(batch, outcomes, basis, False)
+    rows = Rows.of(batch, design, basis).beside(column, basis.shift[-1])
+    ones = Matrix.zeros(batch.size, 1, backend) + 1.0
+    factors = [outcomes.shares.weighted(values) for values in (ones, column.high - basis.shift[-1])]
+    across = backend.stack(factors).T
+    sums = backend.stack([across @ panel for panel in (ones, *rows.panels) if panel.shape[1]])
+    shifted = sums - sums[:, 0] * Matrix([[0.0, *rows.shift]])
+    return tuple(map(tuple, shifted.tolist()))
 
 
 class Corrected(Unpenalized):

@@ -20,7 +20,7 @@ from purereg.design.rows import Rows, scaled
 from purereg.design.sides import Side
 from purereg.design.stream import Stream, fold_rows
 from purereg.errors import PureregError
-from purereg.families import Family
+from purereg.families import Family, Outcomes
 from purereg.solvers.totals import Totals
 
 # A shift this many squared standard deviations from the mean is worth another pass.
@@ -41,14 +41,18 @@ class Target(NamedTuple):
 
     def moments(self, batch: Batch, rows: Rows, basis: Basis) -> Moments:
         outcomes = batch.outcomes(self.family.classes)
+        target = self.column(batch, outcomes, basis, rows.precise)
+        return Moments.of(rows.beside(target, basis.shift[-1]), outcomes.shares.weights)
+
+    def column(self, batch: Batch, outcomes: Outcomes, basis: Basis, precise: bool) -> Double:
         if self.family.least_squares:
             y = outcomes.y
         else:
             y = self.family.linked(self.family.start(outcomes, self.average))[:, :1]
-        target = Double(scaled(y, basis.exponents[-1]), None, rows.precise)
+        target = Double(scaled(y, basis.exponents[-1]), None, precise)
         if Side.OFFSET in batch.sides:
             target = target.minus(scaled(batch.sides[Side.OFFSET], basis.exponents[-1]))
-        return Moments.of(rows.beside(target, basis.shift[-1]), outcomes.shares.weights)
+        return target
 
 
 class Survey:

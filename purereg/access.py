@@ -14,7 +14,7 @@ from purereg.data.sources import array_source, open_source
 from purereg.design.design import Design
 from purereg.design.sides import Side
 from purereg.design.where import Where
-from purereg.errors import one_line, quoted
+from purereg.errors import UsageError, one_line, quoted
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout, Preparation
 from purereg.formula.nodes import CONSTANTS, as_typed
@@ -107,6 +107,15 @@ def _lacking(where: Where, source: Source) -> list[str]:
     return [name for name in where.condition.columns() if name not in source.header]
 
 
+def _check_sides(design: Design, arrays: Source, names: list[str]) -> None:
+    for side, name in design.sides.items():
+        if name in names and name not in arrays.header:
+            raise UsageError(
+                f"The model was fitted with {side.value}, so these rows need theirs. "
+                f"Pass them as {side.value}=, or pass a table that has {quoted(name)}."
+            )
+
+
 @contextmanager
 def reading(
     design: Design,
@@ -144,6 +153,8 @@ def reading(
         if source.input_names:
             if design.by_position:
                 cast("Inputs", source).match(design.inputs)
+            if labelled:
+                _check_sides(design, source, names)
             is_plain = not by_column and access.cells.na is None and where is None
             source.whole = is_plain and design.reads_straight(source.input_names)
         where = where and where.looked_up(source.header, names)

@@ -348,3 +348,29 @@ def test_a_null_deviance_that_no_float_holds_is_left_out():
     model = purereg.fit(data, "n ~ x + offset(o)", family="poisson")
     assert model.to_dict()["null_deviance"] is None
     assert "nan" not in model.summary()
+
+
+def test_rare_events_are_not_taken_for_overdispersion():
+    for seed in range(40):
+        generator = np.random.default_rng(seed)
+        exposure = np.exp(-4 + 1.5 * generator.normal(size=500))
+        data = {"e": exposure, "x": generator.normal(size=500), "y": generator.poisson(exposure)}
+        assert purereg.fit(data, "y ~ x + offset(log(e))", family="poisson").notes == []
+    clumped = generator.negative_binomial(0.1, 0.4, 5000)
+    assert "overdispersed" in purereg.fit({"y": clumped}, "y ~ 1", family="poisson").notes[0]
+
+
+def test_arrays_are_scored_and_diagnosed_with_their_weights_and_trials():
+    x, wins, sides = DATA["x"], DATA["wins"], {"trials": DATA["trials"], "weights": DATA["w"]}
+    model = purereg.fit_arrays(x, wins, family="binomial", **sides)
+    weights = DATA["w"] * DATA["trials"]
+    peer = sm.GLM(DATA["share"], sm.add_constant(x), sm.families.Binomial(), var_weights=weights)
+    expected = peer.fit(tol=1e-14)
+    leverages = expected.get_hat_matrix_diag(observed=False)
+    assert model.diagnose(x, wins, **sides)["leverage"] == pytest.approx(leverages)
+    mean_deviance = model.score(x, wins, **sides)["mean_deviance"]
+    assert mean_deviance == pytest.approx(expected.deviance / DATA["w"].sum())
+    with pytest.raises(UsageError, match="weights="):
+        model.diagnose(x, wins, trials=DATA["trials"])
+    with pytest.raises(UsageError, match="trials="):
+        model.score(x, wins)

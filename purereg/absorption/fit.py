@@ -210,13 +210,14 @@ class AbsorbedFit:
         totals = survey.totals
         if family is not survey.family:  # its own parameter has been fitted
             totals = totals.over(survey.stream, family)
-        pearson = None
+        pearson = pearson_squares = None
         if family.dispersed or not family.categorical:
-            pearson = self.likelihood.summed(self.position, family.chi_squared)
+            pearson, pearson_squares = self.likelihood.summed(self.position, family.chi_squared)
         return estimate._replace(
             explained=fit_null_model(survey, family).deviance - estimate.deviance,
             likelihood_sums=totals.likelihood_sums,
             pearson=pearson,
+            pearson_squares=pearson_squares,
             iterations=self._newton.steps,
         )
 

@@ -182,9 +182,11 @@ class Family:
         precisions = shares.weighted(1.0 / self.variance(self.mean(eta) + _LEAST_MEAN))
         return self.residuals(outcomes, eta) * precisions.apply("sqrt")
 
-    def chi_squared(self, outcomes: Outcomes, eta: Matrix) -> float:
+    def chi_squared(self, outcomes: Outcomes, eta: Matrix) -> tuple[float, float]:
+        """Pearson's χ², and the sum of the squares of its terms."""
         residuals = self.pearson(outcomes, eta)
-        return float((residuals * residuals).sum())
+        terms = residuals * residuals
+        return float(terms.sum()), float((terms * terms).sum())
 
     def distances(self, outcomes: Outcomes) -> list[Matrix]:
         """For each of the limits, a column that is 0 in just the rows whose response is there."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend
 from purereg.data.raw import cell_text
-from purereg.data.sources import array_source, is_dask
+from purereg.data.sources import is_dask
 from purereg.design.design import Design
 from purereg.design.tally import Tally
 from purereg.errors import PureregError, UsageError, quoted, worded
@@ -184,13 +184,7 @@ class Groups(Applied, Mapping[Any, Model]):
                 "A Dask array has no room for the groups of its rows. Fit and predict with a Dask "
                 "frame that has them as a column."
             )
-        sides = [side for side in design.sides if side.value in options]
-        beside = {design.sides[side]: options.pop(side.value) for side in sides}
-        if y is not None:
-            beside[design.response_columns[0]] = y
-        source = array_source(data, beside)
-        source.match(design.inputs)
-        return source, None
+        return super()._gathered(data, y, options)
 
     def _predicting(self, backend: Backend, options: PredictionOptions) -> RowJob:
         from purereg.groups.jobs import GroupedJob

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access, reading
 from purereg.algebra import Backend
+from purereg.data.sources import array_source
 from purereg.design.design import Design
 from purereg.design.levels import values_of
 from purereg.design.tally import Tally
@@ -118,7 +119,16 @@ class Applied(ABC):
 
     def _gathered(self, data: Any, y: Any, options: dict[str, Any]) -> tuple[Any, Any]:
         """The data and y, with any options taken in that hold a value for each row."""
-        return data, y
+        design = self._predictor.design
+        sides = [side for side in design.sides if side.value in options]
+        if not (design.by_position and sides):
+            return data, y
+        beside = {design.sides[side]: options.pop(side.value) for side in sides}
+        if y is not None:
+            beside[design.response_columns[0]] = y
+        source = array_source(data, beside)
+        source.match(design.inputs)
+        return source, None
 
     def _score(
         self, data: Any, y: Any, access: Access, threshold: float | None = None

@@ -155,7 +155,8 @@ def _notes_on_fit(findings: Findings, report: Report, predictor: Predictor) -> I
             "The counts vary no more than Poisson counts do: θ runs to infinity, so this is the "
             "Poisson fit."
         )
-    yield from _notes_on_dispersion(estimate, report)
+    else:
+        yield from _notes_on_dispersion(estimate, report)
     if descent.normalize != "mean" and descent.learning_rate is None:
         yield (
             f"{option('normalize')} is for {option('learning_rate')}. Without one, descent scales "
@@ -163,11 +164,20 @@ def _notes_on_fit(findings: Findings, report: Report, predictor: Predictor) -> I
         )
 
 
+def _is_beyond_chance(estimate: Estimate, pearson: float, df: int) -> bool:
+    """One event at a tiny mean inflates χ², so the deviance or many rows must agree with it."""
+    tails = [chi_squared_tail(estimate.deviance, df)]
+    if estimate.pearson_squares:  # the excess, against the scatter of the rows' own terms
+        scatter = estimate.pearson_squares - 2 * pearson + estimate.rows
+        tails.append(chi_squared_tail((pearson - df) ** 2 / scatter, 1))
+    return max(chi_squared_tail(pearson, df), min(tails)) < _OVERDISPERSED_P
+
+
 def _notes_on_dispersion(estimate: Estimate, report: Report) -> Iterator[str]:
     families, pearson, df = estimate.family.if_overdispersed, estimate.pearson, report.df_residual
     if not (families and pearson and df):
         return
-    if pearson > _OVERDISPERSED * df and chi_squared_tail(pearson, df) < _OVERDISPERSED_P:
+    if pearson > _OVERDISPERSED * df and _is_beyond_chance(estimate, pearson, df):
         harm = ", so the standard errors are too small" if report.errors == "classical" else ""
         advice = " or ".join(option("family", name) for name in families)
         yield (

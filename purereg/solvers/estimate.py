@@ -47,6 +47,7 @@ class Estimate(NamedTuple):
     explained: float  # how far that is below the null model's
     likelihood_sums: Sequence[float]  # see `Family.log_likelihood`
     pearson: float | None = None  # Pearson's χ², where it says something about the dispersion
+    pearson_squares: float | None = None  # the sum of the squares of its terms
     inverse: Inverse | None = None  # (ZᵀWZ)⁻¹. None where standard errors have no meaning.
     cancels: bool = False  # predictions need more than float arithmetic
     rounding: float = 0.0  # times √((ZᵀWZ)⁻¹ⱼⱼ), the size at which a coefficient is only rounding

@@ -106,6 +106,7 @@ def glm_estimate(
     # Of a constant response, both deviances are rounding errors.
     varies = null.deviance > _CONSTANT * maximum.point.total_curvature
     has_pearson = inverse is not None and (family.dispersed or not family.categorical)
+    pearson = likelihood.summed(coefficients, family.chi_squared) if has_pearson else (None, None)
     return Estimate(
         matrix=likelihood.matrix,
         family=family,
@@ -117,7 +118,8 @@ def glm_estimate(
         deviance=maximum.deviance,
         explained=null.deviance - maximum.deviance if varies else 0.0,
         likelihood_sums=totals.likelihood_sums,
-        pearson=likelihood.summed(coefficients, family.chi_squared) if has_pearson else None,
+        pearson=pearson[0],
+        pearson_squares=pearson[1],
         inverse=inverse,
         cancels=maximum.step.inflation > tiers.CANCELLING_VARIANCE,
         iterations=maximum.steps,

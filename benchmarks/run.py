@@ -21,6 +21,7 @@ import on_families  # noqa: E402
 import on_features  # noqa: E402
 import on_files  # noqa: E402
 import on_groups  # noqa: E402
+import on_panels  # noqa: E402
 import on_scale  # noqa: E402
 from harness import heading  # noqa: E402
 
@@ -31,6 +32,7 @@ RATIOS = [
     *(on_features.many_levels, on_features.applying),
     *(on_families.families, on_families.effects),
     on_groups.groups,
+    *(on_panels.absorbed_effects, on_panels.large_categories),
 ]
 OTHERS = [
     on_backends.every_backend,

@@ -24,6 +24,8 @@ _MOST_FALL = 1e-22
 # Levels are poorly connected if the squared residual falls by less than this factor in so many
 # iterations.
 _TRIAL_ITERATIONS, _TRIAL_FALL = 5, 1e-3
+# With fewer levels, conjugate gradients are done in about as many iterations anyway.
+_FEWEST_ELIMINATED = 50
 # Without rounding there would be at most one iteration for each level.
 _ITERATIONS_PER_LEVEL, _FEWEST_ITERATIONS = 4, 1000
 
@@ -37,13 +39,10 @@ class System:
         self._largest, *self._others = by_size(cells.counts)
         self._weights = weights
         self._inverses = list(map(reciprocals, self._weights))
-        self._elimination: Elimination | None = None
+        self._eliminations: dict[int, Elimination] = {}
+        self.poorly_connected = False
         if poorly_connected:
             self._eliminate()
-
-    @property
-    def poorly_connected(self) -> bool:
-        return self._elimination is not None
 
     def solve(
         self, right: Sequence[Matrix], squares: Sequence[float], tolerance: float = TIGHTEST
@@ -68,15 +67,16 @@ class System:
         """Hestenes and Stiefel's method on all columns at once, until rᵀM⁻¹r meets the goals."""
         solution, residual = right * 0.0, right
         direction = self._preconditioned(residual)
-        first_norms = norms = column_sums(residual * direction)
+        earlier = norms = column_sums(residual * direction)
         for iteration in range(_FEWEST_ITERATIONS + _ITERATIONS_PER_LEVEL * len(right)):
             open_norms = [0.0 if norm <= goal else norm for norm, goal in zip(norms, goals)]
             if not any(open_norms):
                 return solution
-            is_on_trial = iteration == _TRIAL_ITERATIONS and not self.poorly_connected
-            if is_on_trial and any(n > _TRIAL_FALL * f for n, f in zip(open_norms, first_norms)):
-                self._eliminate()
-                return solution + self._conjugate_gradients(residual, goals)
+            if iteration and not iteration % _TRIAL_ITERATIONS and not self.poorly_connected:
+                if any(norm > _TRIAL_FALL * before for norm, before in zip(open_norms, earlier)):
+                    self._eliminate()
+                    return solution + self._conjugate_gradients(residual, goals)
+                earlier = norms
             image = self._reduced_times(direction)
             curvatures = column_sums(direction * image)
             if not all(curvature > 0 for curvature, norm in zip(curvatures, open_norms) if norm):
@@ -115,12 +115,10 @@ class System:
     def _preconditioned(self, stacked: Matrix) -> Matrix:
         parts = self._split(stacked)
         solved = {j: part * self._inverses[j] for j, part in parts.items()}
-        if self._elimination is not None:
-            second, count = self._others[0], self.cells.counts[self._largest]
+        count = self.cells.counts[self._largest]
+        for j, elimination in self._eliminations.items():
             nothing = zeros(stacked.backend, count) * Matrix.zeros(1, stacked.shape[1])
-            solved[second] = self._elimination.solve(Matrix.vstack([nothing, parts[second]]))[
-                count:
-            ]
+            solved[j] = elimination.solve(Matrix.vstack([nothing, parts[j]]))[count:]
         return Matrix.vstack(list(solved.values()))
 
     def _split(self, stacked: Matrix) -> dict[int, Matrix]:
@@ -128,13 +126,16 @@ class System:
         return {j: stacked[start:end] for j, (start, end) in zip(self._others, bounds)}
 
     def _eliminate(self) -> None:
-        """Precondition by the graph whose nodes are the levels of the two largest effects."""
+        """Precondition each effect by the graph that its levels form with the largest effect's."""
+        self.poorly_connected = True
         self.cells = self.cells.distinct()
-        starts, ends, weights, (first, second) = self.cells.crossed(self._largest, self._others[0])
-        ends = ends + first
-        rows, columns = Matrix.vstack([starts, ends]), Matrix.vstack([ends, starts])
-        shape = (first + second, first + second)
-        self._elimination = Elimination(Sparse(rows, columns, Matrix.vstack([weights] * 2), shape))
+        for j in self._others:
+            starts, ends, weights, (first, second) = self.cells.crossed(self._largest, j)
+            if second >= _FEWEST_ELIMINATED:
+                ends = ends + first
+                rows, columns = Matrix.vstack([starts, ends]), Matrix.vstack([ends, starts])
+                edges = Sparse(rows, columns, Matrix.vstack([weights] * 2), (first + second,) * 2)
+                self._eliminations[j] = Elimination(edges)
 
 
 def by_size(counts: Sequence[int]) -> list[int]:

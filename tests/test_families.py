@@ -374,3 +374,14 @@ def test_arrays_are_scored_and_diagnosed_with_their_weights_and_trials():
         model.diagnose(x, wins, trials=DATA["trials"])
     with pytest.raises(UsageError, match="trials="):
         model.score(x, wins)
+
+
+@pytest.mark.parametrize("empty", "ac")
+@pytest.mark.parametrize("formula", ["y ~ g:h", "y ~ h + g:h", "y ~ g:h - 1"])
+def test_a_level_of_zeros_is_set_aside_in_an_interaction(formula, empty):
+    data = {"g": list("aaaabbbbcccc"), "h": list("uuvv" * 3)}
+    counts = np.where(np.array(data["g"]) == empty, 0, [1, 2, 3, 5, 2, 4, 7, 1, 3, 3, 9, 4])
+    model = purereg.fit(data | {"y": counts}, formula, family="poisson")
+    assert model.to_dict()["separated"] == [f"g[{empty}]"]
+    with pytest.warns(UserWarning, match="only outcome"):
+        assert model.predict(data) == pytest.approx(counts.reshape(6, 2).mean(1).repeat(2))

@@ -19,7 +19,8 @@ from purereg.families import Family
 def set_aside(stream: Stream, family: Family) -> tuple[Stream, list[SeparatedLevel]]:
     """The remaining rows, and the levels. Leaving one out may leave another with one outcome."""
     design = stream.design
-    alone = [e.factors[0] for e in design.effects if len(e.factors) == 1 and not e.powers]
+    # A term of categories alone can move all the rows of any of their levels, and no others.
+    alone = sorted({factor for e in design.effects if not e.powers for factor in e.factors})
     remaining, separated = stream, list[SeparatedLevel]()
     if not (alone and family.limits):
         return remaining, separated

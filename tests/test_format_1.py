@@ -2,11 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import purereg
 from comparing import assert_holds
-from models.write_format_1 import FOLDER, MODELS, answers, arrays, fitted
+from models.write_format_1 import FOLDER, MODELS, answers, arrays, fitted, generated_rows
 from purereg import PureregError
 from support import invoke
 
@@ -31,7 +32,19 @@ def test_it_reports_and_answers_as_it_did_also_when_saved_again(name, tmp_path):
     for model in (opened(name), purereg.load(tmp_path / "again.json")):
         assert_holds(model.to_dict(), content["report"])
         assert model.cost_history == content["cost_history"]
-        assert_holds(answers(model, is_of_arrays(name)), RECORDED[name])
+        # The diagnostics of arrays ignored their weights, and now have a test of their own.
+        corrected = ["diagnose"] if name == "arrays-weighted" else []
+        assert_holds(answers(model, is_of_arrays(name)), RECORDED[name], ignored=corrected)
+
+
+def test_weighted_arrays_are_diagnosed_with_their_weights():
+    model, (X, y) = opened("arrays-weighted"), arrays("gaussian")
+    with pytest.raises(PureregError, match="weights="):
+        model.diagnose(X, y)
+    weights = np.array([row["w"] for row in generated_rows()])
+    basis = np.linalg.qr(np.sqrt(weights)[:, None] * X)[0]
+    leverages = np.array(model.diagnose(X, y, weights=weights)["leverage"])
+    assert leverages[weights > 0] == pytest.approx((basis**2).sum(axis=1)[weights > 0], rel=1e-10)
 
 
 def test_the_files_cover_each_form_of_covariance():

@@ -282,6 +282,20 @@ def test_keys_are_values_and_their_text_finds_them(labels, keys, other_spelling)
     assert groups.predict(data) == pytest.approx([2, 20] * 3)
     with pytest.raises(TypeError):
         groups[keys[0]] = None
+    for model in (groups[labels[0]], pickle.loads(pickle.dumps(groups[labels[0]]))):
+        residuals = model.diagnose(data)["residual"]
+        assert residuals == close([-1.0, math.nan, 0.0, math.nan, 1.0, math.nan])
+
+
+@pytest.mark.parametrize("count", [3, 9])
+def test_a_groups_model_answers_for_its_own_rows(count, write):
+    records = table(count)
+    model = purereg.fit(records, "y ~ x + x^2", by="g", where="w > 0.7")["g01"]
+    own = [record for record in of(records, "g01") if record["w"] > 0.7]
+    x, y = ([record[name] for record in own] for name in "xy")
+    expected = np.polyval(np.polyder(np.polyfit(x, y, 2)), x).mean()
+    assert model.effects(write(as_csv(records))).column("estimate") == pytest.approx([expected])
+    assert not any(map(math.isnan, model.predict(records)))
 
 
 def test_rows_without_a_model_are_like_an_unseen_category():

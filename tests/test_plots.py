@@ -228,3 +228,23 @@ def test_several_models_are_named_by_their_files(tmp_path, monkeypatch, flag):
     image = (tmp_path / "terms.svg").read_text()
     assert ">_small.json</text>" in image
     assert ">$large$.json</text>" in image
+
+
+@pytest.mark.parametrize("kind", ["roc", "calibration"])
+def test_pooled_parts_of_a_split_are_said(kind):
+    model = purereg.fit(DATA, "sold ~ area", family="binomial", split="70/30")
+    assert "held-out rows are pooled" in texts(model.plot(DATA, kind=kind))
+    other = {name: column[:100] for name, column in DATA.items()}
+    assert "held-out" not in texts(model.plot(other, kind=kind))
+
+
+def test_captions_count_the_rows_that_are_special():
+    data = DATA | {"g": ["a", "b", "c"] * 80, "k": [1, 1, 1, 0] * 60}
+    data["sold"] = [data["sold"][0] if g == "c" else s for g, s in zip(data["g"], data["sold"])]
+    model = purereg.fit(data, "sold ~ area + g", family="binomial", where="k > 0")
+    caption = texts(model.plot(data, kind="effects"))
+    assert "Left out: 60 rows outside k > 0." in caption
+    assert "Included: 60 rows with only one outcome (g[c])" in caption
+    assert "has no average: g[c]" in caption
+    del data["k"]
+    assert "k > 0 is not applied" in texts(model.plot(data, kind="fit"))

@@ -16,6 +16,7 @@ from purereg.errors import PureregError, UsageError, quoted, worded
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout
 from purereg.groups import _unpickled
+from purereg.groups.member import Member
 from purereg.groups.roster import Roster
 from purereg.model.applied import Applied
 from purereg.model.model import Model
@@ -63,7 +64,7 @@ class Groups(Applied, Mapping[Any, Model]):
         found = self._outcomes[position]
         if isinstance(found, str):
             raise NoSuchGroup(f"The group {quoted(label)} could not be fitted.\n{found}")
-        return found
+        return self._by_key[self._roster.keys[position]]
 
     def __contains__(self, group: Any) -> bool:
         position = self._roster.position_of_key(group)
@@ -125,7 +126,7 @@ class Groups(Applied, Mapping[Any, Model]):
     @cached_property
     def _by_key(self) -> dict[Any, Model]:
         outcomes = zip(self._roster.keys, self._outcomes)
-        return {key: found for key, found in outcomes if not isinstance(found, str)}
+        return {key: Member(m, self.by, key) for key, m in outcomes if not isinstance(m, str)}
 
     @cached_property
     def _models(self) -> dict[int, Saved]:

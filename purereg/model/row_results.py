@@ -54,9 +54,8 @@ class RowJob(NamedTuple):
     def diagnosing(
         cls, saved: Saved, data: Dataset, summarize: Callable[[Predictor, Batch], Any] | None = None
     ) -> RowJob:
-        """The parts of a split go by position, so they are known only in the very same table."""
         predictor = saved.predictor.on(data.backend)
-        has_parts = bool(saved.split.shares) and data.row_positions[-1] == saved.report.n_rows
+        has_parts = was_split(saved, data)
 
         def bound(function: Callable[[Predictor, Batch], Any]) -> Callable[[Batch], Any]:
             task = partial(function, predictor)
@@ -108,6 +107,11 @@ class RowJob(NamedTuple):
         if "part" in self.labels:
             results["part"] = chunk.columns[Side.PART.hidden]
         return results
+
+
+def was_split(saved: Saved, data: Dataset) -> bool:
+    """The parts of a split go by position, so they are known only in the very same table."""
+    return bool(saved.split.shares) and data.row_positions[-1] == saved.report.n_rows
 
 
 def usable_rows(

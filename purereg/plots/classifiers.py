@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from purereg.algebra import Matrix
 from purereg.errors import PureregError
 from purereg.model.class_scores import area_under_curve, ranked
+from purereg.model.row_results import was_split
 from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure, palette, panelled
 from purereg.plots.means import Observed, bin_means, bins_of, level_name, mean_name
@@ -32,7 +33,7 @@ def roc_plot(subject: Subject) -> Figure:
             predictor, sample.values, lambda b: {"eta": predictor.linear_predictor(b).rounded()}
         )
         scores = np.transpose([found["eta"]])
-    figure = new_figure(saved.report.formula, [remark, *_remarks(saved, sample)], (6.2, 6))
+    figure = new_figure(saved.report.formula, [remark, *_remarks(subject, sample)], (6.2, 6))
     axes, entries = figure.add_subplot(aspect="equal"), []
     chance = axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)[0]
     for name, y, score, colour in zip(names, actual.T, scores.T, palette(len(names))):
@@ -62,7 +63,7 @@ def calibration_plot(subject: Subject) -> Figure:
         f"Points are bins of about equal size, with Wilson's {level_name(saved)} intervals. "
         "On the dashed line, probabilities come true."
     )
-    remarks = [remark, *_remarks(saved, sample)]
+    remarks = [remark, *_remarks(subject, sample)]
     figure, panels = panelled(saved.report.formula, remarks, len(titles), shared=False)
     for axes, title, y, p in zip(panels, titles, actual.T, fitted.T):
         bins = bins_of(p, sample.values.get(saved.report.trials or ""))
@@ -94,7 +95,10 @@ def _wilson(shares: Any, trials: Any, level: float) -> tuple[Any, Any]:
     return centre - reach, centre + reach
 
 
-def _remarks(saved: Saved, sample: Sample) -> Iterator[str]:
+def _remarks(subject: Subject, sample: Sample) -> Iterator[str]:
+    saved = subject.saved
+    if was_split(saved, subject.rows):
+        yield "Training and held-out rows are pooled."
     if saved.report.weights in sample.values:
         yield f"Rows are weighted by {saved.report.weights}."
     if saved.report.trials:

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from purereg.algebra import Backend
 from purereg.data.chunk import Chunk, Dates, Kind, Part, Request, Source
-from purereg.errors import counted
+from purereg.data.names import Header
+from purereg.errors import counted, listed
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Preparation
 from purereg.model.saved import Saved
@@ -33,6 +34,7 @@ class _Sampled(Source, Part):
 
     def __init__(self, sample: Sample) -> None:
         self._values = sample.values
+        self.header = Header(list(sample.values), "The sample")
 
     def parts(self, backend: Backend, jobs: int) -> Sequence[Part]:
         return [self]
@@ -119,6 +121,8 @@ def _remarks(
         yield f"Rows are weighted by {saved.report.weights}."
     if any(np.isnan(band.mean).any() for band in bands):
         yield "Where there is a gap, the model cannot estimate the average."
+    if separated := saved.predictor.columns.separated_names:
+        yield f"A level with only one outcome has no average: {listed(separated, 4)}."
     if hidden:
         yield f"Not shown: {counted(hidden, 'more input')}."
     yield from map(crowding_remark, shown)

@@ -11,13 +11,14 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+from purereg.access import unapplied_condition
 from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.data.chunk import Categories, Chunk
 from purereg.data.convert import encode
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
 from purereg.design.tally import Tally
-from purereg.errors import PureregError, counted, listed
+from purereg.errors import PureregError, counted, listed, one_line
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Shard
 from purereg.model.caveats import separated_rows
@@ -82,15 +83,11 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
     tally, size = draw.tally, len(draw.rows)
     if not size:
         raise PureregError(" ".join(["There are no rows to plot.", *tally.left_out()]))
-    set_aside = 0 if sampling.separated else tally.separated_rows
-    population, remarks = tally.used - set_aside, []
+    population, remarks = tally.used - (0 if sampling.separated else tally.separated_rows), []
     if size < population:
         remarks.append(f"Drawn from a random sample of {size:,} of {population:,} rows.")
-    if set_aside:
-        levels = listed(predictor.columns.separated_names, 4)
-        remarks.append(f"Left out: {counted(set_aside, 'row')} with only one outcome ({levels}).")
-    if tally.unseen_rows:
-        remarks.append(f"Left out: {counted(tally.unseen_rows, 'row')} with unseen levels.")
+    remarks += _remarks_on_rows(predictor, tally, sampling)
+    remarks += unapplied_condition(predictor.design, data.source)
     worst = {
         measure: Worst(
             _by_column(names, [s.row for s in found]), [_short(s.place, data) for s in found]
@@ -101,6 +98,22 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
     return Sample(
         _by_column(names, [row for _, row in draw.rows]), size, population, worst, remarks
     )
+
+
+def _remarks_on_rows(predictor: Predictor, tally: Tally, sampling: Sampling) -> Iterator[str]:
+    one_outcome = f"with only one outcome ({listed(predictor.columns.separated_names, 4)})"
+    left_out = {
+        **{f"outside {one_line(condition)}": rows for condition, rows in tally.outside.items()},
+        "with missing values": tally.incomplete,
+        one_outcome: 0 if sampling.separated else tally.separated_rows,
+        "with unseen levels": tally.unseen_rows,
+    }
+    for reason, rows in left_out.items():
+        if rows:
+            yield f"Left out: {counted(rows, 'row')} {reason}."
+    if sampling.separated and tally.separated_rows:
+        rows = tally.separated_rows
+        yield f"Included: {counted(rows, 'row')} {one_outcome}, which is also their prediction."
 
 
 def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:

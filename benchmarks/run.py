@@ -23,6 +23,7 @@ import on_files  # noqa: E402
 import on_groups  # noqa: E402
 import on_panels  # noqa: E402
 import on_scale  # noqa: E402
+import on_wide  # noqa: E402
 from harness import heading  # noqa: E402
 
 RATIOS = [
@@ -32,6 +33,7 @@ RATIOS = [
     *(on_features.many_levels, on_features.applying),
     *(on_families.families, on_families.effects),
     on_groups.groups,
+    *(on_wide.wide_lasso, on_wide.wide_ridge),
     *(on_panels.absorbed_effects, on_panels.large_categories),
 ]
 OTHERS = [

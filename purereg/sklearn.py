@@ -50,6 +50,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     device: str | None = None
     jobs: int | None = None
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> tuple[Any, Any]:
         """Set `model_`. Gives each linear predictor's slopes, 0 where dropped, and intercept."""
         given = self.get_params(deep=False) | overrides
@@ -75,7 +80,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         except Separation:
             raise
         except PureregError as error:
-            raise FitError(f"{error} (n_samples = {len(X)})") from None
+            raise FitError(f"{error} (n_samples = {X.shape[0]})") from None
         if options["solver"] == "gd" and not self.model_.to_dict()["converged"]:
             warnings.warn(" ".join(self.model_.notes), ConvergenceWarning, stacklevel=3)
         found = self.model_.coefficients
@@ -88,7 +93,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _inputs(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False)
+        return validate_data(self, X, reset=False, accept_sparse="csr")
 
     def _access(self) -> dict[str, Any]:
         return {"backend": self.backend, "device": self.device, "jobs": self.jobs}
@@ -107,7 +112,7 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Regressor:
         if self.family in ("binomial", "multinomial"):
             raise FitError(f"family={self.family!r} predicts classes. Use Classifier.")
-        X, y = validate_data(self, X, y, y_numeric=True)
+        X, y = validate_data(self, X, y, y_numeric=True, accept_sparse="csr")
         power = self.power if self.family == "tweedie" else None
         slopes, intercepts = self._fit(X, y.astype(float, copy=False), sample_weight, power=power)
         self.coef_, self.intercept_ = slopes[0], float(intercepts[0])
@@ -132,7 +137,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Classifier:
-        X, y = validate_data(self, X, y)
+        X, y = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(y)
         is_used = slice(None) if sample_weight is None else _weights(sample_weight, X) > 0
         self.classes_ = np.unique(y[is_used])

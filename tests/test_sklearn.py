@@ -16,9 +16,8 @@ TOO_FEW_ROWS = "its data has fewer rows than coefficients, which is an error wit
 
 
 def expected_failures(estimator):
-    return (
-        {} if estimator.alpha else {"check_sample_weight_equivalence_on_dense_data": TOO_FEW_ROWS}
-    )
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    return {} if estimator.alpha else dict.fromkeys(checks, TOO_FEW_ROWS)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -1,6 +1,6 @@
 """Compiled, vectorized and threaded kernels. What BLAS does better stays with NumPy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
-from purereg_numba import groups, logistic, moments, precise, rowwise, small, sparse
+from purereg_numba import groups, lasso, logistic, moments, precise, rowwise, small, sparse
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NUMPY, NumpyBackend
 
@@ -139,6 +139,15 @@ class NumbaBackend(NumpyBackend):
 
     def components(self, starts: Matrix, ends: Matrix, count: int) -> Matrix:
         return self.wrap(sparse.components(self._flat(starts), self._flat(ends), count))
+
+    def lasso_path(
+        self, matrix: Matrix, weights: Matrix | None, target: Matrix, l1: Matrix,
+        start: Matrix, alphas: Sequence[float],
+    ) -> Matrix:  # fmt: skip
+        factors = _NONE if weights is None else self._flat(weights)
+        scores, amounts, first = map(self._flat, (target, l1, start))
+        columns, penalties = self._rows(matrix.T), np.array(alphas, dtype=float)
+        return self.wrap(lasso.path(columns, factors, scores, amounts, first, penalties).T)
 
     def _over_rows(
         self, kernel: Callable[..., Any], panels: Panels, shift: Shift, *arguments: Any

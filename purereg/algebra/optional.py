@@ -1,7 +1,7 @@
 """Kernels that a backend may provide for speed. Each has a default here, over the required ones."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -78,10 +78,29 @@ def components(backend: Backend, starts: Matrix, ends: Matrix, count: int) -> Ma
     return Matrix.from_columns([[float(root(node)) for node in range(count)]]).on(backend)
 
 
+def lasso_path(
+    backend: Backend, matrix: Matrix, weights: Matrix | None, target: Matrix, l1: Matrix,
+    start: Matrix, alphas: Sequence[float],
+) -> Matrix:  # fmt: skip
+    """For each α, the β with the least ½ ΔᵀG Δ − gᵀΔ + α Σ l1 |β|, where Δ = β − start.
+
+    Without weights, G is the matrix and g the target. With them, for the matrix Z, G is
+    Zᵀ diag(weights) Z and g is Zᵀ target.
+    """
+    from purereg.algebra.active_set import ActiveSet
+    from purereg.algebra.costs import GramCost, RowCost, not_zero
+
+    matrix, target = matrix.on(backend), target.on(backend)
+    cost = GramCost(matrix, target) if weights is None else RowCost(matrix, weights, target)
+    amounts, origin = (list(map(float, vector.column())) for vector in (l1, start))
+    return ActiveSet(cost, amounts, not_zero(origin)).path(list(map(float, alphas)))
+
+
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
     "group_moments": group_moments,
     "erfcx": erfcx,
     "sparse_times": sparse_times,
     "components": components,
+    "lasso_path": lasso_path,
 }

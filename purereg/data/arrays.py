@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
-from purereg.algebra import Backend
+from purereg.algebra import Backend, Matrix
 from purereg.data.chunk import Chunk, Request, Source
 from purereg.data.memory import RowSource
 from purereg.data.names import Header, folded
@@ -59,7 +59,7 @@ class ArraySource(Inputs, RowSource):
     def __init__(self, inputs: Any, extras: Mapping[str, Any] | None = None) -> None:
         self.own_names = column_names(inputs)
         self._like = inputs.values if isinstance(inputs, NamedArray) else inputs
-        self._inputs = as_matrix(self._like)
+        self._inputs = self._as_matrix(self._like)
         self.size, width = self._inputs.shape
         self._extras = [as_column(name, values) for name, values in (extras or {}).items()]
         for column in self._extras:
@@ -85,10 +85,7 @@ class ArraySource(Inputs, RowSource):
         return cast(Source, thin)
 
     def read(self, request: Request, backend: Backend) -> Chunk:
-        chunk = Chunk(self.size, {}, self.locate)
-        for name, column in zip(self.extra_names, self._extras):
-            if name in request.kinds:
-                chunk.columns[name] = column.read(request.kinds[name].numeric)
+        chunk = self._read_extras(request)
         if self.whole:
             chunk.panel = self._inputs.with_backend(backend)
             if not backend.vectorized or self._inputs.in_lists:
@@ -105,6 +102,16 @@ class ArraySource(Inputs, RowSource):
             return super().shaped(columns, single)
         arrays = {name: array_like(like, column) for name, column in columns.items()}
         return next(iter(arrays.values())) if single else arrays
+
+    def _as_matrix(self, inputs: Any) -> Matrix:
+        return as_matrix(inputs)
+
+    def _read_extras(self, request: Request) -> Chunk:
+        chunk = Chunk(self.size, {}, self.locate)
+        for name, column in zip(self.extra_names, self._extras):
+            if name in request.kinds:
+                chunk.columns[name] = column.read(request.kinds[name].numeric)
+        return chunk
 
 
 def column_names(inputs: Any) -> list[str]:

@@ -93,14 +93,31 @@ class Chunk:
     def take(self, rows: Matrix) -> Chunk:
         def picked(column: Matrix | Categories) -> Matrix | Categories:
             if isinstance(column, Matrix):
-                return rows.backend.take(column, rows)
+                return _taken(column, rows)
             return column._replace(codes=rows.backend.take(column.codes, rows))
 
         columns = {name: picked(column) for name, column in self.columns.items()}
         chunk = Chunk(len(rows), columns, lambda row: self.locate(int(rows[row, 0])))
         chunk.gaps, chunk.where = self.gaps, self.where
-        chunk.panel = None if self.panel is None else rows.backend.take(self.panel, rows)
+        chunk.panel = None if self.panel is None else _taken(self.panel, rows)
         return chunk
+
+
+def is_sparse(matrix: Matrix) -> bool:
+    """Whether it holds one of SciPy's sparse matrices, which no backend is ever given."""
+    return hasattr(matrix.data, "toarray")
+
+
+def densified(sparse: Matrix) -> Matrix:
+    return Matrix(sparse.data.toarray())
+
+
+def _taken(matrix: Matrix, rows: Matrix) -> Matrix:
+    return (
+        matrix[list(map(int, rows.column())), :]
+        if is_sparse(matrix)
+        else rows.backend.take(matrix, rows)
+    )
 
 
 class Part:

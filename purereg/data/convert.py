@@ -17,6 +17,7 @@ from purereg.data.chunk import (
     Part,
     RawColumn,
     Request,
+    is_sparse,
 )
 from purereg.data.dates import to_days
 from purereg.data.names import tidy
@@ -37,13 +38,14 @@ def convert(chunk: Chunk, request: Request, backend: Backend) -> Chunk:
     typed = Chunk(chunk.size, {}, chunk.locate)
     typed.verbatim, typed.panel, typed.bare_rows = chunk.verbatim, chunk.panel, chunk.bare_rows
     typed.where = request.where
+    on_trust = chunk.panel is not None and not is_sparse(chunk.panel) and request.na is None
     for name, raw in chunk.columns.items():
         column = _Column(name, chunk, request, backend)
         if not request.kinds[name].numeric:
             typed.columns[name], markers = column.categories(raw)
             if markers:
                 typed.gaps[name] = markers
-        elif chunk.panel is not None and isinstance(raw, Matrix) and request.na is None:
+        elif on_trust and isinstance(raw, Matrix):
             typed.columns[name] = Matrix(raw, backend)
         else:
             typed.columns[name], complete = column.numbers(raw)

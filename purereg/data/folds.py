@@ -1,7 +1,7 @@
-"""Dealing rows into folds or parts by their position alone, the same on every backend."""
+"""Dealing rows into folds or parts by their position or group, the same on every backend."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from hashlib import shake_128
 
@@ -35,3 +35,21 @@ def _orders(cards: bytes, seed: str) -> list[bytes]:
 
 def _hash(text: str, length: int) -> bytes:
     return shake_128(text.encode()).digest(length)
+
+
+def deal_groups(sizes: Mapping[str, int], shares: Sequence[int], seed: str) -> dict[str, int]:
+    """The place of each group, whatever order they come in. No place stays empty.
+
+    Large groups go first, so that small ones can even out the rest, and a hash orders those of
+    about one size. Each goes where the rows lag furthest behind their share (Sainte-Laguë's rule).
+    """
+    order = sorted(sizes, key=lambda g: (-sizes[g].bit_length(), _hash(f"{seed} {g}", 8), g))
+    rows, places = [0] * len(shares), {}
+    for dealt, group in enumerate(order):
+        open_places = [place for place, count in enumerate(rows) if not count]
+        if len(open_places) < len(order) - dealt:
+            open_places = list(range(len(shares)))
+        loads = [((2 * rows[place] + sizes[group]) / shares[place], place) for place in open_places]
+        places[group] = min(loads)[1]
+        rows[places[group]] += sizes[group]
+    return places

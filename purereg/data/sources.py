@@ -52,7 +52,11 @@ def _open_object(data: Any) -> Source:
         from purereg.data.collections import DaskFrame
 
         return DaskFrame(data) if hasattr(type(data), "columns") else array_source(data, {})
-    if isinstance(data, list | tuple | Matrix) or hasattr(type(data), "__dlpack__"):
+    if (
+        isinstance(data, list | tuple | Matrix)
+        or hasattr(type(data), "__dlpack__")
+        or _is_scipy(data)
+    ):
         return array_source(data, {})
     from purereg.data.frames import FrameSource
 
@@ -65,9 +69,19 @@ def array_source(inputs: Any, extras: dict[str, Any]) -> "Inputs":
         from purereg.data.collections import DaskArray
 
         return DaskArray(inputs, extras)
-    from purereg.data.arrays import ArraySource
+    from purereg.data.arrays import ArraySource, NamedArray
 
+    if _is_scipy(inputs.values if isinstance(inputs, NamedArray) else inputs):
+        from purereg.data.sparse import SparseSource
+
+        return SparseSource(inputs, extras)
     return ArraySource(inputs, extras)
+
+
+def _is_scipy(data: Any) -> bool:
+    """Whether it is one of SciPy's sparse matrices or arrays."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(data))
 
 
 def is_dask(data: Any) -> bool:

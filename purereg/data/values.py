@@ -62,7 +62,9 @@ def _plain(values: Any) -> Any:
     """Without masks, matrix classes and rare types. A frame has its columns as attributes."""
     holder = type(values)
     if hasattr(holder, "toarray"):
-        raise PureregError("Sparse matrices are not read. Pass X.toarray().")
+        raise PureregError(
+            "Only X may be sparse, and only as a SciPy matrix. Pass the result of toarray()."
+        )
     if is_a(values, "torch", "Tensor"):
         return _plain_tensor(values)
     if is_a(values, "numpy", "ndarray"):

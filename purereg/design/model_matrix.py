@@ -108,10 +108,11 @@ class ModelMatrix(NamedTuple):
 
     def formula_coefficients(self, values: Sequence[Number], precision: Precision) -> list[Number]:
         """For the formula's own columns, still scaled by powers of two."""
-        converted = list(values)
+        converted, starts = list(values), self.positions([0])
         with many_digits():
-            for position, mixture in self.mixtures(precision).items():
-                converted[position] = sum([values[p] * multiple for p, multiple in mixture.items()])
+            for source, target, multiple in self.basis.expansion(self.columns, precision.number):
+                for start in starts:
+                    converted[start + target] += values[start + source] * multiple
             converted[0] += precision.number(self.basis.shift[-1])
         return converted
 
@@ -122,4 +123,10 @@ class ModelMatrix(NamedTuple):
 
     def in_data_units(self, position: int, value: Number) -> float | None:
         """A coefficient or its standard error. None if no float can hold it."""
-        return rescaled(value, self.exponent_of(position) if any(self.basis.exponents) else 0)
+        return rescaled(value, self.exponent_of(position))
+
+    def all_in_data_units(self, values: Sequence[Number]) -> list[float | None]:
+        """The same for every position."""
+        if any(self.basis.exponents):
+            return [self.in_data_units(position, value) for position, value in enumerate(values)]
+        return [rescaled(value, 0) for value in values]

@@ -44,6 +44,10 @@ class Stream:
         """The counts of rows and levels."""
         raise NotImplementedError
 
+    def has_fewer_rows(self, count: int) -> bool:
+        """Whether that is so can often be told without a pass."""
+        return self.tally.used < count
+
     def first_rows(self) -> Batch | None:
         raise NotImplementedError
 

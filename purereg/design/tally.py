@@ -69,6 +69,8 @@ class Tally:
                     + leave_out(source_of(factor).spelled())
                 )
         counts = design.column_counts(list(map(len, self.levels))) if self.levels else []
+        # Beside its categories, a penalized fit may have very many columns of numbers.
+        counts = [counts[effect] for effect in design.categorical] if counts else []
         if sum(counts) > limits.COEFFICIENTS:
             raise too_many_coefficients(sum(counts), limits.COEFFICIENTS)
         if counts and sum(counts) - max(counts) > limits.DENSE_COEFFICIENTS:

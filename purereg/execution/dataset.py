@@ -8,10 +8,11 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 from purereg.data.chunk import Source
+from purereg.design.sides import Side
 from purereg.errors import PureregError
 from purereg.execution.executors import Executor
 from purereg.execution.merging import is_finite
-from purereg.execution.shard import Job, Preparation, Shard
+from purereg.execution.shard import Holdout, Job, Preparation, Shard
 from purereg.execution.spool import Spool
 from purereg.progress import tracked
 from purereg.threads import available_threads
@@ -30,7 +31,8 @@ class Dataset:
         self, source: Source, preparation: Preparation, several_passes: bool = False
     ) -> None:
         self.source = source
-        self.preparation = preparation
+        self._asked = preparation
+        self.preparation = _with_groups(source, preparation)
         self.design = preparation.design
         self.backend = preparation.backend
         self.several_passes = several_passes
@@ -57,8 +59,7 @@ class Dataset:
 
     def each(self, work: Callable[[Shard], Iterable[Any]], keep: bool = False) -> Iterator[Any]:
         """All that the work yields for each shard, in the order of the rows."""
-        shares, folds, *_ = self.preparation.holdout
-        placed = (shares or folds) and len(self._executor.shards) > 1
+        placed = self.preparation.holdout.is_by_position and len(self._executor.shards) > 1
         return self._results(Job(work, self.row_positions if placed else None, keep))
 
     def verified(self, result: T) -> T:
@@ -73,7 +74,7 @@ class Dataset:
             return work(self)
         except _Unchecked:
             self.source.recheck()
-        with Dataset(self.source, self.preparation, self.several_passes) as checked:
+        with Dataset(self.source, self._asked, self.several_passes) as checked:
             return work(checked)
 
     def _results(self, job: Job) -> Iterator[Any]:
@@ -103,3 +104,15 @@ class Dataset:
 
             return ProcessExecutor(shards, workers) if can_start(backend) else Executor(shards, 1)
         return Executor(shards, max(workers, 1))
+
+
+def _with_groups(source: Source, preparation: Preparation) -> Preparation:
+    """Where groups are to stay together, a pass counts their rows, and they are dealt by that."""
+    column = preparation.design.sides.get(Side.FOLD_BY)
+    if column is None or not preparation.holdout.is_by_position:
+        return preparation
+    from purereg.execution.grouping import group_sizes, with_groups
+
+    with Dataset(source, preparation._replace(holdout=Holdout())) as data:
+        holdout = with_groups(preparation.holdout, data.each(group_sizes), column)
+    return preparation._replace(holdout=holdout)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
-from purereg.data.chunk import Chunk, Part, Request
+from purereg.data.chunk import Chunk, Part, Request, densified, is_sparse
 from purereg.data.convert import typed_chunks
 from purereg.design.batch import Batch
 from purereg.design.design import Design
@@ -28,6 +28,14 @@ class Holdout(NamedTuple):
     group_parts: Mapping[str, int] = {}
     group_folds: Mapping[str, int] = {}
 
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.group_parts or self.group_folds)
+
+    @property
+    def is_by_position(self) -> bool:
+        return bool(self.shares or self.folds) and not self.is_grouped
+
 
 class Preparation(NamedTuple):
     """All that it takes to turn a part of a table into batches."""
@@ -39,7 +47,15 @@ class Preparation(NamedTuple):
 
     def assign(self, chunk: Chunk, position: int) -> Chunk:
         """Add each row's fold and part. `position` is the number of rows before the chunk."""
-        shares, folds, seed, *_ = self.holdout
+        shares, folds, seed, group_parts, group_folds = self.holdout
+        if self.holdout.is_grouped:
+            from purereg.execution.grouping import by_group
+
+            groups = chunk.columns[self.design.sides[Side.FOLD_BY]]
+            for side, numbers in {Side.FOLD: group_folds, Side.PART: group_parts}.items():
+                if numbers:
+                    chunk.columns[side.hidden] = by_group(groups, numbers)
+            return chunk
         if folds:
             dealt = self._dealt([1] * folds, f"{seed} folds", position, chunk.size)
             chunk.columns[Side.FOLD.hidden] = dealt
@@ -74,6 +90,12 @@ class Shard:
         self._kept: list[Any] | None = None
 
     def chunks(self) -> Iterator[Chunk]:
+        for chunk in self._chunks():
+            if chunk.panel is not None and is_sparse(chunk.panel):
+                chunk.panel = densified(chunk.panel).on(self.preparation.backend)
+            yield chunk
+
+    def _chunks(self) -> Iterator[Chunk]:
         preparation, position = self.preparation, self.position
         for chunk in typed_chunks(self._part, preparation.request, preparation.backend):
             yield preparation.assign(chunk, position)
@@ -84,11 +106,12 @@ class Shard:
         yield sum(chunk.size for chunk in self._part.chunks(nothing, self.preparation.backend))
 
     def prepared(self) -> Iterator[Prepared]:
+        """A sparse matrix is still sparse in these."""
         if self._kept is not None:
             yield from (item() if self._spool else item for item in self._kept)
             return
         kept = []
-        for chunk in self.chunks():
+        for chunk in self._chunks():
             prepared = self.preparation.prepared(chunk)
             if self.keeps:
                 kept.append(self._spool.keep(prepared) if self._spool else prepared)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from purereg.data.chunk import HEAD_ROWS
+from purereg.data.chunk import HEAD_ROWS, densified, is_sparse
 from purereg.data.convert import convert
 from purereg.design.batch import Batch
 from purereg.design.stream import Stream, Task
@@ -15,6 +16,9 @@ from purereg.design.tally import Tally
 from purereg.execution.dataset import Dataset
 from purereg.execution.merging import merged, merged_with_tally
 from purereg.execution.shard import Prepared, Shard
+
+# One core reads the first chunks, so past this many a pass by all of them is quicker.
+_HEAD_CHUNKS = 16
 
 
 def streams_of(data: Dataset, opened: ExitStack) -> list[Stream]:
@@ -35,6 +39,7 @@ class _DatasetStream(Stream):
 
     def first_rows(self) -> Batch | None:
         batch = self._first_batch()
+        batch = batch and _dense(batch)
         if batch and self._data.source.whole:
             self._data.verified((*batch.numbers, batch.response, *batch.sides.values()))
         return batch
@@ -60,9 +65,15 @@ class _Held(_DatasetStream):
 
     def reduce(self, task: Task) -> Any:
         batches = self._batches
-        return self._data.verified(
-            task(batches[0]) if len(batches) == 1 else merged(map(task, batches))
-        )
+        if len(batches) == 1:
+            return self._data.verified(_applied(task, batches[0]))
+        return self._data.verified(merged(_applied(task, batch) for batch in batches))
+
+    def fold(self, number: int, inside: bool) -> Stream:
+        """Its rows are picked once, and not in every pass."""
+        if any(is_sparse(batch.numbers[0]) for batch in self._batches):
+            return super().fold(number, inside)
+        return _Picked(super().fold(number, inside))
 
     @cached_property
     def tally(self) -> Tally:
@@ -71,6 +82,21 @@ class _Held(_DatasetStream):
 
     def _first_batch(self) -> Batch | None:
         return self._batches[0].sliced(0, HEAD_ROWS) if self._batches else None
+
+
+class _Picked(Stream):
+    """Some rows of a small table, held from their first use on."""
+
+    def __init__(self, selection: Stream) -> None:
+        self.design, self.backend = selection.design, selection.backend
+        self._selection = selection
+
+    def reduce(self, task: Task) -> Any:
+        return merged(map(task, self._batches))
+
+    @cached_property
+    def _batches(self) -> list[Batch]:
+        return self._selection.reduce(lambda batch: [batch]) or []
 
 
 class _Passes(_DatasetStream):
@@ -98,12 +124,24 @@ class _Passes(_DatasetStream):
         assert self._tally is not None
         return self._tally
 
+    def has_fewer_rows(self, count: int) -> bool:
+        """A long table shows that in its first rows, unless so many of them are left out."""
+        if self._tally is None and not self._data.source.in_memory:
+            sizes = accumulate(batch.size for batch in self._head())
+            if any(size >= count for size in islice(sizes, _HEAD_CHUNKS)):
+                return False
+        self._data.several_passes = True
+        return super().has_fewer_rows(count)
+
     def _first_batch(self) -> Batch | None:
-        preparation = self._data.preparation
+        return next(self._head(), None)
+
+    def _head(self) -> Iterator[Batch]:
+        preparation, position = self._data.preparation, 0
         for chunk in self._data.source.head(preparation.request, self.backend):
             typed = convert(chunk, preparation.request, self.backend)
-            return preparation.prepared(preparation.assign(typed, 0))[self._part][0]
-        return None
+            yield preparation.prepared(preparation.assign(typed, position))[self._part][0]
+            position += chunk.size
 
 
 class _Reduction(NamedTuple):
@@ -119,5 +157,18 @@ class _Reduction(NamedTuple):
     def _results(self, shard: Shard) -> Iterator[tuple[Any, Tally | None]]:
         for prepared in shard.prepared():
             batch, tally = prepared[self.part]
-            result = self.task(batch) if self.task and batch.size else None
+            result = _applied(self.task, batch) if self.task and batch.size else None
             yield result, tally if self.counting else None
+
+
+def _applied(task: Task, batch: Batch) -> Any:
+    """A sparse batch is made dense for the time of a task, unless that says it needs none such."""
+    if is_sparse(batch.numbers[0]) and not getattr(task, "takes_sparse", False):
+        batch = _dense(batch)
+    return task(batch)
+
+
+def _dense(batch: Batch) -> Batch:
+    if not is_sparse(batch.numbers[0]):
+        return batch
+    return batch._replace(numbers=[densified(batch.numbers[0]).on(batch.backend)])

@@ -59,14 +59,12 @@ def _coefficients(estimate: Estimate) -> list[Number]:
 
 def _named(estimate: Estimate, values: list[Number]) -> list[Term]:
     matrix, classes = estimate.matrix, estimate.family.classes
-    names, found = matrix.columns.names, []
-    for position in estimate.positions:
-        output, slot = divmod(position, matrix.columns.size)
-        term = Term(names[slot], matrix.in_data_units(position, values[position]))
-        if estimate.family.terms_by_class:
-            term = term._replace(extras={"class": classes[output + 1]})
-        found.append(term)
-    return found
+    names, size = matrix.columns.names, matrix.columns.size
+    positions, coefficients = estimate.positions, matrix.all_in_data_units(values)
+    found = [Term(names[position % size], coefficients[position]) for position in positions]
+    if not estimate.family.terms_by_class:
+        return found
+    return [t._replace(extras={"class": classes[p // size + 1]}) for p, t in zip(positions, found)]
 
 
 def _tested(

@@ -1,4 +1,7 @@
-"""How the fit came about: the cost by iteration, and the error by penalty."""
+"""How the fit came about: the cost by iteration, and errors and coefficients by penalty."""
+
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -38,8 +41,12 @@ def path_plot(saved: Saved) -> Figure:
     assert path is not None and alpha is not None
     alphas, errors = np.array(path.alphas), np.array(path.errors, dtype=float)
     remark = f"{path.folds}-fold cross-validation. The band is one standard error either side."
-    figure = new_figure(saved.report.formula, [remark if path.folds else "On the validation rows."])
-    axes = figure.add_subplot(xscale="log")
+    remarks = [remark if path.folds else "On the validation rows."]
+    paths = path.coefficients or {}
+    if len(paths) > len(COLOURS):
+        remarks.append(f"Below are the {len(paths)} largest coefficients over all the penalties.")
+    figure = new_figure(saved.report.formula, remarks, (7.5, 7.5 if paths else 5))
+    axes = figure.add_subplot(2 if paths else 1, 1, 1, xscale="log")
     if path.std_errors:
         spreads = np.array(path.std_errors, dtype=float)
         axes.fill_between(
@@ -52,4 +59,23 @@ def path_plot(saved: Saved) -> Figure:
     measure = loss_name(saved.predictor.family)
     label(axes, "Penalty (alpha)", f"Held-out {measure}")
     legend(axes, [(chosen, f"Chosen: alpha = {alpha:.3g}")])
+    if paths:
+        below = figure.add_subplot(2, 1, 2, sharex=axes)
+        _draw_coefficients(below, alphas, paths, saved.report.standardize is not False)
+        below.axvline(alpha, color=GREY, linestyle="--", linewidth=1)
     return figure
+
+
+def _draw_coefficients(
+    axes: Any, alphas: Any, paths: dict[str, list[float]], standardized: bool
+) -> None:
+    """The largest come first, and as many of them are named as colours can be told apart."""
+    named = []
+    for (name, values), colour in zip_longest(paths.items(), COLOURS[: len(paths)]):
+        style = {"color": colour, "zorder": 3} if colour else {"color": GREY, "alpha": 0.3}
+        (line,) = axes.plot(alphas, np.array(values, dtype=float), **style)
+        if colour:
+            named.append((line, name))
+    per = " per standard deviation" if standardized else ""
+    label(axes, "Penalty (alpha)", f"Coefficient{per}")
+    legend(axes, named)

@@ -1,25 +1,78 @@
-"""Choosing a penalty by its error on held-out rows, for every family."""
+"""Choosing a penalty by its error on held-out rows, for every family and any width."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
+from heapq import nlargest
+from itertools import chain
+from typing import NamedTuple
 
+from purereg.algebra import Matrix
 from purereg.errors import PureregError
 from purereg.progress import tracked
 from purereg.solvers.estimate import PenaltyPath
-from purereg.solvers.objective import Objective, Part
+from purereg.solvers.objective import Objective, Part, Sample
+from purereg.threads import available_threads, map_in_threads
 
 _ROUNDING = 1e-12  # errors this close are equal
+# A model keeps the paths of this many coefficients, which is about all that a plot can show.
+_MOST_PATHS = 30
 
 
-def cross_validate(
-    alphas: list[float], splits: Iterable[tuple[Objective, Part]], folds: int
-) -> PenaltyPath:
+class Choice(NamedTuple):
+    alpha: float
+    coefficients: list[float]  # roughly, at that penalty
+    path: PenaltyPath
+    notes: list[str]
+
+
+class _Trial(NamedTuple):
+    """What one path has given: its summed losses on held-out rows, or else itself."""
+
+    losses: list[float]
+    weight: float
+    coefficients: Matrix | None
+
+
+def choose_penalty(
+    sample: Sample, whole: Objective, splits: Iterable[tuple[Part, Part]], folds: int
+) -> Choice:
     """Fit every penalty to each split's training rows, and score it on its held-out rows."""
-    losses, weights = [], []
-    for training, held_out in tracked(splits, "Cross-validating", folds):
-        losses.append(training.losses(held_out, training.path(alphas)))
-        weights.append(held_out.gram[0, 0])
-    by_alpha = list(zip(*losses))
+    alphas, options = whole.candidate_alphas(), whole.options
+    jobs = chain([(whole.part, None)] if folds else [], splits)
+    run, threads = partial(_trial, sample, whole, alphas), available_threads()
+    in_parallel = whole.is_compiled and threads > 1
+    results = map_in_threads(run, jobs, threads) if in_parallel else map(run, jobs)
+    trials = list(tracked(results, "Cross-validating", folds + 1))
+    coefficients = trials[0].coefficients
+    assert coefficients is not None
+    path = _pooled(alphas, [trial for trial in trials if trial.weight], folds)
+    path = path._replace(rule=str(options.alpha), coefficients=_prominent(whole, coefficients))
+    best = _first_within(path, _least_error(path) * (1 + _ROUNDING))
+    chosen = best
+    if options.alpha == "cv1se" and path.std_errors:
+        chosen = _first_within(path, path.errors[best] + path.std_errors[best])
+    notes = _notes(best, len(alphas), options.l1_ratio, bool(options.unpenalized_names))
+    return Choice(alphas[chosen], coefficients.column(chosen), path, notes)
+
+
+def _trial(
+    sample: Sample, whole: Objective, alphas: list[float], split: tuple[Part, Part | None]
+) -> _Trial:
+    training, held_out = split
+    objective = whole if training is whole.part else sample.objective(training)
+    coefficients = objective.path(alphas)
+    kept = coefficients if objective is whole else None
+    if held_out is None:
+        return _Trial([], 0.0, kept)
+    return _Trial(objective.losses(held_out, coefficients), held_out.weight, kept)
+
+
+def _pooled(alphas: list[float], trials: list[_Trial], folds: int) -> PenaltyPath:
+    weights = [trial.weight for trial in trials]
+    by_alpha = list(zip(*(trial.losses for trial in trials)))
     errors = [sum(by_fold) / sum(weights) for by_fold in by_alpha]
     if not folds:
         return PenaltyPath(alphas, errors, None, None)
@@ -33,17 +86,39 @@ def _std_error(losses: Sequence[float], weights: list[float], mean: float) -> fl
     return math.sqrt(variance / (len(weights) - 1))
 
 
-def best_alpha(path: PenaltyPath) -> float:
-    """The largest penalty whose error is the least, up to rounding."""
+def _least_error(path: PenaltyPath) -> float:
     least = min(filter(math.isfinite, path.errors), default=None)
     if least is None:
         raise PureregError("The error on the held-out rows is too large for a float.")
-    return next(a for a, error in zip(path.alphas, path.errors) if error <= least * (1 + _ROUNDING))
+    return least
 
 
-def notes_on_choice(path: PenaltyPath, alpha: float, l1_ratio: float) -> list[str]:
-    if alpha == path.alphas[-1]:
+def _first_within(path: PenaltyPath, bound: float) -> int:
+    """The place of the largest penalty whose error is no more."""
+    return next(place for place, error in enumerate(path.errors) if error <= bound)
+
+
+def _prominent(whole: Objective, coefficients: Matrix) -> dict[str, list[float]]:
+    """The normalized slopes that are the largest over the whole path, the largest first."""
+    matrix, family, units = whole.matrix, whole.survey.family, whole.units
+    sizes = (abs(coefficients).row_sums() * units).column()
+    for position in matrix.positions([0]):
+        sizes[position] = 0.0
+    positions = [p for p in nlargest(_MOST_PATHS, range(len(sizes)), sizes.__getitem__) if sizes[p]]
+    if not positions:
+        return {}
+    paths = {}
+    for position, values in zip(positions, coefficients[positions, :] * units[positions, :]):
+        output, slot = divmod(position, matrix.columns.size)
+        name = matrix.columns.names[slot]
+        paths[f"{family.classes[output + 1]}:{name}" if family.terms_by_class else name] = values
+    return paths
+
+
+def _notes(best: int, count: int, l1_ratio: float, has_unpenalized: bool) -> list[str]:
+    if best == count - 1:
         return ["The smallest penalty tried did best, so the data may need none."]
-    if alpha == path.alphas[0] and l1_ratio:
-        return ["The largest penalty tried did best: no term helps on unseen rows."]
+    if best == 0 and l1_ratio:
+        term = "penalized term" if has_unpenalized else "term"
+        return [f"The largest penalty tried did best: no {term} helps on unseen rows."]
     return []

@@ -22,7 +22,7 @@ from purereg.solvers.normalization import (
     plus_diagonal,
 )
 from purereg.solvers.null_model import fit_null_model
-from purereg.solvers.objective import standardization
+from purereg.solvers.penalized_sums import penalized_scales
 from purereg.solvers.penalty import Penalty
 from purereg.solvers.survey import Survey
 
@@ -54,7 +54,7 @@ class Problem:
         self.normalization = Normalization.of(
             method, self.statistics, matrix, direct.dependencies, ranges
         )
-        penalized = standardization(self.statistics, survey, penalty).scales
+        penalized = penalized_scales(self.statistics, survey, penalty)
         self.penalty = self._penalty(penalty.l1_ratio, penalized)
         if descent.learning_rate is None:  # a ridge in the data's units unbalances the columns
             centres, spreads = self.normalization.scaling

@@ -70,9 +70,9 @@ class Likelihood(NamedTuple):
         deviance, gradient = self._sum(_gradient, coefficients)
         return deviance, list(gradient)
 
-    def information(self, coefficients: Sequence[Number]) -> Gram:
+    def information(self, coefficients: Sequence[Number], compact: bool = True) -> Gram:
         """The expected value of the Hessian."""
-        return self.gram(self._sum(_information, coefficients))
+        return self.gram(self._sum(_information, coefficients), compact)
 
     def summed(
         self, coefficients: Sequence[Number], function: Callable[[Outcomes, Matrix], Any]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.normalize import Scaling
 from purereg.algebra.precision import Number
-from purereg.design.basis import MOST_EXPONENT, Extent
+from purereg.design.basis import MOST_EXPONENT, Basis, Extent
 from purereg.design.batch import Batch
 from purereg.design.columns import Columns
 from purereg.design.gram import Gram
@@ -20,7 +20,7 @@ from purereg.design.stream import Stream
 from purereg.errors import PureregError, option
 
 # A variance this small beside the column's mean square is rounding: the column is constant.
-_CONSTANT = 1e-13
+CONSTANT = 1e-13
 # The square of a response that is scaled by a larger power of two is past the range of floats.
 _LARGEST_RESPONSE_EXPONENT = 505
 
@@ -42,7 +42,7 @@ class ColumnStatistics(NamedTuple):
     def deviations(self) -> list[float]:
         """Population standard deviations: 0 for a constant column."""
         return [
-            math.sqrt(variance) if variance > _CONSTANT * mean * mean else 0.0
+            math.sqrt(variance) if variance > CONSTANT * mean * mean else 0.0
             for variance, mean in zip(self.covariance.diagonal(), self.means)
         ]
 
@@ -84,11 +84,7 @@ class Normalization(NamedTuple):
     ) -> Normalization:
         """`method` is the user's mean, zscore or none, or `centred` for a raw penalty."""
         columns, basis, intercept = matrix.columns, matrix.basis, matrix.design.intercept
-        if abs(basis.exponents[-1]) > _LARGEST_RESPONSE_EXPONENT:
-            raise PureregError(
-                "No float can hold the square of this response, which the cost is. Rescale it, or "
-                f"use {option('solver', 'direct')} without a penalty."
-            )
+        check_response(basis)
         deviations = statistics.deviations()
         chosen = {"mean": ranges, "zscore": deviations}.get(method) or [0.0] * columns.size
         centres = statistics.means[:-1] if intercept else [0.0] * columns.size
@@ -98,8 +94,7 @@ class Normalization(NamedTuple):
         for slot in range(1, columns.size):
             varies = deviations[slot] or (statistics.means[slot] and not intercept)
             used.append(bool(varies) and slot not in dropped)
-            exponent = max(min(basis.exponent_of(columns, slot), MOST_EXPONENT), -MOST_EXPONENT)
-            spreads.append(chosen[slot] or 2.0**-exponent)  # or back to the data's own units
+            spreads.append(chosen[slot] or own_unit(matrix, slot))
         return cls(matrix, Scaling([0.0, *centres[1:]], spreads), used)
 
     @property
@@ -150,6 +145,20 @@ class Normalization(NamedTuple):
 
     def _by_output(self, by_slot: list[float]) -> Matrix:
         return Matrix.from_columns(self.matrix.spread_out([by_slot] * self.matrix.outputs))
+
+
+def check_response(basis: Basis) -> None:
+    if abs(basis.exponents[-1]) > _LARGEST_RESPONSE_EXPONENT:
+        raise PureregError(
+            "No float can hold the square of this response, which the cost is. Rescale it, or "
+            f"use {option('solver', 'direct')} without a penalty."
+        )
+
+
+def own_unit(matrix: ModelMatrix, slot: int) -> float:
+    """The spread that leads a column back to the data's own units."""
+    exponent = matrix.basis.exponent_of(matrix.columns, slot)
+    return 2.0 ** -max(min(exponent, MOST_EXPONENT), -MOST_EXPONENT)
 
 
 def plus_diagonal(square: Matrix, values: list[float]) -> Matrix:

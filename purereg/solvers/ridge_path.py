@@ -12,34 +12,45 @@ from purereg.solvers.normalization import Quadratic
 _RESIDUAL = 1e-8
 
 
-def ridge_path(cost: Quadratic, alphas: list[float]) -> Matrix:
-    """A column of coefficients for each penalty. With an intercept, columns must be centred."""
-    gram, target, backend = (
-        cost.gram[1:, 1:].on(cost.gram.backend),
-        cost.target[1:],
-        cost.gram.backend,
-    )
-    length = _norm(target)
+def ridge_path_beside(cost: Quadratic, free: list[int], alphas: list[float]) -> Matrix | None:
+    """A column of coefficients for each penalty. None unless the free ones can be eliminated."""
+    gram, target = cost
+    others = sorted(set(range(len(gram))).difference(free))
+    root = gram.backend.factor(gram[free, free])
+    if root is None or not others:
+        return None
+    border, own = gram[others, free] @ root, root.T @ target[free, :]
+    remainder = gram[others, others]
+    if abs(border).sum():  # which it is not for an intercept beside centred columns
+        remainder -= border @ border.T
+    penalized = ridge_path(remainder, target[others, :] - border @ own, alphas)
+    unpenalized = root @ (own - border.T @ penalized)
+    places = {position: place for place, position in enumerate([*free, *others])}
+    return Matrix.vstack([unpenalized, penalized])[[places[j] for j in range(len(gram))], :]
+
+
+def ridge_path(gram: Matrix, target: Matrix, alphas: list[float]) -> Matrix:
+    """A column (G + α I)⁻¹ target for each α."""
+    backend, length = gram.backend, _norm(target)
     vectors: list[Matrix] = []
     diagonal: list[float] = []
     beside: list[float] = []
     vector, norm, pivot, residual = target, length, math.inf, 1.0
     while norm and residual > _RESIDUAL and len(vectors) < len(target):
         vectors.append(vector / norm)
-        vector, known = gram @ vectors[-1], backend.stack(vectors)
+        vector, known = (vectors[-1].T @ gram).T, backend.stack(vectors)
         diagonal.append((vectors[-1].T @ vector)[0, 0])
         for _ in range(2):  # rounding brings back directions that were taken out
             vector = vector - known @ (vector.T @ known).T
         pivot = diagonal[-1] + min(alphas) - norm * norm / pivot
         beside.append(norm := _norm(vector))
         residual *= norm / pivot
-    intercepts = Matrix.full(len(alphas), 1, cost.target[0, 0] / cost.gram[0, 0])
     if not vectors:
-        return backend.stack([intercepts, Matrix.zeros(len(alphas), len(target))]).T
+        return Matrix.zeros(len(target), len(alphas)).on(backend)
     weights = [
         _tridiagonal_solve([d + alpha for d in diagonal], beside, length) for alpha in alphas
     ]
-    return backend.stack([intercepts, (backend.stack(vectors) @ Matrix.from_columns(weights)).T]).T
+    return backend.stack(vectors) @ Matrix.from_columns(weights)
 
 
 def _tridiagonal_solve(diagonal: list[float], beside: list[float], first: float) -> list[float]:

@@ -14,6 +14,7 @@ from . import (
     group_moments,
     large_rows,
     large_systems,
+    lasso,
     logistic,
     matrix,
     number_types,
@@ -34,7 +35,8 @@ SPEC_VERSION = "1.1"
 # Small cases come first, as their failures are the quickest to reach and to understand.
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
-    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, erfcx, vectorized),
+    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, erfcx),
+    *(lasso, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

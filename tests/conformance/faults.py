@@ -79,6 +79,9 @@ DIMENSIONS = {
     + columns("matrix"),
     "components": rows("starts", "ends", blocks=ROW_BLOCKS[:-1]),
     "erfcx": rows("column"),
+    "lasso_path": rows("matrix", "weights", "target", blocks=TILES)
+    + columns("matrix", blocks=WIDE_TILES)
+    + rows("l1", "start", blocks=WIDE_TILES),
     "logistic": rows("logits", "outcomes", "weights"),
     "descend": rows("gram", "target", "l1", "anchor", blocks=TILES),
     "sweep": rows("gram", "target", "l1", "start", blocks=TILES),

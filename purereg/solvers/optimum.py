@@ -1,0 +1,169 @@
+"""The least of cost(β − origin) + Σ l1 |β| to all its digits, in whichever precision the cost has.
+
+Once it is known which coefficients are zero, and the others' signs, a linear solve gives the rest.
+That solves for the way from the origin, so a short way is found to all its digits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from typing import NamedTuple
+
+from purereg.algebra import Backend, Matrix
+from purereg.algebra.active_set import ActiveSet, sign, steepest
+from purereg.algebra.costs import Cost, Sparse, difference, filled, not_zero
+from purereg.algebra.optional import kernel
+from purereg.algebra.precision import WIDE, AnyMatrix, Number, Precision
+from purereg.algebra.root import ROUNDING
+from purereg.solvers.inverse import refined, row_squares
+from purereg.solvers.ties import prefer_earlier
+
+# A pull within this share of its penalty could as well have moved its coefficient off zero.
+_TIED = 1e-9
+# Ties are settled in floats only if rounding moves a pull by less than this share of its penalty.
+_CLEAR_TIE = 1e-6
+# Times a sum's error, an inflation that leaves a solve four or five digits. More is singular.
+_LEAST_DIGITS = 3e-5
+
+Solver = Callable[[list[Number]], list[Number]]
+
+
+class Optimum(NamedTuple):
+    beta: dict[int, Number]
+    inflation: float  # by which errors in the sums grow in β. Infinite if it is only a guess.
+
+
+class Lasso:
+    """The cost holds any squared part of the penalty, and if it has one, `is_strict`."""
+
+    def __init__(
+        self, cost: Cost, l1: list[Number], origin: Sparse, is_strict: bool, helper: Backend
+    ) -> None:
+        self._cost, self._l1, self._origin = cost, l1, origin
+        self._is_strict = is_strict
+        self._helper = helper  # does what it can of a solve in decimals
+        self._free = {j: 0 for j, amount in enumerate(l1) if not amount}
+        largest = max(steepest(cost.pulls({}).column(), l1), 1)
+        self._slack = cost.precision.number(ROUNDING * cost.precision.error) * largest
+
+    def optimum(self, guess: Sparse) -> Optimum:
+        found = self._with_signs_of(guess)
+        pulls = self._pulls(found.beta)
+        if not self._is_optimal(found, pulls):
+            found = self._with_signs_of(self._searched(guess))
+            pulls = self._pulls(found.beta)
+        if not self._is_optimal(found, pulls):
+            return found._replace(inflation=math.inf)
+        return self._among_ties(found, pulls)
+
+    def _pulls(self, beta: Sparse) -> list[Number]:
+        return list(self._cost.pulls(difference(beta, self._origin)).column())
+
+    def _signs(self, beta: Sparse) -> dict[int, int]:
+        return dict(sorted(({j: sign(b) for j, b in beta.items() if b} | self._free).items()))
+
+    def _with_signs_of(self, guess: Sparse) -> Optimum:
+        """The optimum with just these coefficients, if it has their signs."""
+        signs = self._signs(guess)
+        if not signs:
+            return Optimum({}, 1.0)
+        solve, inflation = self._solver(list(signs))
+        if solve is None:
+            return Optimum(dict(guess), math.inf)
+        start = {j: self._origin.get(j, 0) for j in signs}
+        pulls = self._pulls(start)
+        way = solve([pulls[j] - side * self._l1[j] for j, side in signs.items()])
+        beta = {j: start[j] + move for j, move in zip(signs, way)}
+        if any(beta[j] * side < 0 for j, side in signs.items()):
+            return Optimum(dict(guess), math.inf)
+        return Optimum(beta, inflation)
+
+    def _is_optimal(self, found: Optimum, pulls: list[Number]) -> bool:
+        """Twice the slack, as the search may stop anywhere within its own."""
+        strong = self._pulled_past(1 + 2 * self._slack, pulls)
+        return found.inflation < math.inf and all(j in found.beta for j in strong)
+
+    def _pulled_past(self, share: Number, pulls: list[Number]) -> list[int]:
+        return [j for j, (pull, l1) in enumerate(zip(pulls, self._l1)) if abs(pull) > share * l1]
+
+    def _searched(self, guess: Sparse) -> dict[int, Number]:
+        cost = self._cost.moved(difference(guess, self._origin))
+        if cost.precision.extended:
+            return ActiveSet(cost, self._l1, guess).solve(Decimal(1))
+        return not_zero(lasso_path(cost, self._l1, guess, [1.0]).column())
+
+    def _among_ties(self, found: Optimum, pulls: list[Number]) -> Optimum:
+        """A coefficient that is on the point of moving must be told from the others too."""
+        share = 1 - self._cost.precision.number(_TIED) - self._slack
+        tied = {j: sign(pulls[j]) for j in self._pulled_past(share, pulls)} | self._signs(
+            found.beta
+        )
+        if len(tied) == len(found.beta):
+            return found
+        inflation = self._solver(sorted(tied))[1]
+        if inflation < math.inf or self._is_strict or self._slack > _CLEAR_TIE:
+            return found._replace(inflation=inflation)
+        return self._with_signs_of(prefer_earlier(self._cost, tied, found.beta))
+
+    def _solver(self, positions: list[int]) -> tuple[Solver | None, float]:
+        gram, precision = self._cost.products(positions, positions), self._cost.precision
+        if precision.extended and len(positions) >= WIDE:
+            return _refining_solver(gram, precision, self._helper)
+        return solver_of(gram, precision)
+
+
+def lasso_path(cost: Cost, l1: list[float], origin: Sparse, alphas: list[float]) -> Matrix:
+    """A column of coefficients for each α. A backend may do it, if the cost has plain matrices."""
+    if isinstance(cost.matrix, Matrix) and isinstance(cost.weights, Matrix | None):
+        start, path = cost.column(filled(origin, cost.size)), kernel(cost.backend, "lasso_path")
+        found: Matrix = path(cost.matrix, cost.weights, cost.target, cost.column(l1), start, alphas)
+        return found
+    return ActiveSet(cost, l1, origin).path(alphas)
+
+
+def solver_of(
+    gram: AnyMatrix, precision: Precision = Precision.FAST
+) -> tuple[Solver | None, float]:
+    """A solve with the matrix and its largest variance inflation factor, unless it is singular."""
+    return _solver(gram, precision.factor(gram), precision)
+
+
+def _solver(
+    gram: AnyMatrix, root: AnyMatrix | None, precision: Precision
+) -> tuple[Solver | None, float]:
+    if root is None:
+        return None, math.inf
+    inflation = float(max(v * g for v, g in zip(row_squares(root), gram.diagonal())))
+    if not inflation * precision.error < _LEAST_DIGITS:
+        return None, math.inf
+    return partial(_through, root, precision), inflation
+
+
+def _through(root: AnyMatrix, precision: Precision, right: list[Number]) -> list[Number]:
+    column = precision.matrix([list(map(precision.number, right))])
+    return list((root @ (column.T @ root).T).column())
+
+
+def _refining_solver(
+    gram: AnyMatrix, precision: Precision, helper: Backend
+) -> tuple[Solver | None, float]:
+    """Factoring many columns in decimals is slow, so floats do all of it that they can."""
+    from purereg.solvers.wide import Split
+
+    floats = precision.rounded(gram).on(helper)
+    solve, inflation = solver_of(floats)
+    if solve is None:
+        split = Split.of(gram, helper)
+        rest = precision.factor(precision.matrix(split.remainder))
+        root = rest and split.whole_root(list(range(len(rest))), rest.columns())
+        solve, inflation = _solver(gram, root or None, precision)
+    if solve is None:
+        return None, math.inf
+    return partial(refined, gram.times, solve=partial(_in_decimals, solve)), inflation
+
+
+def _in_decimals(solve: Solver, right: list[Number]) -> list[Number]:
+    return list(map(Decimal, solve(right)))

@@ -1,0 +1,119 @@
+"""Penalized fits on nearly dependent, dependent and strongly correlated columns."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import purereg
+from proved_optima import exact_optimum
+from support import values
+
+RANDOM = np.random.default_rng(1)
+YEARS = [1990 + i % 31 for i in range(62)]
+TIME = (np.array(YEARS) - 2005) / 15
+SIGNAL = 0.4 * TIME - 0.5 * TIME**2 + 0.8 * TIME**3
+RESPONSES = {
+    "gaussian": SIGNAL + 0.1 * RANDOM.normal(size=62),
+    "binomial": (SIGNAL + RANDOM.logistic(size=62) > 0) * 1.0,
+    "poisson": RANDOM.poisson(np.exp(1 + SIGNAL)) * 1.0,
+}
+CUBIC = "y ~ year + year^2 + year^3"
+
+
+def assert_ten_digits(model, expected):
+    assert values(model) == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("family", RESPONSES)
+@pytest.mark.parametrize("ratio", [0.0, 0.5, 1.0])
+@pytest.mark.parametrize("alpha", [1e-4, 1e-8, 1e-14])
+def test_cubic_in_calendar_years(backend, family, ratio, alpha):
+    y, options = RESPONSES[family], {"family": family, "backend": backend}
+    model = purereg.fit({"year": YEARS, "y": y}, CUBIC, alpha=alpha, l1_ratio=ratio, **options)
+    columns = [[year**power for year in YEARS] for power in (1, 2, 3)]
+    assert_ten_digits(model, exact_optimum(columns, y, alpha, ratio, values(model), family))
+
+
+def test_a_quintic_predicts_without_cancelling(tmp_path):
+    data = {"year": YEARS, "y": RESPONSES["gaussian"]}
+    purereg.fit(data, f"{CUBIC} + year^4 + year^5", alpha=1e-40).save(tmp_path / "model.json")
+    expected = np.polyval(np.polyfit(TIME, data["y"], 5), TIME)
+    assert purereg.load(tmp_path / "model.json").predict(data) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize(("ratio", "alpha"), [(0, 1e-7), (0, 1e-14), (1, 1e-12)])
+def test_a_cubic_among_many_columns(ratio, alpha):
+    random = np.random.default_rng(2)
+    years = np.array(YEARS + YEARS[:20], float)
+    X = np.column_stack([years, years**2, years**3, random.normal(size=(82, 60))])
+    y = np.sin(years / 7) + random.normal(size=82)
+    model = purereg.fit_arrays(X, y, alpha=alpha, l1_ratio=ratio, backend="numpy")
+    assert_ten_digits(model, exact_optimum(X.T.tolist(), y, alpha, ratio, values(model)))
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10**6),
+    st.integers(0, 9),
+    st.integers(1, 14),
+    st.sampled_from([0.0, 0.5, 1.0]),
+    st.sampled_from(["gaussian", "gaussian", "poisson"]),
+)
+def test_ten_digits_however_alike_the_columns(seed, alikeness, smallness, ratio, family):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(25, 1)) + random.normal(size=(25, 4)) / 10.0**alikeness
+    y, alpha = random.poisson(np.exp(1 + X[:, 0] / 2)) * 1.0, 10.0**-smallness
+    model = purereg.fit_arrays(X, y, alpha=alpha, l1_ratio=ratio, family=family)
+    assert_ten_digits(model, exact_optimum(X.T.tolist(), y, alpha, ratio, values(model), family))
+
+
+@pytest.mark.parametrize("ratio", [0.5, 1.0])
+def test_cross_validation_on_strongly_correlated_columns(backend, ratio):
+    random = np.random.default_rng(3)
+    X = random.normal(size=(20, 1)) + 0.05 * random.normal(size=(20, 24))
+    y = 20 * (X[:, 0] - X[:, 1]) + 0.3 * random.normal(size=20)
+    model = purereg.fit_arrays(X, y, alpha="cv", l1_ratio=ratio, backend=backend)
+    alpha = model.to_dict()["alpha"]
+    assert_ten_digits(model, exact_optimum(X.T.tolist(), y, alpha, ratio, values(model)))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("kind", ["copy", "multiple", "dummies"])
+@pytest.mark.parametrize("noise_columns", [0, 310])
+def test_the_lasso_prefers_the_earlier_of_dependent_columns(backend, family, kind, noise_columns):
+    random = np.random.default_rng(4)
+    x, level = random.normal(size=40), np.arange(40) % 2
+    first, later = {"copy": (x, x), "multiple": (x, -0.1 * x), "dummies": (level, 1 - level)}[kind]
+    noise = random.normal(size=(40, 1 + noise_columns))
+    y = 2 * (first - first.mean()) / first.std() + random.logistic(size=40)
+    y = y if family == "gaussian" else (y > 0) * 1.0
+    options = {"alpha": 0.1, "l1_ratio": 1, "family": family, "backend": backend}
+    for pair in (first, later), (later, first):
+        X = np.column_stack([pair[0], noise, pair[1]])
+        model = purereg.fit_arrays(X, y, **options)
+        assert values(model)[1] != 0 == values(model)[-1]
+        if backend == "python":
+            assert_ten_digits(model, exact_optimum(X.T.tolist(), y, 0.1, 1, values(model), family))
+
+
+def test_a_full_set_of_dummies_loses_its_last(backend):
+    """With four equal levels, any of the two middle ones could be the one at zero."""
+    X = np.eye(4)[np.arange(40) % 4]
+    for family, y in [
+        ("gaussian", X @ [0, 3, 5, 9] + np.sin(np.arange(40))),
+        ("binomial", (np.arange(40) // 4 < X @ [1, 4, 6, 9]) * 1.0),
+    ]:
+        model = purereg.fit_arrays(X, y, alpha=0.005, l1_ratio=1, family=family, backend=backend)
+        assert [bool(b) for b in values(model)[1:]] == [True, True, False, True]
+
+
+def test_log_link_with_more_columns_than_rows():
+    """Its Hessian is singular there, and not even positive."""
+    random = np.random.default_rng(5)
+    X = random.normal(size=(15, 25))
+    y = np.exp(1 + X[:, 0] / 2) + 0.2 * random.normal(size=15)
+    model = purereg.fit_arrays(X, y, alpha=0.3, link="log", standardize=False)
+    beta = np.array(values(model))
+    mean = np.exp(beta[0] + X @ beta[1:])
+    assert X.T @ ((y - mean) * mean) / 15 == pytest.approx(0.3 * beta[1:], rel=1e-8)

@@ -112,6 +112,7 @@ FITS = [
     ("y ~ x | firm", {}),
     ("k ~ x | c + firm", {"family": "poisson", "cluster": "firm"}),
     ("y ~ x", {"errors": "hac"}),
+    ("y ~ x + z", {"alpha": "cv1se", "unpenalized": "x", "fold_by": "firm", "split": "75/25"}),
 ]
 
 
@@ -361,6 +362,15 @@ def test_arrays(backend):
     weighted = purereg.fit_arrays(X, y, by=g, weights=abs(y), backend=backend)
     leverages = weighted.diagnose(X, y, by=g, weights=abs(y))["leverage"]
     assert np.nansum(leverages) == pytest.approx(10 * 3)
+
+
+def test_a_sparse_matrix():
+    sparse = pytest.importorskip("scipy.sparse")
+    draw = np.random.default_rng(0)
+    X, y, g = draw.poisson(0.5, size=(200, 3)) * 1.0, draw.normal(size=200), np.arange(200) % 4
+    groups = purereg.fit_arrays(sparse.csr_matrix(X), y, by=g)
+    check_exact(groups[1], [[1, *row] for row in X[g == 1]], y[g == 1])
+    np.testing.assert_allclose(groups.predict(sparse.csr_matrix(X), by=g), groups.predict(X, by=g))
 
 
 def test_frames_keep_their_order_of_groups_and_their_index():

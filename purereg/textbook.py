@@ -10,6 +10,7 @@ from typing import NamedTuple
 from purereg.algebra import Matrix
 from purereg.algebra.normalize import mean_normalize
 from purereg.data.values import as_matrix
+from purereg.errors import PureregError
 
 Values = Matrix | Sequence[float] | Sequence[Sequence[float]]
 
@@ -46,7 +47,8 @@ def cost(X: Values, y: Values, beta: Values) -> float:
     >>> cost([[1, 0], [1, 1]], [1, 3], beta=[0, 0])
     2.5
     """
-    X, y, beta = as_matrix(X), as_matrix(y), as_matrix(beta)
+    X, y = _examples(X, y)
+    beta = as_matrix(beta)
     n = len(y)
     error = X @ beta - y
     return float((error.T @ error).sum() / (2 * n))
@@ -58,7 +60,8 @@ def gradient(X: Values, y: Values, beta: Values) -> Matrix:
     >>> gradient([[1, 0], [1, 1]], [1, 3], beta=[0, 0]).column()
     [-2.0, -1.5]
     """
-    X, y, beta = as_matrix(X), as_matrix(y), as_matrix(beta)
+    X, y = _examples(X, y)
+    beta = as_matrix(beta)
     n = len(y)
     error = X @ beta - y
     return X.T @ error / n
@@ -71,7 +74,7 @@ def gradient_descent(X: Values, y: Values, learning_rate: float, iterations: int
     >>> beta.column(), costs
     ([1.25, 1.25], [0.3125, 0.078125])
     """
-    X, y = as_matrix(X), as_matrix(y)
+    X, y = _examples(X, y)
     beta = Matrix.zeros(X.shape[1])
     costs = []
     for _ in range(iterations):
@@ -86,5 +89,13 @@ def normal_equation(X: Values, y: Values) -> Matrix:
     >>> normal_equation([[1, 0], [1, 1]], [1, 3]).column()
     [1.0, 2.0]
     """
-    X, y = as_matrix(X), as_matrix(y)
+    X, y = _examples(X, y)
     return (X.T @ X).solve(X.T @ y)
+
+
+def _examples(X: Values, y: Values) -> tuple[Matrix, Matrix]:
+    """As matrices. Unchecked, arithmetic would stretch a single y over all the rows."""
+    X, y = as_matrix(X), as_matrix(y)
+    if y.shape != (len(X), 1):
+        raise PureregError(f"y needs one number for each of the {len(X):,} rows of X.")
+    return X, y

@@ -293,6 +293,13 @@ def test_the_fits_condition_chooses_the_rows(by, tmp_path):
     assert "is not applied, as the data has no column 'site'" in table.notes[0]
 
 
+@pytest.mark.parametrize("kind", [bool, int])
+def test_a_column_that_stands_as_a_condition_has_two_values(kind):
+    data = DATA.assign(d=DATA.d.astype(kind))
+    table = purereg.fit(data, "amount ~ I(!d)").means(data, "d")
+    assert table.column("estimate") == pytest.approx(DATA.groupby("d").amount.mean())
+
+
 def test_an_infinite_slope_is_said():
     table = purereg.fit(DATA, "amount ~ sqrt(events)").effects(DATA)
     assert table.column("estimate") == [None]

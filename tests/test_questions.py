@@ -57,6 +57,31 @@ def test_a_spline_is_one_term():
     assert (row["df"], row["statistic"]) == pytest.approx(f_of("z", cubic, cubic, DATA))
 
 
+@pytest.mark.parametrize("origin", [0, 2000])
+def test_a_polynomial_is_one_term(origin, tmp_path):
+    model = purereg.fit(DATA.assign(x=DATA.x + origin), "amount ~ poly(x, 3) * g + z", vif=True)
+    model.save(tmp_path / "model.json")
+    table = purereg.load(tmp_path / "model.json").anova()
+    assert table.column("term") == ["poly(x, 3)", "g", "z", "poly(x, 3):g"]
+    assert table.column("df") == [3, 2, 1, 6]
+    cubic = "(x + I(x**2) + I(x**3))"
+    main, full = f"{cubic} + g + z", f"{cubic} * g + z"
+    expected = [f_of("g + z", main, full, DATA)[1], f_of(main, full, full, DATA)[1]]
+    assert table.column("statistic")[::3] == pytest.approx(expected)
+    assert [term["vif_df"] for term in model.to_dict()["terms"][1:4]] == [3] * 3
+
+
+def test_the_inflation_of_a_polynomial():
+    terms = purereg.fit(DATA, "z ~ poly(x, 2) + amount", vif=True).to_dict()["terms"]
+    unexplained = 1 - smf.ols("amount ~ x + I(x**2)", DATA).fit().rsquared
+    assert [term["vif"] for term in terms[1:]] == pytest.approx([1 / unexplained] * 3)
+
+
+def test_an_incomplete_polynomial_stays_apart():
+    table = purereg.fit(DATA, "amount ~ poly(x, 2) + x:g + poly(z, 3) - z").anova()
+    assert table.column("term") == ["poly(x, 2)", "z^2", "z^3", "x:g"]
+
+
 def test_terms_that_stand_in_for_each_other_have_no_test():
     data = DATA.assign(both=DATA.x + DATA.z)
     table = purereg.fit(data, "amount ~ x + z + both + u").anova()

@@ -93,3 +93,15 @@ def test_mistakes_are_named():
         textbook.normal_equation([[1, 2], [2, 4], [3, 6]], [1, 2, 3])
     with pytest.raises(PureregError, match="2×2 matrix by a 3×1"):
         textbook.cost([[1, 0], [1, 1]], [1, 3], [0, 0, 0])
+
+
+@pytest.mark.parametrize("y", [[1], [1, 2, 3], [[1, 2], [3, 4]]])
+def test_y_has_one_number_for_each_row(y):
+    for function in (textbook.cost, textbook.gradient):
+        with pytest.raises(purereg.PureregError, match="each of the 2 rows"):
+            function([[1, 2], [2, 4]], y, [0, 0])
+
+
+def test_a_missing_value_is_not_called_singular():
+    with pytest.raises(purereg.PureregError, match="missing or infinite"):
+        textbook.normal_equation([[1, 0], [1, float("nan")], [1, 2]], [1, 2, 3])

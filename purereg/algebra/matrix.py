@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
@@ -263,6 +264,8 @@ class Matrix:
         both = backend.solve(self, backend.stack([right, Matrix.identity(size)]))
         # The entries of A⁻¹ ∘ Aᵀ do not change with the units of rows or columns.
         if both is None or not abs(both[:, width:] * self.T).sum() < _SINGULAR:
+            if math.isnan((self * 0.0).sum()):
+                raise PureregError(f"The {self._size} matrix has a missing or infinite entry.")
             raise PureregError(f"The {self._size} matrix is singular, so it has no one solution.")
         return both[:, :width]
 

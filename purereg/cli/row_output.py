@@ -1,13 +1,11 @@
 """Streaming one row of results for each input row, to a file or standard output."""
 
-import os
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from purereg.cli.terminal import say_notes
+from purereg.cli.terminal import may_reach_terminal, say_notes
 from purereg.design.tally import Tally
 from purereg.errors import UsageError, counted
 from purereg.execution.dataset import Dataset
@@ -55,11 +53,7 @@ def _pieces(job: RowJob, rows: Dataset, summaries: Merger | None) -> Iterator[tu
 def _opened(output: str | None) -> Iterator[tuple[IO[bytes], bool]]:
     """The output, and whether it may end up on a terminal."""
     if output is None or output == "-":
-        try:
-            is_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-        except OSError:
-            is_file = False
-        yield sys.stdout.buffer, not is_file
+        yield sys.stdout.buffer, may_reach_terminal()
         return
     if output.lower().endswith((".xlsx", ".parquet")):
         raise UsageError("Results are written as CSV: let the name end in .csv or .csv.gz.")

@@ -1,12 +1,11 @@
 """Printing a table in the format that was asked for."""
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from purereg.cli.terminal import print_json, say_notes
+from purereg.cli.terminal import may_reach_terminal, print_json, say_notes
 from purereg.errors import printable
 from purereg.report.tables import FORMATS, Section, Table, laid_out
 
@@ -49,5 +48,5 @@ def print_sections(sections: Sequence[Section], format: str) -> None:
     table = next(section for section in sections if isinstance(section, Table))
     text = table.to_csv()
     # Without `color`, click would take escape codes out of the cells.
-    click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
+    click.echo(printable(text) if may_reach_terminal() else text, nl=False, color=True)
     say_notes(table.footer.splitlines())

@@ -1,6 +1,7 @@
 """What the command line says beside its results: notes, errors, progress and a hint."""
 
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -96,3 +97,11 @@ class _Watcher:
             faster = option("backend", "numpy")
             say_notes([f"This is a large job for the python backend: {faster} is faster."])
         self._may_hint = False
+
+
+def may_reach_terminal() -> bool:
+    """Standard output may do so through a pipe, so only a file is safe."""
+    try:
+        return not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except OSError:
+        return True

@@ -9,7 +9,7 @@ from purereg.data.dates import to_days
 from purereg.design.evaluation import meaning_of
 from purereg.errors import PureregError, option, quoted
 from purereg.formula.functions import DATE_PARTS
-from purereg.formula.nodes import COMPARISONS, CONDITIONS, Node
+from purereg.formula.nodes import COMPARISONS, CONDITIONS, Node, as_typed
 
 _ISO_DATE = 'Write a date in quotes and in ISO order, as in "2024-01-31".'
 
@@ -69,4 +69,10 @@ def _mismatch(comparison: Node, side: Node, other: Node, kinds: Mapping[str, Kin
             return None
     elif not math.isnan(meaning_of(other.text)):
         return None
-    return f"{quoted(side.written())} is a number, and {quoted(other.text)} is none."
+    problem = f"{quoted(side.written())} is a number, and {quoted(other.text)} is none."
+    if kind is None:
+        return problem
+    return (
+        f"{problem} To leave out the rows that hold it, pass {option('na', other.text)}. "
+        f"For categories, write factor({as_typed(side.text)})."
+    )

@@ -123,4 +123,4 @@ class _TermParser(ExpressionParser):
     def _polynomial(self) -> Node:
         base = self.expression()
         degree = self.count("poly", "degree", 1, limits.POWER)
-        return Node("sum", "", tuple(power(base, number(p)) for p in range(1, degree + 1)))
+        return Node("sum", "poly", tuple(power(base, number(p)) for p in range(1, degree + 1)))

@@ -13,6 +13,7 @@ from purereg.formula.parser import Formula
 Term = tuple[Node, ...]
 # While terms are combined, each is the set of its parts' positions.
 _Terms = dict[frozenset[int], None]
+_POLY = ("sum", "poly")  # the kind and text of its node
 
 
 class Terms(NamedTuple):
@@ -22,6 +23,7 @@ class Terms(NamedTuple):
     offset: Node | None = None  # a term whose coefficient is 1
     learned: Mapping[Node, LearnedTerm] = {}  # for each of `learning_parts`, once it has learned
     absorbed: tuple[Term, ...] = ()  # effects with a level for each combination of their parts
+    polynomials: tuple[tuple[Node, ...], ...] = ()  # the powers that each `poly` stands for
 
     def learning_parts(self) -> list[Node]:
         parts = (part for term in self.terms for part in term if part.kind == "learned")
@@ -86,7 +88,8 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
     if not terms and not intercept:
         raise PureregError("The formula has no terms and no intercept: there is nothing to fit.")
     offset = reduce(lambda a, b: Node("+", "", (a, b)), offsets) if offsets else None
-    return Terms(formula.response, terms, intercept, offset, absorbed=absorbed)
+    polynomials = {node.children: None for node in formula.right.walk() if node[:2] == _POLY}
+    return Terms(formula.response, terms, intercept, offset, {}, absorbed, tuple(polynomials))
 
 
 def _absorbed(formula: Formula) -> tuple[Term, ...]:

@@ -5,12 +5,13 @@ its own columns. The inverse of S is what V would be if the other terms were unc
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 
 from purereg.algebra.decimals import many_digits
 from purereg.algebra.precision import AnyMatrix, Number, Precision
 from purereg.design.gram import Gram
+from purereg.formula.written import written_terms
 from purereg.solvers.inverse import ReducedSystem
 from purereg.solvers.settle import Settled
 
@@ -41,11 +42,10 @@ def inflation_factors(settled: Settled) -> dict[str, ByPosition]:
 
 def _slots_by_term(settled: Settled) -> Iterable[list[int]]:
     columns = settled.matrix.columns
-    by_term: dict[Hashable, list[int]] = {}
-    for slot, column in enumerate(columns.by_slot):
-        if slot and slot not in settled.dependencies:
-            by_term.setdefault(columns.design.effects[column.effect].parts, []).append(slot)
-    return by_term.values()
+    for written in written_terms(columns.design.terms):
+        slots = (slot for term in written.positions for slot in columns.slots_of_term(term))
+        if kept := sorted(slot for slot in slots if slot not in settled.dependencies):
+            yield kept
 
 
 def _centred_squares(settled: Settled) -> list[Number]:

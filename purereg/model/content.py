@@ -81,6 +81,7 @@ def _design_content(columns: Columns, family: Family) -> Content:
         "intercept": design.intercept,
         "offset": terms.offset and terms.offset.spelled(backticked),
         "absorbed": [[part.spelled(backticked) for part in term] for term in terms.absorbed],
+        "polynomials": [[part.spelled(backticked) for part in own] for own in terms.polynomials],
         "learned": [terms.learned[part].state for part in terms.learning_parts()],
         "where": request.where and request.where.condition.written(backticked),
         "sides": {side.value: name for side, name in design.sides.items()},
@@ -132,7 +133,9 @@ def _terms(saved: Content) -> Terms:
         absorbed=tuple(
             tuple(_node(part, "factor", "learned") for part in term) for term in saved["absorbed"]
         ),
+        polynomials=tuple(tuple(map(_node, powers)) for powers in saved["polynomials"]),
     )
+    require(all(terms.polynomials), "its polynomials are invalid")
     parts, states = terms.learning_parts(), saved["learned"]
     require(len(parts) == len(states), "its knots do not fit its terms")
     learned = {

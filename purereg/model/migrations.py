@@ -17,6 +17,7 @@ def _from_version_1(content: dict[str, Any]) -> None:
         "settings": {},
         "offset": None,
         "absorbed": [],
+        "polynomials": [],
         "learned": [],
         "where": None,
         "sides": {side: name for side, name in sides.items() if name is not None},

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from purereg.design.columns import Columns
 from purereg.errors import counted, listed
+from purereg.formula.written import written_terms
 from purereg.model.coefficients import Coefficients
 from purereg.model.saved import Saved
 from purereg.questions.estimable import require_dependencies
@@ -20,11 +22,15 @@ def anova(saved: Saved) -> Table:
     terms = list(map(frozenset, design.terms.terms))
     interactions = [(index, term) for index, term in enumerate(terms) if len(term) > 1]
     rows = []
-    for index, (name, term) in enumerate(zip(design.term_names, terms)):
-        containing = (other for other, parts in interactions if term < parts)
-        omitted = [slot for other in containing for slot in columns.slots_of_term(other)]
-        test = omission_test(coefficients, columns.slots_of_term(index), omitted)
-        rows.append({"term": name, **test._asdict()})
+    for written in written_terms(design.terms):
+        own = written.positions
+        containing = [
+            other
+            for other, parts in interactions
+            if other not in own and any(terms[index] < parts for index in own)
+        ]
+        test = omission_test(coefficients, _slots(columns, own), _slots(columns, containing))
+        rows.append({"term": written.name, **test._asdict()})
     df = saved.predictor.df
     shown = [
         Column("term", "Term"),
@@ -37,6 +43,10 @@ def anova(saved: Saved) -> Table:
     table = Table(shown, rows, footer=footer, overall={"df_residual": df})
     table.notes += _notes(saved, coefficients, table)
     return table
+
+
+def _slots(columns: Columns, terms: list[int]) -> list[int]:
+    return [slot for term in terms for slot in columns.slots_of_term(term)]
 
 
 def _notes(saved: Saved, coefficients: Coefficients, table: Table) -> Iterator[str]:

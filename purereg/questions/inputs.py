@@ -12,7 +12,7 @@ from purereg.data.names import suggestion
 from purereg.design.design import source_of
 from purereg.design.evaluation import is_smooth, meaning_of
 from purereg.errors import PureregError, UsageError, listed, option, quoted
-from purereg.formula.nodes import Node
+from purereg.formula.nodes import LOGIC, Node
 from purereg.model.saved import Saved
 
 Value = float | str  # a number, a date in days, or a label
@@ -52,15 +52,17 @@ class Input(NamedTuple):
         smooth = [node for node in own if is_smooth(node, name)]
         has_slope = bool(smooth) and len(smooth) + len(steps) == len(own)
         steps += [node for node in design.factors if name in node.columns()]
+        is_truth = _stands_as_condition(name, steps)
         if is_closed := Node("column", name) in sources:
             factor, columns = sources.index(Node("column", name)), saved.predictor.columns
             separated = [level.label for level in columns.separated if level.factor == factor]
             levels = [*columns.levels[factor].labels, *separated]
-        elif kind is Kind.BOOLEAN:
+        elif kind is Kind.BOOLEAN or (is_truth and not kind.numeric):
             levels = ["False", "True"]
         else:
             levels = [] if kind.numeric else _compared_with(name, steps)
-        return cls(name, kind, levels, is_closed, _is_binary(saved, name), smooth, steps, has_slope)
+        is_binary = is_truth or _is_binary(saved, name)
+        return cls(name, kind, levels, is_closed, is_binary, smooth, steps, has_slope)
 
     def value(self, given: Any) -> Value:
         """What the column holds where it is the given number, date or label."""
@@ -92,6 +94,12 @@ def _only_jumps(node: Node, name: str) -> bool:
         return name not in node.columns()
     is_the_step = all(is_smooth(child, name) for child in node.children)
     return is_the_step or all(_only_jumps(child, name) for child in node.children)
+
+
+def _stands_as_condition(name: str, steps: Sequence[Node]) -> bool:
+    """As in `!a` or `a & b`, where it can only be true or false."""
+    nodes = (node for step in steps for node in step.walk())
+    return any(node.kind in LOGIC and Node("column", name) in node.children for node in nodes)
 
 
 def _compared_with(name: str, conditions: Sequence[Node]) -> list[str]:

@@ -297,6 +297,8 @@ def test_an_exact_fit_says_so():
     y = [3.0 * tries + firm**2 for tries, firm in zip(DATA["tries"], DATA["firm"])]
     model = purereg.fit(DATA | {"y": y}, "y ~ tries | firm + year", cluster="firm")
     assert model.coefficients["tries"] == pytest.approx(3, rel=1e-14)
+    flat = purereg.fit(DATA | {"y": list(map(math.sin, DATA["firm"]))}, "y ~ x | firm + year")
+    assert flat.coefficients == {"x": 0}
     assert any("exact up to rounding" in note for note in model.notes)
 
 

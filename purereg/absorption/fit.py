@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from purereg.absorption.cells import Cells
 from purereg.absorption.coding import coded, groupings_of
 from purereg.absorption.likelihood import Likelihood, Position
-from purereg.absorption.newton import Maximum, Newton
+from purereg.absorption.newton import NO_RESIDUALS, Maximum, Newton
 from purereg.absorption.perfect import without_perfect_fits
 from purereg.absorption.rank import dependencies_of, may_be_dependent
 from purereg.absorption.redundancy import MOST_PROBES, Redundancy, normalized
@@ -190,12 +191,14 @@ class AbsorbedFit:
         total, magnitude = self._total_squares(), self._newton.magnitude(maximum.position)
         if total and rss < EXACT_FIT * magnitude and estimate.rows > estimate.rank:
             notes.append(EXACT_FIT_NOTE)
+        is_precise = maximum.step.inverse.precision.extended
         is_rounding = by_slopes + rss < EXACT_FIT * magnitude
         return estimate._replace(
             explained=max(total - rss, 0.0),
             explained_within=0.0 if is_rounding else by_slopes,
             likelihood_sums=(tally.used, tally.log_weights),
             pearson=rss,
+            rounding=math.sqrt(NO_RESIDUALS * magnitude) if is_precise else 0.0,
             notes=notes,
         )
 

@@ -24,8 +24,9 @@ _LAST_GAIN = 1e-8
 NO_RESIDUALS = 1e-50
 # No level of any weight may still move by more than this, as standard errors are taken before.
 _LAST_MOVE = 1e-6
-# An early step needs the effects only to this many digits, until the steps are this short.
-_LOOSEST, _SHORT_STEP = 1e-4, 1e-4
+# The first steps need the effects only to this share. As each step is about the square of the one
+# before, a later one needs them to the fourth power of the last.
+_LOOSEST = 1e-4
 # Beyond this move of a linear predictor, its curvature says nothing of where it ends up.
 _REACH = 4.0
 _MOST_HALVINGS, _DEVIANCE_ROUNDING = 40, 1e-12
@@ -110,7 +111,7 @@ class Newton:
             runaways = runaways + 1 if is_runaway else 0
             if runaways == _RUNAWAY_STEPS:
                 raise _separated()
-            tolerance = TIGHTEST if mean_move < _SHORT_STEP else min(tolerance, _LOOSEST)
+            tolerance = max(min(tolerance, min(mean_move, 1.0) ** 4), TIGHTEST)
             position, sums = self._line_search(position, sums, step, _REACH / max(move, _REACH))
         raise _separated()
 
@@ -147,7 +148,8 @@ class Newton:
         cancels = step is None or step.growth(self.squares) * curvature > MOST_CANCELLATION
         cancels = cancels or magnitude > MOST_CANCELLATION * sums.deviance
         new = old._replace(precise=old.precise or cancels)
-        if step is None or not old.precision.withstands(step.inverse.inflation):
+        is_exact = sums.deviance < NO_RESIDUALS * magnitude
+        if step is None or is_exact or not old.precision.withstands(step.inverse.inflation):
             new = new._replace(precision=Precision.PRECISE)
         if (new.precise, new.precision) != (old.precise, old.precision):
             self.likelihood = new

@@ -434,6 +434,12 @@ def test_refusals_give_the_reason(formula, options, message):
         purereg.fit(DATA, formula, **options)
 
 
+def test_a_large_category_among_the_terms_is_sent_behind_the_bar(monkeypatch):
+    monkeypatch.setattr(purereg.limits, "DENSE_COEFFICIENTS", 4)
+    with pytest.raises(PureregError, match="behind the bar"):
+        purereg.fit(DATA, "y ~ factor(firm) | year")
+
+
 def test_a_dot_leaves_out_the_absorbed_columns_and_gaps_are_counted():
     data = {name: DATA[name] for name in ("y", "x", "firm", "sector")}
     data["firm"] = [None, *DATA["firm"][1:]]

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from purereg import limits
 from purereg.absorption.cells import Cells
 from purereg.absorption.coding import coded, groupings_of
 from purereg.absorption.likelihood import Likelihood, Position
@@ -26,6 +27,7 @@ from purereg.design.absorbed import Absorbed
 from purereg.design.columns import SeparatedLevel
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
+from purereg.errors import PureregError
 from purereg.families import Family, Outcomes
 from purereg.solvers.convergence import not_converged
 from purereg.solvers.estimate import Estimate, Relation
@@ -51,6 +53,7 @@ class AbsorbedFit:
         self._counts = [grouping.count for grouping in self._groupings]
         stream = held(stream.where(partial(coded, self._groupings)), tally)
         self.survey, self._rows_by_cell = self._informative(stream, family, orders)
+        _check_width(self.survey.columns.size - 1)
         self._redundancy = Redundancy.of(self._rows_by_cell)
         if stream.design.degree > 1:
             self.survey.look_at_all_rows()
@@ -222,6 +225,14 @@ class AbsorbedFit:
             pearson=pearson,
             pearson_squares=pearson_squares,
             iterations=self._newton.steps,
+        )
+
+
+def _check_width(slopes: int) -> None:
+    if slopes > limits.DENSE_COEFFICIENTS:
+        raise PureregError(
+            f"Beside absorbed effects, the limit is {limits.DENSE_COEFFICIENTS:,} coefficients, "
+            f"and the formula needs {slopes:,}. Move a category with many levels behind the bar."
         )
 
 

@@ -24,6 +24,8 @@ def without_perfect_fits(
     entries = len(cells)
     while True:
         informative = list(map(_is_informative, cells.by_level))
+        if all(flags.sum() == len(flags) for flags in informative):
+            break
         kept = _in_all(informative, cells.codes)
         remaining = kept.sum()
         if remaining == len(cells):

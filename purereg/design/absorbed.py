@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from purereg.algebra import Matrix
+from purereg.algebra import Backend, Matrix
 from purereg.algebra.double import Double
 from purereg.data.convert import first_row
 from purereg.design.batch import Batch
@@ -46,6 +46,14 @@ class Absorbed(NamedTuple):
     def counts(self) -> list[int]:
         """Of the levels that were fitted."""
         return [len(sizes.backend.nonzero(sizes)) for sizes in self.sizes]
+
+    def on(self, backend: Backend) -> Absorbed:
+        return self._replace(
+            groupings=[grouping.on(backend) for grouping in self.groupings],
+            values=[values.on(backend) for values in self.values],
+            sizes=[sizes.on(backend) for sizes in self.sizes],
+            freedom=[freedom.on(backend) for freedom in self.freedom],
+        )
 
     def at(self, batch: Batch) -> Double:
         """The sums of `values` for rows whose levels are all known."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from purereg.algebra import Matrix
+from purereg.algebra import Backend, Matrix
 from purereg.algebra.sparse import counting, sums_by
 from purereg.data.cells import number_label
 from purereg.data.chunk import Categories
@@ -40,6 +40,9 @@ class ValueIndex:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def on(self, backend: Backend) -> ValueIndex:
+        return ValueIndex(self.values.on(backend))
 
     @property
     def labels(self) -> list[str]:
@@ -106,6 +109,11 @@ class Grouping(NamedTuple):
     @property
     def count(self) -> int:  # type: ignore[override]
         return len(self.indexes[0] if self.combinations is None else self.combinations)
+
+    def on(self, backend: Backend) -> Grouping:
+        indexes = [i.on(backend) if isinstance(i, ValueIndex) else i for i in self.indexes]
+        combinations = self.combinations and self.combinations.on(backend)
+        return self._replace(indexes=indexes, combinations=combinations)
 
     def joint_codes(self, keys: Sequence[Keys]) -> Matrix:
         """The columns' codes as the digits of one number. Each digit has room for "unknown"."""

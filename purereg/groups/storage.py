@@ -10,8 +10,9 @@ from purereg.algebra import Backend
 from purereg.design.sides import Side
 from purereg.groups.groups import Groups
 from purereg.groups.roster import Roster
-from purereg.model.content import content_of, require
+from purereg.model.content import content_of
 from purereg.model.model import Model
+from purereg.model.plain import require
 from purereg.model.saved import Saved
 from purereg.model.storage import (
     Document,

@@ -7,15 +7,15 @@ from purereg.algebra import Matrix
 from purereg.design.absorbed import Absorbed
 from purereg.design.design import Design
 from purereg.design.indexes import Grouping, Index, LabelIndex, ValueIndex
-from purereg.model.content import (
+from purereg.model.plain import (
     Content,
-    _double,
-    _double_content,
-    _floats,
-    _matrix,
-    _texts,
-    _trimmed,
+    double_content,
+    read_double,
+    read_floats,
+    read_matrix,
+    read_texts,
     require,
+    trimmed,
 )
 
 
@@ -26,9 +26,9 @@ def absorbed_content(absorbed: Absorbed) -> Content:
         "effects": [
             {
                 "combinations": grouping.combinations and _index_content(grouping.combinations),
-                "values": _double_content(values),
+                "values": double_content(values),
                 "rows": list(map(int, sizes.column())),
-                "freedom": _trimmed(freedom),
+                "freedom": trimmed(freedom),
             }
             for grouping, values, sizes, freedom in zip(*absorbed[:4])
         ],
@@ -41,7 +41,7 @@ def restored_absorbed(saved: Content, design: Design, dropped: int) -> Absorbed:
     fits = (len(saved["levels"]), len(saved["effects"]))
     require(fits == (len(design.absorbed), len(design.terms.absorbed)), "its effects are invalid")
     indexes = [
-        LabelIndex(_texts(levels)) if design.holds_labels(node) else _value_index(levels)
+        LabelIndex(read_texts(levels)) if design.holds_labels(node) else _value_index(levels)
         for node, levels in zip(design.absorbed, saved["levels"])
     ]
     groupings, values, sizes, freedom = [], [], [], []
@@ -51,11 +51,11 @@ def restored_absorbed(saved: Content, design: Design, dropped: int) -> Absorbed:
             grouping = grouping._replace(combinations=_value_index(effect["combinations"]))
         require(grouping.count > 0, "an effect has no levels")
         groupings.append(grouping)
-        values.append(_double(effect["values"], grouping.count, 1 + dropped))
-        sizes.append(_matrix([effect["rows"]], grouping.count, 1))
+        values.append(read_double(effect["values"], grouping.count, 1 + dropped))
+        sizes.append(read_matrix([effect["rows"]], grouping.count, 1))
         width = len(saved["effects"][0]["freedom"])
         require(width in (1, 2), "its effects are invalid")
-        freedom.append(_matrix(effect["freedom"], grouping.count, width))
+        freedom.append(read_matrix(effect["freedom"], grouping.count, width))
     return Absorbed(groupings, values, sizes, freedom, int(saved["rank"]))
 
 
@@ -64,6 +64,6 @@ def _index_content(index: Index) -> list[Any]:
 
 
 def _value_index(saved: list[Any]) -> ValueIndex:
-    values = _floats(saved)
+    values = read_floats(saved)
     require(all(a < b for a, b in pairwise(values)), "an effect's levels are out of order")
     return ValueIndex(Matrix.from_columns([values]))

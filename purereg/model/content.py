@@ -1,11 +1,6 @@
 """A model as plain values, and back. Reading checks them, as a file may have been edited."""
 
-import math
-from typing import Any
-
 from purereg import limits
-from purereg.algebra import Matrix
-from purereg.algebra.double import Double
 from purereg.data.chunk import Kind, Request
 from purereg.design.basis import MOST_EXPONENT, Basis
 from purereg.design.columns import Columns, SeparatedLevel
@@ -21,12 +16,21 @@ from purereg.formula.nodes import Node, backticked
 from purereg.formula.parser import parse_saved
 from purereg.formula.terms import Terms, resolved
 from purereg.inference.covariance import Covariance
+from purereg.model.absorbed_content import absorbed_content, restored_absorbed
 from purereg.model.caveats import Dependencies
+from purereg.model.plain import (
+    Content,
+    double_content,
+    read_double,
+    read_floats,
+    read_matrix,
+    read_texts,
+    require,
+    trimmed,
+)
 from purereg.model.predictor import Predictor
 from purereg.model.saved import Saved
 from purereg.report.report import Report
-
-Content = dict[str, Any]
 
 
 def content_of(saved: Saved) -> Content:
@@ -51,7 +55,7 @@ def restored(content: Content) -> Saved:
     require(0 < report.level < 1, "its level is invalid")
     typical = _pairs(content["typical"])
     predictor = _predictor(content["predictor"], matrix, family)
-    costs = _floats(content["cost_history"])
+    costs = read_floats(content["cost_history"])
     return Saved(predictor, report, typical, costs, _split(saved), _pairs(saved["fingerprint"]))
 
 
@@ -100,8 +104,8 @@ def _design_content(columns: Columns, family: Family) -> Content:
 
 def _design(saved: Content) -> Design:
     family = family_of(saved["family"], saved["link"])
-    settings = {name: _floats([saved["settings"][name]])[0] for name in family.settings}
-    family = family.replace(**settings, classes=_texts(saved["classes"]))
+    settings = {name: read_floats([saved["settings"][name]])[0] for name in family.settings}
+    family = family.replace(**settings, classes=read_texts(saved["classes"]))
     if family.takes_trials:
         family = family.replace(categorical=bool(family.classes))
     count = len(family.classes)
@@ -110,14 +114,14 @@ def _design(saved: Content) -> Design:
         "its classes are invalid",
     )
     kinds = {name: Kind(kind) for name, kind in saved["kinds"].items()}
-    na = None if saved["na"] is None else tuple(_texts(saved["na"]))
+    na = None if saved["na"] is None else tuple(read_texts(saved["na"]))
     date_format = None if saved["date_format"] is None else str(saved["date_format"])
     sides = {Side(side): name for side, name in saved["sides"].items()}
     where = None if saved["where"] is None else Where(_node(saved["where"], "factor", "learned"))
     request = Request(kinds, na, date_format, where=where).with_learned(saved)
     design = Design(_terms(saved), request, family, sides)
     design.by_position = bool(saved["by_position"])
-    needed = {*design.inputs, *design.response_columns, *_texts(list(sides.values()))}
+    needed = {*design.inputs, *design.response_columns, *read_texts(list(sides.values()))}
     require(needed <= kinds.keys(), "its columns do not fit its terms")
     return design
 
@@ -139,14 +143,14 @@ def _terms(saved: Content) -> Terms:
     parts, states = terms.learning_parts(), saved["learned"]
     require(len(parts) == len(states), "its knots do not fit its terms")
     learned = {
-        part: LEARNED_TERMS[part.text](len(part.basis()), _floats(state))
+        part: LEARNED_TERMS[part.text](len(part.basis()), read_floats(state))
         for part, state in zip(parts, states)
     }
     return terms._replace(learned=learned)
 
 
 def _columns(saved: Content, design: Design) -> Columns:
-    levels = [Levels(_texts(labels)) for labels in saved["levels"]]
+    levels = [Levels(read_texts(labels)) for labels in saved["levels"]]
     require(len(levels) == len(design.factors) and all(levels), "its levels do not fit its terms")
     size = sum(design.column_counts(list(map(len, levels))))
     require(size <= limits.WIDE_COEFFICIENTS + limits.COEFFICIENTS, "it has too many coefficients")
@@ -164,10 +168,10 @@ def _columns(saved: Content, design: Design) -> Columns:
 def _basis(saved: Content, design: Design) -> Basis:
     basis = Basis(
         list(map(int, saved["exponents"])),
-        _floats(saved["centres"]),
-        _floats(saved["spreads"]),
+        read_floats(saved["centres"]),
+        read_floats(saved["spreads"]),
         list(map(bool, saved["centred"])),
-        _floats(saved["shift"]),
+        read_floats(saved["shift"]),
     )
     sizes = [len(design.variables) + 1] * 3 + [len(design.effects), len(design.dense) + 1]
     fits = [len(field) for field in basis] == sizes
@@ -178,11 +182,9 @@ def _basis(saved: Content, design: Design) -> Basis:
 
 
 def _predictor_content(predictor: Predictor) -> Content:
-    from purereg.model.absorbed_content import absorbed_content
-
     dependencies, absorbed = predictor.dependencies, predictor.columns.absorbed
     return {
-        "coefficients": _double_content(predictor.coefficients),
+        "coefficients": double_content(predictor.coefficients),
         "inverse": _covariance_content(predictor.inverse),
         "robust": _covariance_content(predictor.robust),
         "dispersion": predictor.dispersion,
@@ -190,7 +192,7 @@ def _predictor_content(predictor: Predictor) -> Content:
         "rank": predictor.rank,
         "absorbed": absorbed and absorbed_content(absorbed),
         "dependencies": dependencies
-        and dependencies._replace(multiples=_trimmed(dependencies.multiples))._asdict(),  # type: ignore[arg-type]
+        and dependencies._replace(multiples=trimmed(dependencies.multiples))._asdict(),  # type: ignore[arg-type]
     }
 
 
@@ -199,23 +201,21 @@ def _predictor(saved: Content, matrix: ModelMatrix, family: Family) -> Predictor
     inverse, robust = (_covariance(saved[key], matrix.size) for key in ("inverse", "robust"))
     dispersion, df = saved["dispersion"], saved["df"]
     if dispersion is not None:
-        dispersion = _floats([dispersion])[0]
+        dispersion = read_floats([dispersion])[0]
         is_valid = bool(inverse) and dispersion >= 0 and (df is None or 0 < df < 2**63)
         require(is_valid, "its errors are invalid")
     dependencies = saved["dependencies"]
     if dependencies is not None:
         dropped, tolerances = (
             list(map(int, dependencies["slots"])),
-            _floats(dependencies["tolerances"]),
+            read_floats(dependencies["tolerances"]),
         )
         require(all(0 <= slot < slots for slot in dropped), "its dropped terms are invalid")
-        multiples = _matrix(dependencies["multiples"], slots, len(tolerances))
+        multiples = read_matrix(dependencies["multiples"], slots, len(tolerances))
         dependencies = Dependencies(dropped, multiples, tolerances)
-    coefficients = _double(saved["coefficients"], slots, matrix.outputs)
+    coefficients = read_double(saved["coefficients"], slots, matrix.outputs)
     rank = int(saved["rank"])
     if matrix.design.absorbed:
-        from purereg.model.absorbed_content import restored_absorbed
-
         relations = len(dependencies.tolerances) if dependencies else 0
         absorbed = restored_absorbed(saved["absorbed"], matrix.design, relations)
         matrix = matrix._replace(columns=matrix.columns.absorbing(absorbed))
@@ -230,52 +230,21 @@ def _covariance_content(covariance: Covariance | None) -> Content | None:
     scale, root, middle, diagonal = covariance
     return {
         "scale": scale,
-        "root": root and _double_content(root),
-        "middle": None if middle is None else _trimmed(middle),
-        "diagonal": None if diagonal is None else _trimmed(diagonal),
+        "root": root and double_content(root),
+        "middle": None if middle is None else trimmed(middle),
+        "diagonal": None if diagonal is None else trimmed(diagonal),
     }
 
 
 def _covariance(saved: Content | None, size: int) -> Covariance | None:
     if saved is None:
         return None
-    root = None if saved["root"] is None else _double(saved["root"], size, None)
+    root = None if saved["root"] is None else read_double(saved["root"], size, None)
     width = size if root is None else root.width
-    middle = None if saved["middle"] is None else _matrix(saved["middle"], width, width)
-    diagonal = None if saved["diagonal"] is None else _matrix(saved["diagonal"], size, 1)
+    middle = None if saved["middle"] is None else read_matrix(saved["middle"], width, width)
+    diagonal = None if saved["diagonal"] is None else read_matrix(saved["diagonal"], size, 1)
     require(root is not None or middle is not None, "its covariance is missing")
-    return Covariance(_floats([saved["scale"]])[0], root, middle, diagonal)
-
-
-def _double_content(double: Double) -> Content:
-    low = _trimmed(double.low) if double.precise and double.low is not None else None
-    return {"high": _trimmed(double.high), "low": low, "precise": double.precise}
-
-
-def _double(saved: Content, height: int, width: int | None) -> Double:
-    high = _matrix(saved["high"], height, width)
-    low = None if saved["low"] is None else _matrix(saved["low"], *high.shape)
-    return Double(high, low, bool(saved["precise"]))
-
-
-def _trimmed(matrix: Matrix) -> list[list[float]]:
-    """The columns without their final zeros, which are half of a triangular matrix."""
-    columns = [list(column) for column in matrix.columns()]
-    for column in columns:
-        while column and not column[-1]:
-            column.pop()
-    return columns
-
-
-def _matrix(saved: list[Any], height: int, width: int | None) -> Matrix:
-    """Without a `width`, it may have up to as many columns as rows."""
-    columns = list(map(_floats, saved))
-    fits = len(columns) <= height if width is None else len(columns) == width
-    require(
-        fits and all(len(column) <= height for column in columns), "a matrix has the wrong size"
-    )
-    padded = [column + [0.0] * (height - len(column)) for column in columns]
-    return Matrix.from_columns(padded) if padded else Matrix.zeros(height, 0)
+    return Covariance(read_floats([saved["scale"]])[0], root, middle, diagonal)
 
 
 def _node(text: str, *refused_kinds: str) -> Node:
@@ -285,22 +254,5 @@ def _node(text: str, *refused_kinds: str) -> Node:
     return node
 
 
-def _floats(values: list[Any]) -> list[float]:
-    floats = [value + 0.0 for value in values]
-    require(all(map(math.isfinite, floats)), "a number is not finite")
-    return floats
-
-
 def _pairs(saved: Content) -> dict[str, list[float]]:
-    return {name: _floats([first, second]) for name, (first, second) in saved.items()}
-
-
-def _texts(values: list[Any]) -> list[str]:
-    is_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
-    require(is_text, "a label is not text")
-    return values
-
-
-def require(condition: bool, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
+    return {name: read_floats([first, second]) for name, (first, second) in saved.items()}

@@ -93,7 +93,11 @@ class Predictor(NamedTuple):
         return None
 
     def on(self, backend: Backend) -> Predictor:
+        matrix, absorbed = self.matrix, self.columns.absorbed
+        if absorbed is not None:
+            matrix = matrix._replace(columns=self.columns.absorbing(absorbed.on(backend)))
         return self._replace(
+            matrix=matrix,
             coefficients=self.coefficients.on(backend),
             inverse=self.inverse and self.inverse.on(backend),
             robust=self.robust and self.robust.on(backend),

@@ -9,8 +9,9 @@ from typing import Any
 
 from purereg import limits
 from purereg.errors import PureregError, one_line
-from purereg.model.content import content_of, require, restored
+from purereg.model.content import content_of, restored
 from purereg.model.migrations import MIGRATIONS
+from purereg.model.plain import require
 from purereg.model.saved import Saved
 from purereg.output import FilePath
 from purereg.report.summary import summary_text

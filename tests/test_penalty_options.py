@@ -164,6 +164,15 @@ def test_groups_fall_alike_in_any_container_order_and_chunking(write, monkeypatc
     assert values(purereg.fit(TABLE, "y ~ .", seed=1, **options)) != pytest.approx(values(first))
 
 
+@pytest.mark.parametrize("split", [None, "70/30"])
+def test_the_groups_of_the_folds_are_not_needed_again(split):
+    pytest.importorskip("matplotlib")
+    model = purereg.fit(TABLE, "y ~ .", alpha="cv", fold_by="firm", split=split)
+    beta = values(model)
+    assert model.diagnose(TABLE)["residual"] == pytest.approx(Y - beta[0] - X[:, :2] @ beta[1:])
+    assert model.plot(TABLE, kind="learning").axes[0].lines
+
+
 def test_a_saved_model_knows_the_parts_of_its_groups(tmp_path):
     purereg.fit(TABLE, "y ~ .", split="70/30", fold_by="firm").save(tmp_path / "model.json")
     model = purereg.load(tmp_path / "model.json")

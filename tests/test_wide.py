@@ -147,14 +147,14 @@ def test_a_table_with_an_offset_a_category_and_gaps():
     assert pulls == pytest.approx(held, abs=1e-9)
 
 
-def test_twenty_thousand_columns_take_no_square_of_memory(tmp_path):
-    x = np.random.default_rng(1).normal(size=(20, 20_000))
-    x[:, 100:200], y = 1.0, 3 * x[:, 0] + np.cos(np.arange(20))
+def test_memory_does_not_grow_with_the_square_of_the_columns(tmp_path):
+    x = np.random.default_rng(1).normal(size=(12, 6_000))
+    x[:, 100:200], y = 1.0, 3 * x[:, 0] + np.cos(np.arange(12))
     tracemalloc.start()
     model = purereg.fit_arrays(x, y, alpha=0.2, l1_ratio=1, backend="numpy")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 100e6  # where the products of all columns would take 3,200 MB
+    assert peak < 40e6  # where the products of all columns would take 288 MB
     assert_optimal(model, x, y)
     assert "The coefficient is 0 for 100 columns with only one value." in model.notes
     assert len(model.summary().splitlines()) < 60

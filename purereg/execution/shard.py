@@ -30,7 +30,7 @@ class Holdout(NamedTuple):
 
     @property
     def is_grouped(self) -> bool:
-        return bool(self.group_parts or self.group_folds)
+        return bool(self.group_parts or (self.folds and self.group_folds))
 
     @property
     def is_by_position(self) -> bool:

@@ -78,4 +78,4 @@ def _draw_coefficients(
             named.append((line, name))
     per = " per standard deviation" if standardized else ""
     label(axes, "Penalty (alpha)", f"Coefficient{per}")
-    legend(axes, named)
+    legend(axes, named, loc="center left", bbox_to_anchor=(1, 0.5))

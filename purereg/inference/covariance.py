@@ -45,8 +45,7 @@ class Covariance(NamedTuple):
 
     def of(self, combinations: Sequence[Combination]) -> Matrix:
         """A V Aᵀ / scale, for the matrix A whose rows are the combinations."""
-        whitened = self._whitened(combinations)
-        covariance = self._through_middle(whitened) @ whitened.T
+        covariance = self._without_diagonal(combinations)
         if self.diagonal is None:
             return covariance
         multiples = _dense(combinations, len(self.diagonal)).on(covariance.backend)
@@ -116,6 +115,14 @@ class Covariance(NamedTuple):
     @property
     def _has_low(self) -> bool:
         return self.root is not None and self.root.low is not None
+
+    def _without_diagonal(self, combinations: Sequence[Combination]) -> Matrix:
+        are_coefficients = all(list(combination.values()) == [1] for combination in combinations)
+        if are_coefficients and self.root is None and self.middle is not None:
+            positions = [position for combination in combinations for position in combination]
+            return self.middle[positions, positions]
+        whitened = self._whitened(combinations)
+        return self._through_middle(whitened) @ whitened.T
 
     def _whitened(self, combinations: Sequence[Combination]) -> Matrix:
         """A root. This is where a combination may cancel, so every digit of the root is used."""

@@ -157,7 +157,12 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self
 
     def decision_function(self, X: Any) -> Any:
-        """The linear predictor of the second class, or of each one if there are more."""
+        """The log odds of the second class, or the linear predictor of each if there are more."""
+        if self.link not in (None, "logit"):
+            return np.diff(self.predict_log_proba(X))[:, 0]
+        return self._linear_predictors(X)
+
+    def _linear_predictors(self, X: Any) -> Any:
         etas = self._inputs(X) @ self.coef_.T + self.intercept_
         return etas[:, 0] if len(self.classes_) == 2 else etas
 
@@ -165,7 +170,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Any) -> Any:
-        etas = self.decision_function(X)
+        etas = self._linear_predictors(X)
         if len(self.classes_) > 2:
             return etas - np.logaddexp.reduce(etas, axis=1, keepdims=True)
         link = cast(BinaryLink, family_of("binomial", self.link).link)

@@ -216,3 +216,20 @@ def test_on_the_command_line(cli, write):
     coefficients = [term["coefficient"] for term in report["terms"]]
     expected = exact_optimum(X.T[:2].tolist(), Y, report["alpha"], 0, coefficients, free=[0])
     assert coefficients == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("ratio", [0.0, 1.0])
+def test_cross_validation_where_the_log_link_is_not_concave(ratio):
+    """At the null model, the curvature along a rare class with large responses is negative."""
+    rare = np.arange(60) % 6 == 0
+    x, y = np.column_stack([rare, X[:, 0]]), np.exp(3 * rare) + 0.1 * np.cos(np.arange(60))
+    model = purereg.fit_arrays(x, y, link="log", alpha="cv", l1_ratio=ratio)
+    alpha, beta = model.to_dict()["alpha"], np.array(values(model))
+    mean, slope = np.exp(beta[0] + x @ beta[1:]), beta[1] * rare.std()
+    pull = rare @ ((y - mean) * mean) / 60 / rare.std()
+    assert pull == pytest.approx(alpha * (ratio + (1 - ratio) * slope), rel=1e-6)
+
+
+def test_a_penalized_multinomial_fit_names_its_baseline():
+    model = purereg.fit_arrays(X, GROUPS % 3, family="multinomial", alpha=0.1)
+    assert any("coefficients against '0'" in note for note in model.notes)

@@ -85,3 +85,11 @@ def test_any_number_of_classes():
     assert ours.predict_proba(X) == pytest.approx(peer.predict_proba(X))
     assert ours.coef_ == pytest.approx(peer.coef_ - peer.coef_[0], abs=1e-7)
     assert ours.predict(X).tolist() == peer.predict(X).tolist()
+
+
+@pytest.mark.parametrize("link", ["probit", "cloglog"])
+def test_the_decision_is_the_log_odds_under_any_link(link):
+    classifier = Classifier(link=link, alpha=0.1).fit(X, np.median(Y) < Y)
+    first, second = classifier.predict_proba(X).T
+    assert classifier.decision_function(X) == pytest.approx(np.log(second / first))
+    assert list(classifier.decision_function(X) > 0) == list(classifier.predict(X))

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from purereg.algebra import Matrix
 from purereg.design.moments import Moments
-from purereg.errors import Separation, option
+from purereg.errors import Separation, option, quoted
 from purereg.solvers.convergence import UNBOUNDED_GAIN, Convergence, Step, Unbounded, column_units
 from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.glm import glm_estimate, maximize_all
@@ -79,7 +79,16 @@ class LikelihoodObjective(Objective):
         maximum = maximize_all(self.survey, point, rule, moments, unbounded_gain=0.0)
         dropped = dict(self.dropped_columns())
         estimate = glm_estimate(self.survey, maximum, moments, dropped, self._null, None)
-        return estimate._replace(alpha=alpha)
+        return estimate._replace(alpha=alpha, notes=self._notes_on_baseline())
+
+    def _notes_on_baseline(self) -> list[str]:
+        if self.matrix.outputs == 1:
+            return []
+        baseline = quoted(self.survey.family.classes[0])
+        return [
+            f"The penalty is on each class's coefficients against {baseline}, so another baseline "
+            "would give other probabilities."
+        ]
 
     @cached_property
     def _null(self) -> NullModel:

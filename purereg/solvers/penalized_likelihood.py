@@ -41,7 +41,8 @@ class Deviance(SummedObjective, LikelihoodObjective):
 
     def onset(self) -> Onset:
         point = self.unpenalized_point()
-        return self.onset_of(_Expansion.about(point, point.hessian(compact=False), self).cost)
+        hessian = _convex_hessian(point, self.normalization)
+        return self.onset_of(_Expansion.about(point, hessian, self).cost)
 
     def deviances(self, held_out: Part, coefficients: Matrix) -> list[float]:
         return Likelihood(held_out.stream, self.matrix, self.survey.family).deviances(coefficients)

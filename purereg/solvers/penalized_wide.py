@@ -164,7 +164,7 @@ class WideObjective(Objective):
     def with_notes(self, estimate: Estimate) -> Estimate:
         if kept := len(self._constant_slots) - len(estimate.dependencies):
             note = f"The coefficient is 0 for {counted(kept, 'column')} with only one value."
-            return estimate._replace(notes=[note])
+            return estimate._replace(notes=[*estimate.notes, note])
         return estimate
 
     @cached_property

@@ -248,3 +248,13 @@ def test_captions_count_the_rows_that_are_special():
     assert "has no average: g[c]" in caption
     del data["k"]
     assert "k > 0 is not applied" in texts(model.plot(data, kind="fit"))
+
+
+def test_absorbed_effects_are_drawn_or_refused():
+    model = purereg.fit(DATA, "sold ~ area | town", family="binomial")
+    written_out = purereg.fit(DATA, "sold ~ area + town", family="binomial")
+    curves = [m.plot(DATA, kind="roc").axes[0].lines[1].get_xydata() for m in (model, written_out)]
+    assert curves[0] == pytest.approx(curves[1])
+    for kind in ("fit", "surface", "effects", "learning"):
+        with pytest.raises(PureregError, match=f"{kind}' needs .*absorbed effects"):
+            model.plot(DATA, kind=kind)

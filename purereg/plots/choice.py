@@ -56,6 +56,10 @@ _PROBABILITIES = Need(
     f"a model of probabilities, as {option('family', 'binomial')} and "
     f"{option('family', 'multinomial')} give. Try {option('kind', 'residuals')}",
 )
+_REFITTING = Need(
+    lambda saved: not saved.predictor.design.absorbed,
+    "a model without absorbed effects. In place of y ~ x | firm, fit y ~ x + factor(firm)",
+)
 _DESCENT = Need(lambda saved: saved.cost_history, f"a model fitted with {option('solver', 'gd')}")
 _SEARCH = Need(
     lambda saved: saved.report.cross_validation, f"a model fitted with {option('alpha', 'cv')}"
@@ -69,7 +73,9 @@ KINDS = {
     "residuals": PlotKind(residual_plot, Data.LABELLED),
     "roc": PlotKind(roc_plot, Data.LABELLED, _PROBABILITIES),
     "calibration": PlotKind(calibration_plot, Data.LABELLED, _PROBABILITIES),
-    "learning": PlotKind(lambda subject: learning_plot(subject.saved, subject.rows), Data.LABELLED),
+    "learning": PlotKind(
+        lambda subject: learning_plot(subject.saved, subject.rows), Data.LABELLED, _REFITTING
+    ),
     "cost": PlotKind(lambda subject: cost_plot(subject.saved), Data.UNUSED, _DESCENT),
     "path": PlotKind(lambda subject: path_plot(subject.saved), Data.UNUSED, _SEARCH),
 }

@@ -102,11 +102,14 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
 
 def _remarks_on_rows(predictor: Predictor, tally: Tally, sampling: Sampling) -> Iterator[str]:
     one_outcome = f"with only one outcome ({listed(predictor.columns.separated_names, 4)})"
+    unknown = "with unseen levels"
+    if predictor.design.absorbed:
+        unknown += ", or levels that the fit left out"
     left_out = {
         **{f"outside {one_line(condition)}": rows for condition, rows in tally.outside.items()},
         "with missing values": tally.incomplete,
         one_outcome: 0 if sampling.separated else tally.separated_rows,
-        "with unseen levels": tally.unseen_rows,
+        unknown: tally.unseen_rows,
     }
     for reason, rows in left_out.items():
         if rows:

@@ -31,17 +31,21 @@ def response_at(family: Family, eta: Matrix) -> Response:
 class _Curve:
     def __init__(self, family: Family, eta: Matrix) -> None:
         link, mean = family.link, family.mean(eta)
-        if isinstance(link, BinaryLink):  # which has the derivatives of log μ
-            chance = link.success(eta)
-            slope = mean * chance.slope
-            self._bend = slope * chance.slope - mean * chance.curvature
-        else:  # the identity does not bend, and the exponential is its own derivative
-            slope = link.slope(eta, mean)
-            self._bend = slope * 0.0 if link.name == "identity" else slope
+        self._is_straight = link.name == "identity"
+        # A binary link has the derivatives of log μ.
+        self._chance = link.success(eta) if isinstance(link, BinaryLink) else None
+        slope = link.slope(eta, mean) if self._chance is None else mean * self._chance.slope
         self.means, self.slopes = [mean], [slope]
 
     def bends(self, step: Matrix) -> list[Matrix]:
         return [self._bend * step]
+
+    @cached_property
+    def _bend(self) -> Matrix:
+        (mean,), (slope,), chance = self.means, self.slopes, self._chance
+        if chance is not None:
+            return slope * chance.slope - mean * chance.curvature
+        return slope * 0.0 if self._is_straight else slope  # the exponential is its own derivative
 
 
 class _Softmax:

@@ -78,12 +78,13 @@ class Sample:
         """Σ w μ′ ∂η, whose gradient is Zᵀ w μ″ ∂η + (∂Z)ᵀ w μ′, for ∂ the slope by the input."""
         tangent = Tangent(self._predictor, self._batch, self._evaluator, input)
         step = tangent.of_linear_predictor()
-        values = [(slope * step).sum() for slope in self._slopes]
+        slopes = self._summed_slopes if len(step) == 1 else self._slopes  # a constant factors out
+        values = [(slope * step).sum() for slope in slopes]
         if step.shape == (1, 1):  # as for every input that is just a term, so they share the work
             through_eta = [combined([(step[0, 0], bend)]) for bend in self._unit_bends]
         else:
             through_eta = self._bends(step)
-        direct = map(tangent.transposed_times, self._slopes)
+        direct = map(tangent.transposed_times, slopes)
         return self._total(
             values, [combined([(1, a), (1, b)]) for a, b in zip(through_eta, direct)]
         )
@@ -118,6 +119,11 @@ class Sample:
     @cached_property
     def _slopes(self) -> list[Matrix]:
         return list(map(self._weighted, self.response.slopes))
+
+    @cached_property
+    def _summed_slopes(self) -> list[Matrix]:
+        sums = ([slope[:, j].sum() for j in range(slope.shape[1])] for slope in self._slopes)
+        return [Matrix([row]).on(self._batch.backend) for row in sums]
 
     @cached_property
     def _unit_bends(self) -> list[Combination]:

@@ -63,7 +63,7 @@ class Tangent:
             if codes is None and not self._precise:
                 sums = [[batch.size, *(products.high[:, j].sum() for j in range(products.width))]]
             else:
-                codes = Matrix.zeros(batch.size, 1, batch.backend) if codes is None else codes
+                codes = Matrix.zeros(len(values), 1, batch.backend) if codes is None else codes
                 sums = rows.sums_by_code([products], codes, len(slots))
             for slot, (_, *by_output) in zip(slots, sums):
                 if slot is not None:

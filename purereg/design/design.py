@@ -73,6 +73,10 @@ class Design:
     def weights(self) -> str | None:
         return self.sides.get(Side.WEIGHTS)
 
+    @property
+    def term_names(self) -> list[str]:
+        return [":".join(part.printed() for part in term) for term in self.terms.terms]
+
     def of_variables(self, variables: Sequence[Node]) -> Design:
         """One that uses the same rows, and has only these values to give."""
         design = Design(self.terms._replace(terms=()), self.request, self.family, self.sides)

@@ -274,6 +274,15 @@ def test_terms_that_the_effects_absorb_are_dropped(backend, response, family):
         model.predict(data | {"size": [0.0] * 72})
 
 
+def test_weights_do_not_pass_a_term_off_as_absorbed():
+    data = DATA | {"size": [math.exp(firm) for firm in DATA["firm"]], "w": [1e-40, *DATA["w"][1:]]}
+    formula = "y ~ x + size | firm + year"
+    assert purereg.fit(data, formula, weights="w").to_dict()["aliased"] == ["size"]
+    data["size"][0] += 1
+    with pytest.raises(PureregError, match="light rows, which alone determine size"):
+        purereg.fit(data, formula, weights="w")
+
+
 def test_an_interaction_outlives_its_absorbed_main_effect():
     model = purereg.fit(DATA, "y ~ year * x | firm + year")
     with mp.workdps(60):

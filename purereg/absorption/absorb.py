@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from purereg.absorption.fit import AbsorbedFit
+from purereg.absorption.sample import Sample
 from purereg.design.stream import Stream
 from purereg.errors import UsageError, option
 from purereg.inference.sandwich import Sandwich
@@ -17,7 +18,7 @@ def absorb(
     stream: Stream, orders: Mapping[str, Sequence[str]], options: FitOptions
 ) -> tuple[Survey, Estimate, Sandwich | None]:
     _check(options)
-    fit = AbsorbedFit(stream, orders, options.model.positive)
+    fit = AbsorbedFit(Sample.of(stream, orders, options.model.positive))
     if options.inference.kind == "classical":
         return fit.survey, fit.estimate(), None
     from purereg.absorption.errors import robust

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
-from purereg import limits
-from purereg.absorption.cells import Cells
-from purereg.absorption.coding import coded, groupings_of
 from purereg.absorption.likelihood import Likelihood, Position
 from purereg.absorption.newton import NO_RESIDUALS, Maximum, Newton
-from purereg.absorption.perfect import without_perfect_fits
 from purereg.absorption.rank import dependencies_of, may_be_dependent
-from purereg.absorption.redundancy import MOST_PROBES, Redundancy, normalized
+from purereg.absorption.redundancy import MOST_PROBES, normalized
+from purereg.absorption.sample import Sample
 from purereg.absorption.step import Step
-from purereg.absorption.streams import InSlabs, held
+from purereg.absorption.streams import InSlabs
 from purereg.absorption.system import System
 from purereg.algebra import Matrix
 from purereg.algebra import precision as tiers
@@ -24,38 +19,24 @@ from purereg.algebra.decimals import many_digits
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Precision
 from purereg.design.absorbed import Absorbed
-from purereg.design.columns import SeparatedLevel
 from purereg.design.sides import Side
-from purereg.design.stream import Stream
-from purereg.errors import PureregError
 from purereg.families import Family, Outcomes
 from purereg.solvers.convergence import not_converged
 from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.least_squares import EXACT_FIT, EXACT_FIT_NOTE, total_squares
 from purereg.solvers.newton import MOST_STEPS
 from purereg.solvers.null_model import fit_null_model
-from purereg.solvers.separated_levels import set_aside
 from purereg.solvers.settle import centred_on
-from purereg.solvers.survey import Survey
-from purereg.solvers.totals import with_classes
 
 
 class AbsorbedFit:
-    """Settles the rows and the columns at once, and then gives an estimate in any precision."""
+    """Settles the columns at once, and then gives an estimate in any precision."""
 
     position: Position
 
-    def __init__(self, stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any) -> None:
-        tally = stream.tally
-        tally.check_fit(stream.design)
-        family = with_classes(stream, orders, positive)
-        self._groupings = groupings_of(stream, orders)
-        self._counts = [grouping.count for grouping in self._groupings]
-        stream = held(stream.where(partial(coded, self._groupings)), tally)
-        self.survey, self._rows_by_cell = self._informative(stream, family, orders)
-        _check_width(self.survey.columns.size - 1)
-        self._redundancy = Redundancy.of(self._rows_by_cell)
-        if stream.design.degree > 1:
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self.survey = sample, sample.survey
+        if self.survey.design.degree > 1:
             self.survey.look_at_all_rows()
         with many_digits():
             while not self._start():
@@ -77,24 +58,9 @@ class AbsorbedFit:
             maximum = newton.least_squares(self.position) if is_linear else self._most_likely()
             self.position = maximum.position
             estimate = self._estimate(maximum)
-            return (
-                self._of_least_squares(estimate, maximum) if is_linear else self._of_glm(estimate)
-            )
-
-    def _informative(
-        self, stream: Stream, family: Family, orders: Mapping[str, Sequence[str]]
-    ) -> tuple[Survey, Cells]:
-        """Without the rows that an absorbed level or an ordinary one fits perfectly."""
-        separated: list[SeparatedLevel] = []
-        self.perfect_rows = 0
-        while True:
-            rows = stream.tally.used
-            stream, cells = without_perfect_fits(stream, family, self._counts)
-            self.perfect_rows += rows - stream.tally.used
-            stream, found = set_aside(stream, family)
-            if not found:
-                return Survey(stream, family, orders, (), separated), cells
-            separated += found
+            if is_linear:
+                return self._of_least_squares(estimate, maximum)
+            return self._of_glm(estimate)
 
     def _start(self) -> bool:
         """Fit the linked response by least squares. False if the basis had to change."""
@@ -102,11 +68,11 @@ class AbsorbedFit:
         survey, matrix, family = self.survey, self.survey.matrix, self.survey.family
         target = None if family.least_squares else partial(_linked, family, survey.totals.means[0])
         stream = InSlabs(survey.stream, matrix.size)
-        likelihood = Likelihood(stream, matrix, family, self._counts, target=target)
+        likelihood = Likelihood(stream, matrix, family, self._sample.cells.counts, target=target)
         position = Position([0.0] * matrix.size, [])
         is_weighted = not {Side.WEIGHTS, Side.TRIALS}.isdisjoint(survey.design.sides)
         first = likelihood.at(position, with_cells=is_weighted)
-        cells = self._rows_by_cell
+        cells = self._sample.cells
         system = first.system() if is_weighted else System(cells, cells.by_level)
         self._newton = newton = Newton(likelihood, system, first)
 
@@ -148,7 +114,7 @@ class AbsorbedFit:
         precision = Precision.PRECISE if likelihood.precise else inverse.precision
         columns = likelihood.matrix.columns.absorbing(self._absorbed(maximum.position))
         notes = []
-        if not self._redundancy.is_exact:
+        if not self._sample.redundancy.is_exact:
             notes.append(
                 f"The absorbed effects repeat each other in more than {MOST_PROBES} ways beside "
                 "their connected parts, so the degrees of freedom are on the safe side."
@@ -167,7 +133,7 @@ class AbsorbedFit:
             inverse=inverse,
             cancels=likelihood.precise or inverse.inflation > tiers.CANCELLING_VARIANCE,
             notes=notes,
-            perfect_rows=self.perfect_rows,
+            perfect_rows=self._sample.perfect_rows,
         )
 
     def _absorbed(self, position: Position) -> Absorbed:
@@ -179,12 +145,12 @@ class AbsorbedFit:
         mixtures = Matrix.from_columns([[1.0] + [0.0] * (size - 1), *relations])
         for table in position.tables:
             values.append(table.map(lambda part: part @ mixtures)._replace(precise=True))
-        values = normalized(values, self._redundancy.links)
+        values = normalized(values, self._sample.redundancy.links)
         if not self.likelihood.precise:
             values = [Double(part.rounded(), None, False) for part in values]
-        absorbed = Absorbed(self._groupings, values, self._rows_by_cell.by_level, [], 0)
-        rank = sum(absorbed.counts) - self._redundancy.count
-        return absorbed._replace(freedom=self._redundancy.freedom, rank=rank)
+        absorbed = Absorbed(self._sample.groupings, values, self._sample.cells.by_level, [], 0)
+        rank = sum(absorbed.counts) - self._sample.redundancy.count
+        return absorbed._replace(freedom=self._sample.redundancy.freedom, rank=rank)
 
     def _of_least_squares(self, estimate: Estimate, maximum: Maximum) -> Estimate:
         tally, rss, notes = self.survey.stream.tally, maximum.deviance, list(estimate.notes)
@@ -225,14 +191,6 @@ class AbsorbedFit:
             pearson=pearson,
             pearson_squares=pearson_squares,
             iterations=self._newton.steps,
-        )
-
-
-def _check_width(slopes: int) -> None:
-    if slopes > limits.DENSE_COEFFICIENTS:
-        raise PureregError(
-            f"Beside absorbed effects, the limit is {limits.DENSE_COEFFICIENTS:,} coefficients, "
-            f"and the formula needs {slopes:,}. Move a category with many levels behind the bar."
         )
 
 

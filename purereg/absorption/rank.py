@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import math
 from decimal import Decimal
+from functools import partial
 
-from purereg.absorption.likelihood import Position
+from purereg.absorption.likelihood import Likelihood, Position
 from purereg.absorption.newton import MOST_CANCELLATION, Newton
 from purereg.absorption.step import Step
+from purereg.algebra import Matrix
 from purereg.algebra.precision import WIDE, Precision
+from purereg.design.batch import Batch
+from purereg.design.stream import Largest
 from purereg.solvers.estimate import Relation
 from purereg.solvers.rank import column_noise, invert_with_rank
+from purereg.solvers.settle import hidden_by_weights
 
 # A solve leaves a column within the levels with an error of about this many of its roundings.
 _SOLVE_ROUNDINGS = 1e4
@@ -18,6 +23,8 @@ _SOLVE_ROUNDINGS = 1e4
 _REFINEMENTS = 2
 # Noise counts this many times over, so that a column within 10⁴ of it gets a closer look.
 _CLEAR_OF_NOISE = 1e16
+# A row breaks a relation by more than rounding past these shares of its terms' spreads and shifts.
+_OF_SPREAD, _OF_SHIFT = 1e-6, 1e-12
 
 
 def may_be_dependent(newton: Newton, step: Step) -> bool:
@@ -49,4 +56,27 @@ def dependencies_of(newton: Newton, position: Position) -> tuple[Position, dict[
     if len(absorbed) + 2 < gram.size:
         helper = likelihood.stream.backend if gram.size >= WIDE else None
         relations |= invert_with_rank(gram, matrix, {0, *absorbed}, helper, noise)[1]
+    if relations and matrix.design.weights:
+        _check_in_light_rows(likelihood._replace(precise=True), position, relations)
     return position, relations
+
+
+def _check_in_light_rows(
+    likelihood: Likelihood, position: Position, relations: dict[int, Relation]
+) -> None:
+    """Positive weights cannot make columns dependent, but extreme ones can make them look so."""
+    matrix, within = likelihood.matrix, likelihood.partialled(position)
+    shifts = matrix.basis.shifts(matrix.columns)
+    slack = [_OF_SPREAD * matrix.spread_of(j) + _OF_SHIFT * abs(s) for j, s in enumerate(shifts)]
+    hidden = []
+    for dropped, relation in relations.items():
+        multiples = Matrix([float(relation.get(slot, 0)) for slot in range(1, matrix.size)])
+        tolerance = sum(abs(float(multiple)) * slack[slot] for slot, multiple in relation.items())
+        if within.reduce(partial(_largest_breach, multiples)) > tolerance:
+            hidden.append(matrix.columns.names[dropped])
+    if hidden:
+        raise hidden_by_weights(hidden)
+
+
+def _largest_breach(multiples: Matrix, batch: Batch) -> Largest:
+    return Largest.of(abs(batch.numbers[0] @ multiples))

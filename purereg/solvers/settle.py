@@ -84,10 +84,14 @@ def check_weights_hide_nothing(survey: Survey, settled: Settled) -> None:
     if len(unweighted) + len(gram.empty) < len(settled.dependencies):
         names = survey.columns.names
         hidden = [names[slot] for slot in settled.dependencies if slot not in unweighted]
-        raise PureregError(
-            "The weights are so unequal that the light rows, which alone determine "
-            f"{listed(hidden)}, are lost in rounding. Bring the weights closer together."
-        )
+        raise hidden_by_weights(hidden)
+
+
+def hidden_by_weights(hidden: list[str]) -> PureregError:
+    return PureregError(
+        "The weights are so unequal that the light rows, which alone determine "
+        f"{listed(hidden)}, are lost in rounding. Bring the weights closer together."
+    )
 
 
 def _unweighted(batch: Batch) -> Batch:

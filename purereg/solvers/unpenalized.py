@@ -21,7 +21,7 @@ def unpenalized_slots(columns: Columns, names: Sequence[str]) -> set[int]:
     if not names:
         return {0}
     known = {columns.names[slot]: [slot] for slot in columns.active}
-    terms = {name: columns.slots_of_term(i) for i, name in enumerate(_term_names(columns.design))}
+    terms = {name: columns.slots_of_term(i) for i, name in enumerate(columns.design.term_names)}
     known = terms | known | terms
     compact = {_compact(name): slots for name, slots in known.items()}
     slots = {0}
@@ -42,7 +42,7 @@ def centrable_effects(design: Design, names: Sequence[str]) -> set[int]:
     if not names or design.degree < 2:
         return set()
     named = set(map(_compact, names))
-    is_named = [_compact(name) in named for name in _term_names(design)]
+    is_named = [_compact(name) in named for name in design.term_names]
     dense = [(position, design.effects[position]) for position in design.dense]
     penalized = [effect for _, effect in dense if not is_named[effect.term]]
     return {
@@ -67,10 +67,6 @@ def dependent_slots(
 
     gram = Gram.of(survey.moments(Precision.PRECISE), columns, compact=False)
     return invert_with_rank(gram, survey.matrix, {*others, *gram.empty}, survey.stream.backend)[1]
-
-
-def _term_names(design: Design) -> list[str]:
-    return [":".join(part.printed() for part in term) for term in design.terms.terms]
 
 
 def _compact(name: str) -> str:

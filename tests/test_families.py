@@ -303,8 +303,9 @@ def test_a_combination_without_a_meaning_is_refused(formula, options, message):
 
 
 def test_counts_without_a_finite_fit():
-    with pytest.raises(PureregError, match="mean of y is 0"):
-        purereg.fit_arrays([1, 2, 3], [0, 0, 0], family="poisson")
+    for intercept in (True, False):
+        with pytest.raises(PureregError, match="mean of y is 0"):
+            purereg.fit_arrays([1, 2, 3], [0, 0, 0], family="poisson", intercept=intercept)
     with pytest.raises(Separation, match="separated by x2:"):
         purereg.fit_arrays(
             [[1, 0], [2, 0], [3, 0], [1, 1], [2, 1]], [2, 1, 5, 0, 0], family="poisson"

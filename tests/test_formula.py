@@ -158,3 +158,8 @@ def test_any_formula_gives_a_model_or_a_clear_error(text, left):
     else:
         assert model.summary()
         assert len(model.predict(DATA)) == 48
+
+
+def test_a_response_in_log2_is_predicted_on_its_own_scale_too():
+    model = purereg.fit({"x": [1, 2, 3], "y": [2, 8, 32]}, "log2(y) ~ x")
+    assert model.predict_table({"x": [4]})["prediction_y"] == pytest.approx([128])

@@ -22,7 +22,8 @@ from purereg.model.classes import class_probabilities, predicted_class
 from purereg.solvers.estimate import Estimate
 
 Results = dict[str, Matrix]  # columns by name
-_INVERTIBLE = ("log", "log10", "log1p", "sqrt")
+_BASES = {"log2": 2.0, "log10": 10.0}
+_INVERTIBLE = ("log", "log1p", "sqrt", *_BASES)
 
 
 class Predictor(NamedTuple):
@@ -169,8 +170,8 @@ class Predictor(NamedTuple):
     def back_transformed(self, values: Matrix) -> Matrix:
         if self.transform == "sqrt":  # no root is negative
             return ((values + abs(values)) / 2.0) ** 2.0
-        if self.transform == "log10":
-            return Matrix.full(1, 1, 10.0) ** values
+        if self.transform in _BASES:
+            return Matrix.full(1, 1, _BASES[self.transform]) ** values
         return values.apply("exp") - 1.0 if self.transform == "log1p" else values.apply("exp")
 
     def _reach(self, batch: Batch, interval: str, level: float, multiples: Matrix | None) -> Matrix:

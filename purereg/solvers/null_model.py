@@ -34,7 +34,7 @@ def fit_null_model(survey: Survey, family: Family) -> NullModel:
     matrix = ModelMatrix(Columns(bare, []), Basis.choose(bare, None), family.outputs)
     likelihood = Likelihood(survey.stream.where(_without_terms), matrix, family)
     intercepts: list[Number] = [0.0] * family.outputs
-    if design.intercept:
+    if design.intercept or totals.means[0] in family.limits:  # no model reaches the latter
         intercepts = list(_linked_means(survey))
     least, largest = totals.offset_range
     is_held = largest - least < _WIDEST_OFFSETS

@@ -8,9 +8,15 @@ from itertools import product
 
 import mpmath as mp
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.linalg import orth
+from scipy.optimize import linprog
+from statsmodels.api import GLM
+from statsmodels.genmod.families import Binomial, Poisson
 
 import likelihoods
 import purereg
@@ -344,10 +350,42 @@ def test_other_separation_is_an_error(backend):
     above = [int(x > firm) for x, firm in zip(DATA["x"], DATA["firm"])]
     with pytest.raises(PureregError, match="separate the outcomes"):
         purereg.fit(DATA | {"yes": above}, "yes ~ x | firm", family="binomial", backend=backend)
-    # Only a zero joins firm 7 and the year 1999 to the rest.
-    data = extended(firm=[7, 7, 7], year=[1999, 1999, 2000], count=[1, 2, 0])
-    with pytest.raises(PureregError, match="separate the outcomes"):
-        purereg.fit(data, "count ~ x | firm + year", family="poisson", backend=backend)
+
+
+def test_a_zero_that_alone_joins_two_parts_is_left_out(backend):
+    data = extended(firm=[7, 7, 7], year=[1999, 1999, 2000], count=[1, 2, 0], x=[0.0, 1.0, 2.0])
+    model = purereg.fit(data, "count ~ x | firm + year", family="poisson", backend=backend)
+    rest = pd.DataFrame(data).iloc[:-1]
+    years = np.where(rest.firm == 7, 2000, rest.year)  # as 1999 repeats firm 7
+    peer = smf.glm("count ~ x + C(firm) + C(year)", rest.assign(year=years), family=Poisson())
+    peer = peer.fit(tol=1e-14)
+    assert model.coefficients["x"] == pytest.approx(peer.params["x"], rel=1e-10)
+    assert model.std_errors["x"] == pytest.approx(peer.bse["x"], rel=1e-8)
+    assert model.notes[0].startswith("1 row left out")
+
+
+@pytest.mark.parametrize("family", ["poisson", "binomial"])
+@pytest.mark.parametrize("seed", range(4))
+def test_just_the_separated_rows_of_a_sparse_panel_are_left_out(family, seed):
+    """A linear program finds all the rows that the effects can move towards their limit."""
+    draw, worker = np.random.default_rng(seed), np.arange(240) // 6
+    firm = np.where(draw.random(240) < 0.1, draw.integers(0, 20, 240), worker // 2)
+    y = draw.poisson(0.8, 240) if family == "poisson" else draw.integers(0, 2, 240)
+    data = pd.DataFrame({"worker": worker, "firm": firm, "x": draw.normal(size=240), "y": y})
+    towards = np.where(y == 0, -1.0, 1.0)[:, None] * np.c_[np.eye(40)[worker], np.eye(20)[firm]]
+    fixed = (y > 0) & (family == "poisson")
+    program = linprog(
+        np.r_[np.zeros(60), -np.ones(240)],
+        np.r_[np.c_[-towards, np.eye(240)], np.c_[towards, 0 * np.eye(240)][fixed]],
+        np.zeros(240 + fixed.sum()),
+        bounds=[(None, None)] * 60 + [(0, 1)] * 240,
+    )
+    rest = data[program.x[60:] < 0.5]
+    columns = np.c_[rest.x, orth(towards[rest.index] * np.where(rest.y == 0, -1, 1)[:, None])]
+    peer = GLM(rest.y, columns, Poisson() if family == "poisson" else Binomial()).fit(tol=1e-14)
+    model = purereg.fit(data, "y ~ x | worker + firm", family=family)
+    assert model.coefficients["x"] == pytest.approx(peer.params.iloc[0], rel=1e-8)
+    assert model.std_errors["x"] == pytest.approx(peer.bse.iloc[0], rel=1e-6)
 
 
 def test_unseen_and_unconnected_levels_are_like_unseen_categories(backend):

@@ -20,7 +20,7 @@ def without_perfect_fits(
     stream: Stream, family: Family, counts: Sequence[int]
 ) -> tuple[Stream, Cells]:
     """The other rows, and their number in each cell. Leaving out some may expose more."""
-    cells: Cells = stream.reduce(partial(_rows_off_limits, family, counts))
+    cells: Cells = stream.reduce(partial(rows_off_limits, family, counts))
     entries = len(cells)
     while True:
         informative = list(map(_is_informative, cells.by_level))
@@ -31,10 +31,7 @@ def without_perfect_fits(
         if remaining == len(cells):
             break
         if not remaining:
-            raise PureregError(
-                "There are no rows to fit: the absorbed effects fit every row perfectly, as when "
-                "each level has one row or one outcome. Absorb columns with fewer levels."
-            )
+            raise all_fitted()
         cells = cells.where(kept)
     if len(cells) < entries:
         selection = stream.where(partial(_informative_rows, informative))
@@ -42,7 +39,14 @@ def without_perfect_fits(
     return stream, cells.weighted(cells.sums[:, 0]) if family.limits else cells
 
 
-def _rows_off_limits(family: Family, counts: Sequence[int], batch: Batch) -> Cells:
+def all_fitted() -> PureregError:
+    return PureregError(
+        "There are no rows to fit: the absorbed effects fit every row perfectly, as when each "
+        "level has one row or one outcome. Absorb columns with fewer levels."
+    )
+
+
+def rows_off_limits(family: Family, counts: Sequence[int], batch: Batch) -> Cells:
     """Each cell's rows, and for each of the family's limits those with another outcome."""
     codes = batch.sides[Side.ABSORBED]
     distances = family.distances(batch.outcomes(family.classes))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from purereg import limits
 from purereg.absorption.cells import Cells
 from purereg.absorption.coding import coded, groupings_of
+from purereg.absorption.linked import without_loose_links
 from purereg.absorption.perfect import without_perfect_fits
 from purereg.absorption.redundancy import Redundancy
 from purereg.absorption.streams import held
@@ -29,8 +30,13 @@ class Sample(NamedTuple):
     perfect_rows: int  # that were left out for an absorbed level
 
     @classmethod
-    def of(cls, stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any) -> Sample:
-        """Leaving out a level that is fitted perfectly, absorbed or not, may expose another."""
+    def of(
+        cls, stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any, by_pairs: bool
+    ) -> Sample:
+        """Leaving out a level that is fitted perfectly, absorbed or not, may expose another.
+
+        `by_pairs` also looks for the rows that two effects fit perfectly together.
+        """
         stream.tally.check_fit(stream.design)
         family, groupings = with_classes(stream, orders, positive), groupings_of(stream, orders)
         counts = [grouping.count for grouping in groupings]
@@ -38,10 +44,12 @@ class Sample(NamedTuple):
         separated, perfect_rows = list[SeparatedLevel](), 0
         while True:
             rows = stream.tally.used
+            if by_pairs:
+                stream = without_loose_links(stream, family, counts)
             stream, cells = without_perfect_fits(stream, family, counts)
             perfect_rows += rows - stream.tally.used
             stream, found = set_aside(stream, family)
-            if not found:
+            if not found and not (by_pairs and stream.tally.used < rows):
                 break
             separated += found
         survey = Survey(stream, family, orders, (), separated)

@@ -124,7 +124,7 @@ def _perfect(estimate: Estimate) -> list[str]:
         return []
     why = "only one row or one outcome" if estimate.family.limits else "only one row"
     rows = counted(estimate.perfect_rows, "row")
-    return [f"{rows} left out, as an absorbed level with {why} is fitted perfectly."]
+    return [f"{rows} left out, which the absorbed effects fit perfectly, as in a level with {why}."]
 
 
 def _set_aside(estimate: Estimate, tally: Tally) -> list[str]:

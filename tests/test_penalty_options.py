@@ -233,3 +233,12 @@ def test_cross_validation_where_the_log_link_is_not_concave(ratio):
 def test_a_penalized_multinomial_fit_names_its_baseline():
     model = purereg.fit_arrays(X, GROUPS % 3, family="multinomial", alpha=0.1)
     assert any("coefficients against '0'" in note for note in model.notes)
+
+
+def test_a_polynomial_and_a_product_are_freed_as_they_are_typed():
+    a, b = X[:, 0], X[:, 1]
+    formula, free = "y ~ poly(a, 2) + a:b + firm", ["poly(a,2)", "b:a"]
+    model = purereg.fit(TABLE, formula, alpha=1e6, l1_ratio=1, unpenalized=free)
+    expected = np.linalg.lstsq(np.c_[np.ones(60), a, a * a, a * b], Y)[0]
+    found = [model.coefficients[name] for name in ("(Intercept)", "a", "a^2", "a:b", "firm")]
+    assert found == pytest.approx([*expected, 0])

@@ -117,7 +117,7 @@ def _prominent(whole: Objective, coefficients: Matrix) -> dict[str, list[float]]
 
 def _notes(best: int, count: int, l1_ratio: float, has_unpenalized: bool) -> list[str]:
     if best == count - 1:
-        return ["The smallest penalty tried did best, so the data may need none."]
+        return ["The smallest penalty tried did best, so a smaller one may do better."]
     if best == 0 and l1_ratio:
         term = "penalized term" if has_unpenalized else "term"
         return [f"The largest penalty tried did best: no {term} helps on unseen rows."]

@@ -9,6 +9,7 @@ from purereg.design.design import Design, Effect
 from purereg.design.gram import Gram
 from purereg.design.moments import Moments
 from purereg.errors import PureregError, listed, option, quoted
+from purereg.formula.written import written_terms
 from purereg.solvers.estimate import Relation
 from purereg.solvers.inverse import invert
 from purereg.solvers.survey import Survey
@@ -21,7 +22,10 @@ def unpenalized_slots(columns: Columns, names: Sequence[str]) -> set[int]:
     if not names:
         return {0}
     known = {columns.names[slot]: [slot] for slot in columns.active}
-    terms = {name: columns.slots_of_term(i) for i, name in enumerate(columns.design.term_names)}
+    terms = {
+        name: [slot for position in positions for slot in columns.slots_of_term(position)]
+        for name, positions in _named_terms(columns.design).items()
+    }
     known = terms | known | terms
     compact = {_compact(name): slots for name, slots in known.items()}
     slots = {0}
@@ -42,13 +46,13 @@ def centrable_effects(design: Design, names: Sequence[str]) -> set[int]:
     if not names or design.degree < 2:
         return set()
     named = set(map(_compact, names))
-    is_named = [_compact(name) in named for name in design.term_names]
+    free = {p for name, own in _named_terms(design).items() if _compact(name) in named for p in own}
     dense = [(position, design.effects[position]) for position in design.dense]
-    penalized = [effect for _, effect in dense if not is_named[effect.term]]
+    penalized = [effect for _, effect in dense if effect.term not in free]
     return {
         position
         for position, effect in dense
-        if is_named[effect.term] and not any(_divides(other, effect) for other in penalized)
+        if effect.term in free and not any(_divides(other, effect) for other in penalized)
     }
 
 
@@ -69,9 +73,15 @@ def dependent_slots(
     return invert_with_rank(gram, survey.matrix, {*others, *gram.empty}, survey.stream.backend)[1]
 
 
-def _compact(name: str) -> str:
-    """A formula may be typed with other spaces and backticks than it is printed with."""
-    return name.replace(" ", "").replace("`", "")
+def _named_terms(design: Design) -> dict[str, list[int]]:
+    """The positions of the terms that each name stands for. A `poly` stands for all its powers."""
+    alone = {name: [position] for position, name in enumerate(design.term_names)}
+    return alone | {written.name: written.positions for written in written_terms(design.terms)}
+
+
+def _compact(name: str) -> frozenset[str]:
+    """A term may be typed with other spaces, backticks and order of parts than it is printed."""
+    return frozenset(name.replace(" ", "").replace("`", "").split(":"))
 
 
 def _divides(lower: Effect, higher: Effect) -> bool:

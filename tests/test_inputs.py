@@ -156,7 +156,8 @@ def test_wrong_input(call, message):
 def test_every_option_of_the_command_line_is_a_visible_keyword():
     from purereg.cli.fit import fit
 
-    options = {parameter.name for parameter in fit.params} - {"output", "as_json", "no_standardize"}
+    options = {parameter.name for parameter in fit.params}
+    options -= {"output", "as_json", "format", "no_standardize"}
     assert options | {"standardize"} == set(inspect.signature(purereg.fit).parameters)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -167,9 +168,9 @@ def _notes_on_fit(findings: Findings, report: Report, predictor: Predictor) -> I
 def _is_beyond_chance(estimate: Estimate, pearson: float, df: int) -> bool:
     """One event at a tiny mean inflates χ², so the deviance or many rows must agree with it."""
     tails = [chi_squared_tail(estimate.deviance, df)]
-    if estimate.pearson_squares:  # the excess, against the scatter of the rows' own terms
-        scatter = estimate.pearson_squares - 2 * pearson + estimate.rows
-        tails.append(chi_squared_tail((pearson - df) ** 2 / scatter, 1))
+    scatter = (estimate.pearson_squares or math.nan) - 2 * pearson + estimate.rows
+    if 0 < scatter < math.inf:  # Σ (r² − 1)² of the rows' own terms, to judge the excess by
+        tails.append(chi_squared_tail((pearson - df) / scatter * (pearson - df), 1))
     return max(chi_squared_tail(pearson, df), min(tails)) < _OVERDISPERSED_P
 
 

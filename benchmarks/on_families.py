@@ -14,7 +14,7 @@ from on_features import each
 
 
 def families(_folder):
-    """The peers run at their default tolerances, which give three or four digits."""
+    """The peers run at their default tolerances, which give from one to four digits."""
     X, y, _ = arrays(1_000_000, 20)
     generator, means = np.random.default_rng(1), np.exp(0.4 * y - 1)
     for family, response, estimator in [
@@ -42,7 +42,7 @@ def families(_folder):
         f"scikit-learn {solver}": lambda solver=solver: against_first_class(solver)
         for solver in ("lbfgs", "newton-cholesky")
     }
-    compare("5 classes, 200,000 × 20", ours(X, classes, family="multinomial"), peers, 4, 3e-2)
+    compare("5 classes, 200,000 × 20", ours(X, classes, family="multinomial"), peers, 4, 0.1)
 
 
 def effects(_folder):

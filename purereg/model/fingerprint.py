@@ -63,8 +63,6 @@ def _of_response(estimate: Estimate, margins: Margins) -> Iterator[tuple[str, li
             columns.append((name, place, basis.exponents[variable], basis.shift[j]))
     for name, place, exponent, shift in columns:
         unit, size = 2.0**exponent, math.sqrt(squares[place])
-        if estimate.margins:  # which were added up before the shift
-            size += abs(shift)
         yield f"mean of {name}", [(means[place] + shift) * unit, size * unit]
         unit *= 2.0 ** basis.exponents[-1]
         covariance = products[place] - means[place] * means[-1]

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from purereg.algebra import Matrix
+from purereg.algebra.optional import kernel
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
 from purereg.design.design import Design
@@ -39,16 +40,13 @@ def margins(survey: Survey, basis: Basis) -> Margins:
 
 
 def _margins(target: Target, design: Design, basis: Basis, batch: Batch) -> tuple[Any, ...]:
-    """The shifts are taken off the sums, as shifting the rows would take twice as long."""
     outcomes, backend = batch.outcomes(target.family.classes), batch.backend
     column = target.column(batch, outcomes, basis, False)
     rows = Rows.of(batch, design, basis).beside(column, basis.shift[-1])
     ones = Matrix.zeros(batch.size, 1, backend) + 1.0
     factors = [outcomes.shares.weighted(values) for values in (ones, column.high - basis.shift[-1])]
-    across = backend.stack(factors).T
-    sums = backend.stack([across @ panel for panel in (ones, *rows.panels) if panel.shape[1]])
-    shifted = sums - sums[:, 0] * Matrix([[0.0, *rows.shift]])
-    return tuple(map(tuple, shifted.tolist()))
+    sums = kernel(backend, "transposed_linear")(rows.panels, rows.shift, backend.stack(factors))
+    return tuple(map(tuple, sums.columns()))
 
 
 class Corrected(Unpenalized):

@@ -55,8 +55,9 @@ class Multinomial(Family):
     def row_terms(self, outcomes: Outcomes, eta: Matrix) -> RowTerms:
         logs, actual = self._log_probabilities(eta), self.indicators(outcomes)
         p = logs.apply("exp")
-        missed = (p * (1.0 - actual)).row_sums()  # 1 − p of the actual class, which would cancel
-        scores = chosen(outcomes.y, missed, -p[:, 1:])
+        others = p * (1.0 - actual)
+        missed = others.row_sums()  # 1 − p of the actual class, which would cancel
+        scores = outcomes.y * missed - others[:, 1:]
         deviance = _deviance(outcomes, actual, logs)
         return RowTerms(deviance, outcomes.weighted(scores), outcomes.weighted(self._products(p)))
 
@@ -91,7 +92,8 @@ class Multinomial(Family):
         return list(combinations(range(len(self.classes)), 2))
 
     def _products(self, p: Matrix) -> Matrix:
-        return p.backend.stack([p[:, a] * p[:, b] for a, b in self._pairs]) + _TINY
+        p += _TINY
+        return p.backend.stack([p[:, a] * p[:, b] for a, b in self._pairs])
 
     def _log_probabilities(self, eta: Matrix) -> Matrix:
         logits = eta.backend.stack([eta[:, 0] * 0.0, eta])

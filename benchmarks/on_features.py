@@ -2,6 +2,7 @@
 
 import warnings
 from importlib.util import find_spec
+from operator import itemgetter
 
 import numpy as np
 import statsmodels.api as sm
@@ -152,5 +153,6 @@ def applying(_folder):
         ranking = metrics.roc_auc_score(classes, p)
         return [metrics.accuracy_score(classes, p > 0.5), metrics.log_loss(classes, p), ranking]
 
-    own = each(lambda backend: list(classifier.score(X, classes, backend=backend).values())[2:5])
+    measures = itemgetter("accuracy", "log_loss", "auc")
+    own = each(lambda backend: measures(classifier.score(X, classes, backend=backend)))
     compare(f"score classes, {name}", own, {"scikit-learn": peer_class_scores}, tolerance=1e-4)

@@ -36,6 +36,8 @@ WIDE, WIDE_ERROR = 60, 1e-40
 WIDEST_IN_DECIMALS = 300
 # Exact sums of up to this many products take about a second.
 FEW_PRODUCTS = 10_000_000
+# Few clusters are large ones, whose sums differ most in scale, and cost little to keep unsquared.
+FEW_CLUSTERS = 64
 # Past these ratios of the terms' squares to their sum's, evaluating a model in floats would cancel
 # three or four digits: of a prediction, and of its variance.
 CANCELLING_TERMS, CANCELLING_VARIANCE = 1e6, 1e8

@@ -10,7 +10,7 @@ from operator import add
 
 from purereg.algebra import Matrix
 from purereg.algebra.keyed_sums import joined
-from purereg.algebra.precision import AnyMatrix
+from purereg.algebra.precision import FEW_CLUSTERS, AnyMatrix
 from purereg.design.stream import Stream
 from purereg.errors import PureregError, counted, option, quoted
 from purereg.inference.cluster_sums import Clusters, summed_by_cell
@@ -96,7 +96,7 @@ class Clustered(ErrorKind):
     why_zero = "the terms fit every cluster's mean exactly"
 
     def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> Meat:
-        if self.ways[0].total > estimate.matrix.size:
+        if self.ways[0].total > max(estimate.matrix.size, FEW_CLUSTERS):
             return SquareMeat.of(_by_cell(stream, estimate, scores, self.ways), scores.precision)
         sums = list(summed_by_cell(stream, scores, estimate.rows, self.ways))
         return FactorMeat(joined(Matrix.vstack, sums).map(lambda part: part.T))

@@ -5,6 +5,7 @@ from typing import Any
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
+from purereg.algebra.precision import FEW_CLUSTERS
 
 Content = dict[str, Any]
 
@@ -30,9 +31,9 @@ def trimmed(matrix: Matrix) -> list[list[float]]:
 
 
 def read_matrix(saved: list[Any], height: int, width: int | None) -> Matrix:
-    """Without a `width`, it may have up to as many columns as rows."""
+    """Without a `width`, it may have a column for each row, or for each of a few clusters."""
     columns = list(map(read_floats, saved))
-    fits = len(columns) <= height if width is None else len(columns) == width
+    fits = len(columns) <= max(height, FEW_CLUSTERS) if width is None else len(columns) == width
     require(
         fits and all(len(column) <= height for column in columns), "a matrix has the wrong size"
     )

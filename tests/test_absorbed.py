@@ -332,7 +332,7 @@ def test_rows_that_their_own_level_fits_are_left_out(backend):
     assert model.coefficients == pytest.approx(plain.coefficients, rel=1e-10)
     assert model.std_errors == pytest.approx(plain.std_errors, rel=1e-9)
     assert model.to_dict()["absorbed"] == {"firm": 6, "year": 3}
-    assert model.notes[0].startswith("5 rows left out, as an absorbed level")
+    assert model.notes[0].startswith("5 rows left out, which the absorbed effects fit")
     assert list(map(math.isnan, model.predict(data))) == [False] * 72 + [True] * 5
     assert model.score(data)["n_used"] == 72
 

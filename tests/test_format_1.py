@@ -87,7 +87,10 @@ NEEDS_MORE = {
 
 @every_model
 def test_later_questions_get_the_answers_of_a_fresh_fit(name):
-    old, fresh, data = opened(name), fitted(*MODELS[name]), own_data(name)
+    old, (formula, options), data = opened(name), MODELS[name], own_data(name)
+    if "poly" in (formula or ""):  # format 1 recorded it as separate powers
+        formula = old.to_dict()["formula"]
+    fresh = fitted(formula, options)
     for question, ask in QUESTIONS.items():
         if name not in NEEDS_MORE.get(question, ()):
             assert_holds(outcome(ask, old, data), outcome(ask, fresh, data), place=question)

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.scipy_sparse import is_sparse
 from purereg.data.names import Header
 from purereg.data.notation import Notation
 
@@ -101,15 +102,6 @@ class Chunk:
         chunk.gaps, chunk.where = self.gaps, self.where
         chunk.panel = None if self.panel is None else _taken(self.panel, rows)
         return chunk
-
-
-def is_sparse(matrix: Matrix) -> bool:
-    """Whether it holds one of SciPy's sparse matrices, which no backend is ever given."""
-    return hasattr(matrix.data, "toarray")
-
-
-def densified(sparse: Matrix) -> Matrix:
-    return Matrix(sparse.data.toarray())
 
 
 def _taken(matrix: Matrix, rows: Matrix) -> Matrix:

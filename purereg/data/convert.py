@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NoReturn
 
 from purereg.algebra import Backend, Matrix
+from purereg.algebra.scipy_sparse import is_sparse
 from purereg.data import cells
 from purereg.data.chunk import (
     HEAD_ROWS,
@@ -17,7 +18,6 @@ from purereg.data.chunk import (
     Part,
     RawColumn,
     Request,
-    is_sparse,
 )
 from purereg.data.dates import to_days
 from purereg.data.names import tidy

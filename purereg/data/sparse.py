@@ -11,8 +11,9 @@ from scipy import sparse  # type: ignore[import-untyped]
 from purereg import limits
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.pure import PYTHON
+from purereg.algebra.scipy_sparse import densified, scipy_matrix
 from purereg.data.arrays import ArraySource
-from purereg.data.chunk import Chunk, Request, Source, densified
+from purereg.data.chunk import Chunk, Request, Source
 from purereg.data.memory import RowSource
 from purereg.data.shaping import as_array
 from purereg.errors import PureregError, ShapeError
@@ -26,7 +27,7 @@ class SparseSource(ArraySource):
             dense: ArraySource = self._copy()
             dense._inputs = densified(self._inputs)
             return ArraySource.read(dense, request, backend)
-        chunk, values = self._read_extras(request), self._inputs.data
+        chunk, values = self._read_extras(request), scipy_matrix(self._inputs)
         chunk.panel = self._inputs.with_backend(backend)
         # Columns with a gap or an infinity also come by themselves, and so are checked as any are.
         for j in np.unique(values.indices[~np.isfinite(values.data)]).tolist():
@@ -62,7 +63,7 @@ class SparseTable:
     @classmethod
     def shifted(cls, pieces: list[Matrix], shifts: Sequence[float]) -> SparseTable:
         """[1, pieces − shifts], where few shifts are other than 0."""
-        values = sparse.vstack([piece.data for piece in pieces])
+        values = sparse.vstack(list(map(scipy_matrix, pieces)))
         ones = sparse.csr_matrix(np.ones((values.shape[0], 1)))
         shifted = values - ones @ sparse.csr_matrix(np.array([shifts]))
         return cls(sparse.hstack([ones, shifted], format="csc"), pieces[0].backend)
@@ -82,5 +83,5 @@ class SparseTable:
 
 def mostly_filled(pieces: list[Matrix]) -> Matrix:
     """A row with 1 for each column that is mostly not 0. Only such a one can lie far from 0."""
-    counts = sum(piece.data.getnnz(axis=0) for piece in pieces)
+    counts = sum(scipy_matrix(piece).getnnz(axis=0) for piece in pieces)
     return Matrix(np.array([2 * counts > sum(map(len, pieces))], dtype=float))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
-from purereg.data.chunk import Chunk, Part, Request, densified, is_sparse
+from purereg.algebra.scipy_sparse import densified, is_sparse
+from purereg.data.chunk import Chunk, Part, Request
 from purereg.data.convert import typed_chunks
 from purereg.design.batch import Batch
 from purereg.design.design import Design

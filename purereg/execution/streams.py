@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from purereg.data.chunk import HEAD_ROWS, densified, is_sparse
+from purereg.algebra.scipy_sparse import densified, is_sparse
+from purereg.data.chunk import HEAD_ROWS
 from purereg.data.convert import convert
 from purereg.design.batch import Batch
 from purereg.design.stream import Stream, Task

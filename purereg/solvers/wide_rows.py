@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.precision import Precision
-from purereg.data.chunk import is_sparse
+from purereg.algebra.scipy_sparse import is_sparse
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
 from purereg.design.model_matrix import ModelMatrix

@@ -1,170 +1,123 @@
 """Jobs drawn at random, saved and loaded, must agree with statsmodels and the textbook formulas.
 
-For a long run: python tests/test_sweep.py FIRST_SEED COUNT MOST_ROWS
+For a long run: python tests/test_sweep.py FIRST_SEED COUNT [MOST_CELLS]
 """
 
 import sys
 import tempfile
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
-from scipy.special import digamma, softmax
-from statsmodels.genmod import families
-from statsmodels.genmod.families import links
+from numpy.testing import assert_allclose
+from scipy.special import digamma
 
 import purereg
-from drawn_jobs import draw_job
+from drawn_jobs import ARRAYS, MOST_CELLS, draw_backend, draw_job
 from purereg.errors import Separation
+from sweep_oracle import Inference, Likelihood, ModelMatrix
 
-BACKENDS = ["python", "numpy", "numba"]
-LINKS = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog, "log": links.Log}
-# The references work in floats, and descent promises six digits of each coefficient.
-TOLERANCE, DESCENT_TOLERANCE = 1e-7, 1e-4
-
-
-def distribution(report):
-    family = report["family"].removeprefix("quasi")
-    link = LINKS.get(report["link"], links.Identity)()
-    if family == "negbin":
-        return families.NegativeBinomial(link, alpha=1 / report["theta"])
-    if family == "tweedie":
-        return families.Tweedie(link, var_power=report["power"])
-    return getattr(families, family.title())(link)
+# The oracle works in floats, and descent promises six digits of each coefficient.
+TOLERANCE, DESCENT_TOLERANCE = 1e-8, 1e-4
 
 
-class Reference:
-    """The likelihood's derivatives at a model's coefficients, on standardized columns."""
-
-    def __init__(self, job, model):
-        rows, self.report = job.used, model.to_dict()
-        self.trials = rows["n"].to_numpy() if "trials" in job.options else np.ones(len(rows))
-        self.weights = self.trials * np.asarray(rows.get("w", 1.0))
-        centres = np.average(job.columns, 0, self.weights)
-        self.scales = np.sqrt(np.average((job.columns - centres) ** 2, 0, self.weights))
-        self.Z = np.c_[(job.columns - centres) / self.scales, job.absorbed].astype(float)
-        is_multinomial = self.report["family"] == "multinomial"
-        prefixes = ["q:", "r:"] if is_multinomial else [""]
-        self.names = [[prefix + name for name in job.columns] for prefix in prefixes]
-        self.slopes = self.by_name(model.coefficients) * self.scales
-        (self._of_classes if is_multinomial else self._of_one_response)(job, model)
-
-    def by_name(self, values):
-        return np.array([[values[name] for name in names] for names in self.names], float)
-
-    def _of_one_response(self, job, model):
-        rows, family = job.used, distribution(self.report)
-        self.y, weights = rows["y"].to_numpy() / self.trials, self.weights
-        table = model.predict_table(rows)
-        self.mean = table["probability" if "probability" in table else "prediction"].to_numpy()
-        self.eta = (family.link(self.mean) - np.asarray(rows.get("o", 0.0)))[:, None]
-        slope, variance = 1 / family.link.deriv(self.mean), family.variance(self.mean)
-        self.scores = self.Z * (weights * (self.y - self.mean) * slope / variance)[:, None]
-        self.curvatures = weights * slope**2 / variance
-        self.bread = np.linalg.inv(self.Z.T * self.curvatures @ self.Z)
-        pearson = np.sum(weights * (self.y - self.mean) ** 2 / variance)
-        is_fixed = self.report["family"] in ("binomial", "poisson", "negbin")
-        self.dispersion = 1.0 if is_fixed else pearson / (len(rows) - len(self.bread))
-
-    def _of_classes(self, job, model):
-        logs = np.log(model.predict_proba(job.used).to_numpy())
-        self.eta, self.dispersion = logs[:, 1:] - logs[:, :1], 1.0
-        p, weighted = softmax(logs, axis=1)[:, 1:].T, self.Z * self.weights[:, None]
-        residuals = (job.used["y"].to_numpy() == np.array([["q"], ["r"]])) - p
-        self.scores = np.hstack([weighted * r[:, None] for r in residuals])
-        blocks = [
-            [weighted.T * (p[a] * ((a == b) - p[b])) @ self.Z for b in (0, 1)] for a in (0, 1)
-        ]
-        self.bread = np.linalg.inv(np.block(blocks))
-
-    def of_slopes(self, values):
-        return np.reshape(values, (len(self.names), -1))[:, : len(self.scales)]
-
-    def covariance(self, job):
-        (n, k), scores, kind = self.scores.shape, self.scores, job.options.get("errors")
-        if "cluster" in job.options:
-            clusters = job.used["c"].to_numpy()
-            sums = np.array([scores[clusters == c].sum(0) for c in np.unique(clusters)])
-            meat = sums.T @ sums * len(sums) / (len(sums) - 1) * (n - 1) / (n - k)
-        elif kind in ("hc2", "hc3"):
-            leverages = self.curvatures * np.sum(self.Z @ self.bread * self.Z, axis=1)
-            meat = scores.T / (1 - leverages) ** (int(kind[-1]) - 1) @ scores
-        elif kind:
-            lags = int(4 * (n / 100) ** (2 / 9)) if kind == "hac" else 0
-            meat = sm.stats.sandwich_covariance.S_hac_simple(scores, lags) * n / (n - k)
-        else:
-            return self.bread * self.dispersion
-        return self.bread @ meat @ self.bread
+def check_predictions(job, model, likelihood):
+    rows = likelihood.matrix.rows
+    data = rows[job.inputs].to_numpy() if job.container in ARRAYS else rows
+    has_classes = job.options["family"] in ("binomial", "multinomial") and "n" not in rows
+    predicted = model.predict_proba(data) if has_classes else model.predict(data)
+    if isinstance(predicted, dict):
+        predicted = np.column_stack(list(predicted.values()))
+    assert_allclose(predicted, likelihood.mean, TOLERANCE, TOLERANCE, err_msg="predictions")
+    if (deviance := likelihood.report["deviance"]) is not None:
+        assert_allclose(deviance, likelihood.deviance, TOLERANCE, TOLERANCE, err_msg="deviance")
 
 
-def check_predictions(reference, tolerance):
-    """They come from the printed slopes."""
-    fitted = np.linalg.lstsq(reference.Z, reference.eta)[0]
-    assert reference.Z @ fitted == pytest.approx(reference.eta, abs=tolerance)
-    assert reference.of_slopes(fitted.T) == pytest.approx(reference.slopes, tolerance, tolerance)
-
-
-def check_penalized(reference, tolerance):
+def check_penalized(likelihood, tolerance):
     """The optimum is where the likelihood's pull balances the penalty's."""
-    alpha, ratio, slopes = reference.report["alpha"], reference.report["l1_ratio"], reference.slopes
-    gradient = reference.scores.sum(0) / reference.weights.sum()
-    pull = reference.of_slopes(gradient) - alpha * (1 - ratio) * slopes
+    matrix, alpha, ratio = likelihood.matrix, *map(likelihood.report.get, ("alpha", "l1_ratio"))
+    gradient = matrix.Z.T @ likelihood.residuals / matrix.weights.sum()
+    spreads = matrix.spreads()[1:, None]
+    slopes = likelihood.beta[1:] * spreads
+    pull = gradient[1:] / spreads - alpha * (1 - ratio) * slopes
     held = np.where(slopes, np.sign(slopes), np.clip(pull / (alpha * ratio or 1), -1, 1))
-    assert pull == pytest.approx(alpha * ratio * held, abs=tolerance)
-    assert np.reshape(gradient, (len(slopes), -1))[:, -1] == pytest.approx(0, abs=tolerance)
+    assert_allclose(pull, alpha * ratio * held, 0, tolerance, err_msg="pull on the slopes")
+    assert_allclose(gradient[0], 0, 0, tolerance, err_msg="pull on the intercept")
 
 
-def check_unpenalized(job, model, reference, tolerance):
+def check_unpenalized(model, likelihood, tolerance):
     """Newton's step from the optimum is nothing."""
-    step = reference.bread @ reference.scores.sum(0)
-    assert step == pytest.approx(0, abs=tolerance * max(1, abs(reference.slopes).max()))
-    errors = reference.of_slopes(np.sqrt(np.diag(reference.covariance(job)))) / reference.scales
-    assert reference.by_name(model.std_errors) == pytest.approx(errors, rel=tolerance, abs=0)
+    inference = Inference(likelihood)
+    assert sorted(model.coefficients) == sorted(inference.names)
+    size = max(1, abs(likelihood.beta).max())
+    assert_allclose(inference.step, 0, 0, tolerance * size, err_msg="step")
+    for levels in likelihood.matrix.effects.values():
+        steps = (likelihood.residuals[:, 0] @ levels) / (likelihood.curvatures[0][0] @ levels)
+        assert_allclose(steps, 0, 0, tolerance * size, err_msg="steps of the effects")
+    errors = list(map(model.std_errors.get, inference.names))
+    assert_allclose(errors, inference.std_errors(), tolerance, err_msg="standard errors")
 
 
-def check_theta(reference, tolerance):
-    theta, y, mean = reference.report["theta"], reference.y, reference.mean
+def check_theta(likelihood, tolerance):
+    theta, y, mean = likelihood.report["theta"], likelihood.y, likelihood.mean
+    weights = likelihood.matrix.weights
+    if not theta:  # it is infinite where the counts vary no more than Poisson's
+        assert weights @ ((y - mean) ** 2 - y) <= 0
+        return
     scores = (
         digamma(y + theta) - digamma(theta) - np.log1p(mean / theta) + (mean - y) / (mean + theta)
     )
-    assert np.average(scores, weights=reference.weights) == pytest.approx(0, abs=tolerance)
+    assert_allclose(np.average(scores, weights=weights), 0, 0, tolerance, err_msg="theta")
 
 
-def check_job(job, folder):
-    purereg.fit(job.contained(folder), job.formula, **job.options).save(folder / "model.json")
-    model = purereg.load(folder / "model.json", backend=job.options["backend"])
-    reference = Reference(job, model)
-    assert (reference.report["n_used"], reference.report["converged"]) == (len(job.used), True)
+def check_job(job, backend, folder):
+    """The outcome in words, unless it is wrong."""
+    matrix = ModelMatrix(job)
+    try:
+        job.fit(job.contained(folder), backend).save(folder / "model.json")
+    except Separation:
+        assert "alpha" not in job.options and matrix.is_separated(job)
+        return "rightly refused as separated"
+    model = purereg.load(folder / "model.json", backend=backend)
+    likelihood = Likelihood(job, matrix, model)
+    assert likelihood.report["n_used"] == len(matrix.rows), "rows"
+    assert likelihood.report["converged"], "not converged"
     tolerance = DESCENT_TOLERANCE if "solver" in job.options else TOLERANCE
-    check_predictions(reference, TOLERANCE)
+    check_predictions(job, model, likelihood)
     if "alpha" in job.options:
-        check_penalized(reference, tolerance)
+        check_penalized(likelihood, tolerance)
     else:
-        check_unpenalized(job, model, reference, tolerance)
-    if reference.report["theta"]:
-        check_theta(reference, tolerance)
+        check_unpenalized(model, likelihood, tolerance)
+    if job.options["family"] == "negbin":
+        check_theta(likelihood, tolerance)
+    return "agree"
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_a_drawn_job(seed, tmp_path):
-    check_job(draw_job(seed, 400, BACKENDS), tmp_path)
+    job = draw_job(seed, most_cells=4_000)
+    backend = draw_backend(seed, job)
+    pytest.importorskip("purereg" if backend == "python" else backend)
+    check_job(job, backend, tmp_path)
 
 
-def main(first_seed, count, most_rows):
+def main(first_seed, count, most_cells=MOST_CELLS):
     warnings.simplefilter("ignore")
-    failures = 0
+    outcomes = Counter()
     for seed in range(first_seed, first_seed + count):
-        job = draw_job(seed, most_rows, BACKENDS if most_rows < 10_000 else BACKENDS[1:])
+        job = draw_job(seed, most_cells)
+        backend = draw_backend(seed, job)
         with tempfile.TemporaryDirectory() as folder:
             try:
-                check_job(job, Path(folder))
+                outcomes[check_job(job, backend, Path(folder))] += 1
             except Exception as error:
-                failures += not isinstance(error, Separation)
-                print(seed, len(job.table), job.formula[-60:], job.options, repr(error)[:160])
-    print(f"{count - failures} of {count} jobs agree.")
-    return bool(failures)
+                outcomes["differ"] += 1
+                reason = " ".join(f"{type(error).__name__} {error}".split())[:400]
+                print(f"{seed}: {job}, on {backend}\n    {reason}", flush=True)
+    print(", ".join(f"{number} {outcome}" for outcome, number in outcomes.items()))
+    return bool(outcomes["differ"])
 
 
 if __name__ == "__main__":

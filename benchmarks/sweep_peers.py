@@ -205,13 +205,16 @@ def polars_ds_(task):
     names, target = frame.columns[: task.width], pl.col("y")
     options = {"target": target - pl.col("o") if "o" in frame else target, "add_bias": True}
     options["weights"] = None if task.weights is None else "w"
-    if not task.errors:
-        fit = polars_ds.lin_reg(*names, singular_x_tol=0.0, **options)
-        yield lambda: frame.select(fit).item().to_numpy()[:-1]
-        return
-    kind = "se" if task.errors == "classical" else task.errors
-    report = polars_ds.lin_reg_report(*names, std_err=kind, **options)
-    yield lambda: frame.select(report).to_series().struct.unnest()[:-1, 1:3].to_numpy().T.ravel()
+
+    def fitted():
+        if not task.errors:
+            fit = polars_ds.lin_reg(*names, singular_x_tol=0.0, **options)
+            return frame.select(fit).item().to_numpy()[:-1]
+        kind = task.errors.replace("classical", "se")
+        report = frame.select(polars_ds.lin_reg_report(*names, std_err=kind, **options))
+        return report.to_series().struct.unnest()[:-1, 1:3].to_numpy().T.ravel()
+
+    yield fitted
 
 
 def pyfixest_(task):

@@ -38,8 +38,9 @@ _FEWEST_RUNS, _MOST_RUNS, _SECONDS = 2, 7, 0.15
 # A contender is stopped so many seconds after it has lost to another peer, or has taken so many
 # times as long as purereg. A ratio that high is a lower bound.
 _GRACE, _PATIENCE = 0.5, 10
-# Default tolerances give few digits. With other folds, a neighbouring penalty may be chosen too.
-_AGREEMENT, _AGREEMENT_OF_CHOICES = 0.03, 0.2
+# Default tolerances give few digits, and small-sample factors differ. With other folds, a
+# neighbouring penalty may be chosen too.
+_AGREEMENT, _AGREEMENT_OF_CHOICES = 0.05, 0.2
 _READERS = {"csv": pl.read_csv, "parquet": pl.read_parquet, "dict": pd.DataFrame}
 _READERS["dask"] = lambda frame: frame.compute()
 

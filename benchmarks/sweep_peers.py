@@ -139,6 +139,9 @@ def glum_(task):
         "drop_first": True,
     }
     sides = {"sample_weight": task.weights, "offset": task.offset}
+    has_dispersion = task.report["family"] not in ("binomial", "poisson")
+    if has_dispersion and task.weights is not None:  # it takes their sum for the number of rows
+        sides["sample_weight"] = task.weights / task.weights.mean()
 
     def fitted():
         X = task.numbers.to_numpy()
@@ -154,7 +157,7 @@ def glum_(task):
         kind = {"robust": task.errors != "classical"}
         if task.errors == "cluster":
             kind["clusters"] = task.rows[task.job.options["cluster"]].factorize()[0]
-        elif task.report["family"] in ("binomial", "poisson"):
+        elif not has_dispersion:
             kind["dispersion"] = 1
         errors = estimator.std_errors(X, task.y, expected_information=True, **kind, **sides)
         return np.r_[slopes, errors[1 : task.width + 1]]

@@ -13,18 +13,17 @@ from purereg.data.kinds import for_new_data
 from purereg.data.sources import array_source, open_source
 from purereg.design.design import Design
 from purereg.design.sides import Side
-from purereg.design.where import Where
 from purereg.errors import UsageError, one_line, quoted
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout, Preparation
 from purereg.formula.nodes import CONSTANTS, as_typed
-from purereg.formula.parser import parse_condition
 from purereg.options import ACCESS, CoreOptions
 from purereg.plugins import AUTO, get_backend
 from purereg.threads import thread_limit
 
 if TYPE_CHECKING:
     from purereg.data.arrays import Inputs
+    from purereg.design.where import Where
 
 
 class Access(NamedTuple):
@@ -42,7 +41,7 @@ class Access(NamedTuple):
         if backend is None and default is not None:
             backend = default if device is None else default.name
         text = Format._make(getattr(reading, name) for name in Format._fields)
-        where = None if reading.where is None else Where(parse_condition(reading.where))
+        where = None if reading.where is None else _parsed(reading.where)
         cells = Request({}, _markers(reading.na), reading.date_format, where=where)
         access = cls(get_backend(backend, device), text.checked(), cells, cores)
         if access.backend is AUTO or backend == "auto":
@@ -76,6 +75,13 @@ class Access(NamedTuple):
                     yield source
         finally:
             source.close()
+
+
+def _parsed(condition: str) -> Where:
+    from purereg.design.where import Where
+    from purereg.formula.parser import parse_condition
+
+    return Where(parse_condition(condition))
 
 
 def _markers(na: Any) -> tuple[str, ...] | None:

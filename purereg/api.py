@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, overload
 
 from purereg.access import Access
 from purereg.algebra import PYTHON, Backend, Matrix
-from purereg.algebra.normalize import mean_normalize
 from purereg.data.chunk import Source
 from purereg.data.sources import array_source, shared_format
 from purereg.design.binding import Bound, straight_design
@@ -16,6 +15,7 @@ from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
 from purereg.model.applied import Applied
 from purereg.model.model import Model
+from purereg.model.saved import Draft
 from purereg.opening import bound_table
 from purereg.options import ACCESS, FIT, FitOptions, ReadingOptions
 from purereg.options.declaration import signature
@@ -90,6 +90,7 @@ def normalize(
 
     A constant column has range 0 and becomes zeros. A Matrix stays on its backend by default.
     """
+    from purereg.algebra.normalize import mean_normalize
     from purereg.data.values import as_matrix
 
     matrix = as_matrix(X)
@@ -110,8 +111,7 @@ def load(
         from purereg.groups.storage import from_document
 
         return from_document(document, name, chosen)
-    saved = single_model(document, name)
-    return Model(lambda: saved, chosen)
+    return Model(Draft(single_model(document, name)), chosen)
 
 
 def _fitted(

@@ -11,7 +11,7 @@ from purereg.algebra.tensors import guard_torch_after_fork
 from purereg.data.chunk import Categories, RawColumn
 from purereg.data.fast_reader import FastReader
 from purereg.errors import PureregError, option
-from purereg.plugins import require
+from purereg.libraries import require
 from purereg.threads import available_threads, map_in_threads
 
 __all__ = [

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,13 +18,11 @@ from purereg.design.columns import SeparatedLevel
 from purereg.design.stream import Stream
 from purereg.errors import PureregError
 from purereg.execution.dataset import Dataset
-from purereg.execution.learning import with_learned_terms
 from purereg.execution.shard import Holdout, Preparation
 from purereg.execution.streams import streams_of
-from purereg.model.describe import Findings
+from purereg.model.describe import Findings, Fresh
 from purereg.model.model import Model
 from purereg.model.saved import part_names
-from purereg.model.terms import bare_terms
 from purereg.options import FitOptions
 from purereg.report.report import Scores
 from purereg.solvers.estimate import Estimate
@@ -45,18 +42,24 @@ def fit_source(
     test: Callable[[Model], Scores] | None = None,
 ) -> Model:
     """`test` scores the model on other data."""
+    findings = findings_of(source, bound, options, backend)
+    if test:
+        scores = {**findings.scores, "test": test(Model(Fresh(findings), backend))}
+        findings = findings._replace(scores=scores)
+    return Model(Fresh(findings), backend, source.files)
+
+
+def findings_of(source: Source, bound: Bound, options: FitOptions, backend: Backend) -> Findings:
     shares = options.holdout.shares
     folds = options.penalty.fold_count if len(shares) < 3 else 0
     holdout = Holdout(shares, folds, options.holdout.seed)
-    bound = with_learned_terms(bound, source, backend, holdout)
+    if bound.design.learns:
+        from purereg.execution.learning import with_learned_terms
+
+        bound = with_learned_terms(bound, source, backend, holdout)
     preparation = Preparation(bound.design, bound.design.request, backend, holdout)
     with Dataset(source, preparation, _needs_several_passes(bound, options)) as data:
-        findings = data.run(partial(_fit, bound, options))
-    if test:
-        scores = {**findings.scores, "test": test(Model(findings.saved, backend))}
-        findings = findings._replace(scores=scores)
-    finish = partial(copy_context().run, findings.saved)  # so that notes are worded for this caller
-    return Model(finish, backend, bare_terms(findings.estimate), source.files)
+        return data.run(partial(_fit, bound, options))
 
 
 def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:

@@ -8,7 +8,6 @@ from purereg.access import Access
 from purereg.data.chunk import Source
 from purereg.design.binding import Bound, bind, expected_names
 from purereg.errors import UsageError, option
-from purereg.formula.parser import parse_formula
 from purereg.options import FitOptions
 
 
@@ -22,6 +21,10 @@ def bound_table(
             if side.holds_clusters:
                 raise UsageError(f"{option('cluster')} takes the names of one or two columns.")
             raise UsageError(f"{option(side.value)} takes the name of a column of the data.")
-    parsed = None if formula is None else parse_formula(formula)
+    parsed = None
+    if formula is not None:
+        from purereg.formula.parser import parse_formula
+
+        parsed = parse_formula(formula)
     with access.opened(data, expected_names(parsed, *sides.values())) as source:
         yield source, bind(parsed, source, access.cells, options.family, sides)

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from purereg.algebra import PYTHON, Backend, PythonBackend
 from purereg.algebra.protocol import KERNELS
 from purereg.errors import PureregError, UsageError, one_line, option, quoted
-from purereg.forks import polars_is_stuck
-from purereg.libraries import require as require
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -81,6 +79,8 @@ def backend_statuses() -> list[BackendStatus]:
 
 def get_reader(needed_for: str | None = None) -> Any:
     """The first usable fast reader. Without one: None, or an error if it is needed."""
+    from purereg.forks import polars_is_stuck
+
     if not needed_for and polars_is_stuck():
         return None
     return _first_reader(needed_for)

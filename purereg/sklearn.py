@@ -12,8 +12,9 @@ from purereg.data.values import as_matrix
 from purereg.errors import PureregError, Separation
 from purereg.families import family_of
 from purereg.families.binary_links import BinaryLink
+from purereg.libraries import require
 from purereg.model.model import Model
-from purereg.plugins import get_backend, require
+from purereg.plugins import get_backend
 
 require("sklearn", "sklearn", "purereg.sklearn")
 

@@ -78,6 +78,31 @@ print(sorted({{"numpy", "numba", "torch", "polars", "narwhals", "pluggy"}} & set
     assert run(sys.executable, "-c", script, folder=tmp_path).stdout.endswith("\n[]\n")
 
 
+UNUSED_BY_A_PLAIN_FIT = """
+    absorption groups plots questions learning_curve descents conformance forks libraries
+    algebra.normalize data.refusals data.frames data.arrays design.where design.unseen
+    execution.spool execution.learning execution.processes execution.cluster formula.splines
+    inference.sandwich model.diagnostics model.row_results model.scores model.classes model.storage
+    report.scores solvers.glm solvers.penalized solvers.descent solvers.rank
+"""
+
+
+@pytest.mark.parametrize("formula", [[], ["y ~ x"]])
+def test_a_plain_fit_imports_nothing_for_other_features(tmp_path, formula):
+    (tmp_path / "data.csv").write_text("x,y\n1,3\n2,1\n4,9\n5,4\n")
+    script = f"""
+import sys
+from purereg.cli.program import program
+program(["fit", "data.csv", *{formula}], standalone_mode=False)
+print(*sys.modules)
+"""
+    imported = run(sys.executable, "-c", script, folder=tmp_path).stdout.splitlines()[-1].split()
+    unused = [f"purereg.{name}" for name in UNUSED_BY_A_PLAIN_FIT.split()]
+    unused += ["dataclasses", "pickle", "subprocess", "tempfile", "concurrent", "json"]
+    assert set(imported).isdisjoint(unused)
+    assert ("purereg.formula.parser" in imported) == bool(formula)
+
+
 def test_the_copied_folder_works_with_nothing_installed(tmp_path):
     shutil.copytree(ROOT / "purereg", tmp_path / "purereg")
     (tmp_path / "data.csv").write_text("x,y\n1,3\n2,5\n4,9\n")

@@ -17,7 +17,6 @@ from purereg.cli.tables import format_option, print_sections, print_table
 from purereg.cli.terminal import print_json, say_notes
 from purereg.model.model import Model
 from purereg.options import FIT
-from purereg.report.summary import side_notes, summary_sections
 
 if TYPE_CHECKING:
     from purereg.groups.groups import Groups
@@ -80,10 +79,14 @@ def _print(model: "Model | Groups", as_json: bool, format: str) -> None:
         print_groups(model, as_json, format)
         return
     report = model._saved.report
+    notes = report.notes
     if as_json:
         print_json(report.to_dict())
     elif format == "csv":
         print_sections([model.table()], format)
     else:
+        from purereg.report.summary import side_notes, summary_sections
+
         print_sections(summary_sections(report, with_notes=False), format)
-    say_notes(report.notes if as_json or format == "csv" else side_notes(report))
+        notes = side_notes(report)
+    say_notes(notes)

@@ -7,6 +7,7 @@ import click
 from purereg.cli.shared import PATH, access_options, command, model_argument, options_of, working
 from purereg.cli.tables import format_option, print_table
 from purereg.model.model import Model
+from purereg.model.saved import Draft
 from purereg.model.storage import read_model
 from purereg.options.questions import EFFECTS, MEANS, TEST
 from purereg.questions.comparison import compare_models
@@ -14,7 +15,7 @@ from purereg.questions.comparison import compare_models
 
 def _opened(path: str) -> Model:
     saved = read_model(path)
-    return Model(lambda: saved)
+    return Model(Draft(saved))
 
 
 @command

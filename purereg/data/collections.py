@@ -108,7 +108,9 @@ def _as_array(collection: Any) -> Any:
 
 
 def _frame_part(unordered: list[Any], piece: Any, index: int) -> RowSource:
-    return _placed(FrameSource(piece, unordered), index)
+    part = FrameSource(piece, unordered)
+    part.keep(range(piece.shape[1]))
+    return _placed(part, index)
 
 
 def _array_part(names: Sequence[str], piece: Any, extras: dict[str, Any], index: int) -> RowSource:

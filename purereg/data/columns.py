@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.data.chunk import Categories, RawColumn
+from purereg.data.chunk import HEAD_ROWS, Categories, RawColumn
 from purereg.data.raw import are_exact, cell_text, read_array, read_list, read_times
 
 
@@ -110,9 +110,9 @@ class TypedColumn(Column):
         holds = self.holds() if self.has_arrays() else Holds.OBJECTS
         if holds is Holds.TIMES:
             return read_times(self.times())
-        if holds is Holds.LABELS:
+        if holds is Holds.LABELS and len(self) > HEAD_ROWS:  # fewer do not repay the library's call
             return self.labelled()
-        if holds is Holds.OBJECTS:
+        if holds in (Holds.LABELS, Holds.OBJECTS):
             return super().read_values(numeric)
         floats = self.floats()
         if numeric or holds is Holds.FLOATS:

@@ -1,9 +1,11 @@
 """Typing a chunk's columns. Every reader's values pass through here, so all mean the same."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.scipy_sparse import is_sparse
@@ -22,7 +24,9 @@ from purereg.data.chunk import (
 from purereg.data.dates import to_days
 from purereg.data.names import tidy
 from purereg.data.notation import Notation
-from purereg.data.refusals import OddCell
+
+if TYPE_CHECKING:
+    from purereg.data.refusals import OddCell
 
 _PLAIN = Notation()
 
@@ -192,6 +196,8 @@ class _Column:
         return self._odd(row, coded.labels[int(coded.codes[row, 0])], coded.labels)
 
     def _odd(self, row: int, text: str, column: Sequence[str] = ()) -> OddCell:
+        from purereg.data.refusals import OddCell
+
         some = [cell.strip() for cell in column[:HEAD_ROWS]]
         return OddCell(self._chunk, self._name, row, text.strip(), some)
 

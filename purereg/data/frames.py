@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from purereg.data.columns import Column
 from purereg.data.memory import ColumnSource
 from purereg.data.names import Header
-from purereg.data.series import ArrowColumn, is_a, named_series
+from purereg.data.series import ArrowColumn, column_keys, is_a, series_at
 from purereg.data.shaping import as_series
 from purereg.data.values import as_column
 from purereg.errors import PureregError
@@ -52,25 +53,33 @@ class TableHeader(Header):
 class FrameSource(ColumnSource):
     def __init__(self, frame: Any, unordered: Collection[Any] = ()) -> None:
         """`unordered` names categories whose order holds for these rows only."""
-        series = named_series(frame)
-        if series is None:
+        table, keys = frame, column_keys(frame)
+        if keys is None:
             collected = _collected(frame)
             frame = collected.to_native()
-            series = named_series(frame) or named_series(collected.to_arrow()) or []
+            table = collected.to_arrow() if column_keys(frame) is None else frame
+            keys = column_keys(table) or []
         is_arrow = is_a(frame, "pyarrow", "Table", "RecordBatch")
         roles = PandasRoles.of((frame.schema.metadata or {}).get(b"pandas") if is_arrow else None)
-        header = TableHeader([str(key) for key, _ in series], "The frame", roles.indexes)
-        columns = [as_column(str(key), values) for key, values in series]
-        for (key, _), column in zip(series, columns):
-            if key in unordered:
-                column.levels = ()
-            elif key in roles.categorical and isinstance(column, ArrowColumn):
-                column.trust_dictionary()
-        super().__init__(header, [columns[j] for j in header.stored])
-        self._frame = frame
+        self.header: TableHeader = TableHeader(list(map(str, keys)), "The frame", roles.indexes)
+        self.size = len(table) if keys else 0
+        self._frame, self._table, self._keys = frame, table, keys
+        self._unordered, self._categorical = unordered, roles.categorical
+        self._columns = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_frame": None}
+        return {**super().__getstate__(), "_frame": None, "_table": None}
+
+    def _column(self, position: int) -> Column:
+        """Only the columns in use are taken from the frame, which may have thousands."""
+        stored = self.header.stored[position]
+        key = self._keys[stored]
+        column = as_column(str(key), series_at(self._table, stored, key))
+        if key in self._unordered:
+            column.levels = ()
+        elif key in self._categorical and isinstance(column, ArrowColumn):
+            column.trust_dictionary()
+        return column
 
     def shaped(self, columns: dict[str, Any], single: bool) -> Any:
         """A series or frame of the input's own library, with its index if it has one."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
 
 from purereg.algebra import PYTHON, Matrix
 from purereg.data import cells
@@ -11,9 +12,9 @@ from purereg.data.dates import looks_like_date, to_days
 from purereg.data.decimal_mark import Doubt, recognize_marks, said_of
 from purereg.data.names import tidy
 from purereg.data.notation import Notation, dressing, split_sign
-from purereg.data.refusals import OddCell
 from purereg.errors import PureregError, quoted
 
+T = TypeVar("T")
 _NEARLY_ALL = 0.9
 
 
@@ -57,7 +58,7 @@ class Inferred:
         if not present:
             return None
         if labelled:
-            values = [cells.to_number(text, chunk.decimal) for text in present]
+            values = _each(lambda text: cells.to_number(text, chunk.decimal), present)
             return Kind.CODE if 2 * values.count(None) <= len(values) else Kind.LABEL
         return self._kind_of_text(name, chunk, present)
 
@@ -69,7 +70,7 @@ class Inferred:
             self.first_values[name] = plain
             return Kind.NUMBER
         notation = _notation_of(name, chunk, present, None)
-        values = list(map(notation.value_with_any_sign, present))
+        values = _each(notation.value_with_any_sign, present)
         if 2 * values.count(None) <= len(values):
             self.first_values[name] = [value for value in values if value is not None]
             self.notations |= _remembered(name, chunk, present, notation, self._source)
@@ -80,6 +81,8 @@ class Inferred:
             return Kind.DATE  # reading then names the first that breaks the format
         others = [text for text, value in zip(present, values) if value is None]
         if _are_disguised(others):
+            from purereg.data.refusals import OddCell
+
             row = _texts(name, chunk).index(others[0])
             odd = OddCell(chunk, name, row, others[0], others, is_typical=True)
             raise odd.not_a_number(notation)
@@ -157,7 +160,7 @@ def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation 
         if not (trained and trained.thousands):
             raise PureregError(f"Column {quoted(name)}: {marks}. Convert the column to numbers.")
         marks = trained
-    signs = Counter(split_sign(text)[0] for text in present)
+    signs = Counter(_each(lambda text: split_sign(text)[0], present))
     return marks._replace(sign=signs.most_common(1)[0][0])
 
 
@@ -176,14 +179,21 @@ def _remembered(
     return {} if notation == Notation() else {name: notation}
 
 
+def _each(read: Callable[[str], T], texts: list[str]) -> list[T]:
+    """Categories repeat, so each distinct text is read once."""
+    found = {text: read(text) for text in set(texts)}
+    return list(map(found.__getitem__, texts))
+
+
 def _mostly(texts: list[str], test: Callable[[str], bool]) -> bool:
-    return 2 * sum(map(test, texts)) > len(texts)
+    return 2 * sum(_each(test, texts)) > len(texts)
 
 
 def _are_disguised(texts: list[str]) -> bool:
     """Whether nearly all are dates or amounts, which must not pass for categories."""
-    dressings = list(map(dressing, texts))
+    dressings = _each(dressing, texts)
     # An unknown suffix counts when it is the same throughout: 12pcs and 3pcs, not 1st and 2nd.
     uniform = len(set(dressings)) == 1 and dressings[0] is not None
-    amounts = sum(d in ("", "unit") or looks_like_date(t) for d, t in zip(dressings, texts))
+    dates = _each(looks_like_date, texts)
+    amounts = sum(found in ("", "unit") or is_date for found, is_date in zip(dressings, dates))
     return uniform or amounts >= _NEARLY_ALL * len(texts)

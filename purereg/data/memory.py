@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -112,7 +112,13 @@ class ColumnSource(RowSource):
 
     def select(self, names: Sequence[str]) -> None:
         super().select(names)
-        self._columns = {j: self._columns[j] for j in map(self.header.position, names)}
+        self.keep(map(self.header.position, names))
+
+    def keep(self, positions: Iterable[int]) -> None:
+        self._columns = {position: self._column(position) for position in positions}
+
+    def _column(self, position: int) -> Column:
+        return self._columns[position]
 
     def rows(self, picked: slice) -> RowSource:
         part: ColumnSource = self._copy()

@@ -34,15 +34,29 @@ def series_column(name: str, values: Any) -> Column | None:
     return PandasColumn(name, values)
 
 
+def column_keys(frame: Any) -> list[Any] | None:
+    """The names of a frame's columns. None if it is no frame of the three libraries."""
+    if is_a(frame, "pandas", "DataFrame"):
+        return list(frame.columns.tolist())
+    if is_a(frame, "polars", "DataFrame"):
+        return list(frame.columns)
+    return list(frame.schema.names) if is_a(frame, "pyarrow", "Table", "RecordBatch") else None
+
+
+def series_at(frame: Any, position: int, key: Any) -> Any:
+    if is_a(frame, "pandas", "DataFrame"):  # where a name is the quicker way, if it is a plain one
+        is_plain = isinstance(key, str) and frame.columns.is_unique
+        return frame[key] if is_plain else frame.iloc[:, position]
+    is_polars = is_a(frame, "polars", "DataFrame")
+    return frame.to_series(position) if is_polars else frame.column(position)
+
+
 def named_series(frame: Any) -> list[tuple[Any, Any]] | None:
     """Each column of a frame with its name. None if it is no frame of the three libraries."""
-    if is_a(frame, "pandas", "DataFrame"):
-        return list(frame.items())
-    if is_a(frame, "polars", "DataFrame"):
-        return list(zip(frame.columns, frame.get_columns()))
-    if is_a(frame, "pyarrow", "Table", "RecordBatch"):
-        return list(zip(frame.schema.names, frame.columns))
-    return None
+    keys = column_keys(frame)
+    if keys is None:
+        return None
+    return [(key, series_at(frame, position, key)) for position, key in enumerate(keys)]
 
 
 class PandasColumn(TypedColumn):
@@ -70,9 +84,12 @@ class PandasColumn(TypedColumn):
 
     def labelled(self) -> Categories:
         codes, found = self.values.factorize()
-        codes[codes < 0] = len(found)
         distinct = found.categories[found.codes] if self.levels is not None else found
-        return Categories(Matrix(codes), [*map(cell_text, distinct), ""])
+        labels = list(map(cell_text, distinct.tolist()))
+        if codes.min(initial=0) < 0:
+            codes[codes < 0] = len(labels)
+            labels.append("")
+        return Categories(Matrix(codes), labels)
 
 
 _PANDAS_KINDS = {"f": Holds.FLOATS, "b": Holds.BOOLEANS, "M": Holds.TIMES, "m": Holds.TIMES}
@@ -175,5 +192,7 @@ class PolarsColumn(TypedColumn):
             labels = values.unique().drop_nulls().cast(polars.String).sort()
             values = values.cast(polars.Enum(labels))
         labels = values.dtype.categories.to_list()
-        codes = values.to_physical().cast(int).fill_null(len(labels))
-        return Categories(Matrix(codes.to_numpy()), [*labels, ""])
+        codes = values.to_physical()
+        if codes.has_nulls():
+            codes, labels = codes.cast(int).fill_null(len(labels)), [*labels, ""]
+        return Categories(Matrix(codes.to_numpy()), labels)

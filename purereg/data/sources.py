@@ -12,7 +12,6 @@ from purereg.data.format import Format
 from purereg.data.text.source import TextFile, TextSource
 from purereg.data.text.stream import TextStream, spooled, utf8_or
 from purereg.errors import PureregError, UsageError, one_line, option
-from purereg.forks import where_polars_runs
 
 if TYPE_CHECKING:
     from purereg.data.arrays import Inputs
@@ -120,6 +119,7 @@ def _text_file(name: str, given: Format, expected: Sequence[str]) -> TextFile:
     if not name.lower().endswith(_WORKBOOK):
         return TextFile(_stream(name, given), given, expected)
     from purereg.data.workbook import read_sheet
+    from purereg.forks import where_polars_runs
 
     text, notes = where_polars_runs(read_sheet, name, os.path.abspath(name), given.sheet)
     stream = spooled(io.BytesIO(text), one_line(name), None)
@@ -163,7 +163,8 @@ def _names_of(files: Any) -> list[str]:
 
 
 def _is_stream(data: Any) -> bool:
-    return hasattr(data, "read") and not (hasattr(data, "columns") or hasattr(data, "dtype"))
+    is_table = hasattr(type(data), "columns") or hasattr(data, "dtype")
+    return not is_table and hasattr(data, "read")
 
 
 def _stream(name: str, given: Format) -> TextStream:

@@ -15,8 +15,7 @@ from purereg.design.operands import Uses, check_operands
 from purereg.design.sides import Side
 from purereg.errors import PureregError, UsageError, listed, option, quoted
 from purereg.families import Family
-from purereg.formula.nodes import CONSTANTS, Node, as_typed
-from purereg.formula.parser import Formula
+from purereg.formula.nodes import CONSTANTS, Formula, Node, as_typed
 from purereg.formula.terms import Terms, expand, resolved
 
 _IDENTIFIER = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -68,6 +69,11 @@ class Design:
         # Whether the dense columns are the variables themselves, so that none need be computed.
         straight = [((i, 1),) for i in range(len(self.variables))]
         self.plain = [self.effects[i].powers for i in self.dense] == straight
+
+    @cached_property
+    def learns(self) -> bool:
+        """Whether a term learns from the rows before the fit, as a spline does."""
+        return bool(self.terms.learning_parts())
 
     @property
     def weights(self) -> str | None:

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from copy import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend, Matrix
 from purereg.data.chunk import Categories, Chunk, Kind
@@ -16,10 +16,12 @@ from purereg.design.design import Design, source_of
 from purereg.design.evaluation import Evaluator
 from purereg.design.sides import Side
 from purereg.design.tally import Tally, count_levels
-from purereg.design.where import Where
 from purereg.errors import PureregError, listed, option, quoted
 from purereg.families import Outcomes
 from purereg.formula.nodes import Node, as_typed
+
+if TYPE_CHECKING:
+    from purereg.design.where import Where
 
 
 def prepare(chunk: Chunk, design: Design, backend: Backend) -> tuple[Batch, Tally]:

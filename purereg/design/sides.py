@@ -15,6 +15,8 @@ class Side(Enum):
     FOLD = "fold"  # of cross-validation
     PART = "part"  # of a split, where 0 is for training
 
+    __hash__ = object.__hash__  # an enumeration's own is written in Python, and sides are keys
+
     @property
     def hidden(self) -> str:
         """A name for a column that the program adds, which no table can have."""

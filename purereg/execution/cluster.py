@@ -8,7 +8,7 @@ from typing import Any
 from purereg.errors import PureregError, one_line
 from purereg.execution.executors import Executor, outcome, raised
 from purereg.execution.shard import Job, Preparation, Shard
-from purereg.plugins import require
+from purereg.libraries import require
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
 _PARTS_PER_THREAD = 16

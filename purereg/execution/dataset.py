@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from purereg.data.chunk import Source
 from purereg.design.sides import Side
@@ -13,9 +13,11 @@ from purereg.errors import PureregError
 from purereg.execution.executors import Executor
 from purereg.execution.merging import is_finite
 from purereg.execution.shard import Holdout, Job, Preparation, Shard
-from purereg.execution.spool import Spool
 from purereg.progress import tracked
 from purereg.threads import available_threads
+
+if TYPE_CHECKING:
+    from purereg.execution.spool import Spool
 
 T = TypeVar("T")
 
@@ -96,6 +98,8 @@ class Dataset:
         jobs = available_threads()
         parts = source.parts(backend, jobs)
         if source.large and not (source.in_memory and backend.vectorized):
+            from purereg.execution.spool import Spool
+
             self._spool = Spool()
         shards = [Shard(part, i, self.preparation, self._spool) for i, part in enumerate(parts)]
         workers = min(jobs, len(shards)) if source.large and not source.local else 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.scipy_sparse import densified, is_sparse
@@ -14,7 +14,9 @@ from purereg.design.design import Design
 from purereg.design.preparation import prepare_for_fit
 from purereg.design.sides import Side
 from purereg.design.tally import Tally
-from purereg.execution.spool import Spool
+
+if TYPE_CHECKING:
+    from purereg.execution.spool import Spool
 
 Prepared = list[tuple[Batch, Tally]]  # one chunk's rows: for training, and then each held-out part
 

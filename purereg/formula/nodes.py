@@ -48,6 +48,8 @@ class Node(NamedTuple):
             pending.extend(reversed(node.children))
 
     def columns(self) -> list[str]:
+        if self.kind in ("name", "column"):
+            return [self.text]
         names = (node.text for node in self.walk() if node.kind in ("name", "column"))
         return list(dict.fromkeys(names))
 
@@ -111,6 +113,12 @@ class Node(NamedTuple):
             return operand(0, _ATOM) + "^" + operand(1, STRENGTHS["negative"])
         left = operand(0, strength + 1 if kind in COMPARISONS else strength)
         return left + (kind if kind == "/" else f" {kind} ") + operand(1, strength + 1)
+
+
+class Formula(NamedTuple):
+    response: Node
+    right: Node
+    absorbed: Node | None = None  # what stands after a bar
 
 
 def number(value: float) -> Node:

@@ -2,22 +2,15 @@
 
 import unicodedata
 from collections.abc import Callable
-from typing import NamedTuple
 
 from purereg import limits
 from purereg.errors import PureregError, UsageError
 from purereg.formula import advice
 from purereg.formula.expressions import ExpressionParser, can_be_condition, power
-from purereg.formula.nodes import Node, number
+from purereg.formula.nodes import Formula, Node, number
 from purereg.formula.tokens import Token
 
 _SEVERAL_TERMS = ("sum", "without", "cross", "interact", "dot", "intercept", "offset", "factor")
-
-
-class Formula(NamedTuple):
-    response: Node
-    right: Node
-    absorbed: Node | None = None  # what stands after a bar
 
 
 def parse_formula(text: str) -> Formula:

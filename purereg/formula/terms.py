@@ -7,8 +7,7 @@ from typing import NamedTuple
 from purereg import limits
 from purereg.errors import PureregError
 from purereg.formula.learned import LearnedTerm
-from purereg.formula.nodes import STRENGTHS, Node, as_typed
-from purereg.formula.parser import Formula
+from purereg.formula.nodes import STRENGTHS, Formula, Node, as_typed
 
 Term = tuple[Node, ...]
 # While terms are combined, each is the set of its parts' positions.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import partial
 
 from purereg.algebra import Backend
 from purereg.data.chunk import Source
@@ -14,7 +13,6 @@ from purereg.errors import PureregError
 from purereg.execution.merging import merged
 from purereg.formula.nodes import Node
 from purereg.groups.roster import Roster
-from purereg.model.model import Model
 from purereg.model.saved import Saved
 
 
@@ -45,11 +43,7 @@ def notes_on_spelling(roster: Roster, texts: list[str]) -> list[str]:
     return tally.left_out()
 
 
-def without_notes(model: Model, notes: list[str]) -> Model:
-    return Model(partial(_without_notes, model, notes), model._backend, (), model._inputs)
-
-
-def _without_notes(model: Model, notes: list[str]) -> Saved:
-    report = model._saved.report
+def without_notes(notes: list[str], saved: Saved) -> Saved:
+    report = saved.report
     left_out, kept = ([n for n in own if n not in notes] for own in (report.left_out, report.notes))
-    return model._saved._replace(report=report._replace(left_out=left_out, notes=kept))
+    return saved._replace(report=report._replace(left_out=left_out, notes=kept))

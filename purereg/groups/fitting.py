@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from purereg.algebra import Backend
@@ -25,6 +26,7 @@ from purereg.groups.other_data import with_test_scores
 from purereg.groups.roster import Roster
 from purereg.groups.singly import Attempt, GroupFit, Outcome
 from purereg.groups.together import fit_together
+from purereg.model.saved import Amended
 from purereg.options import FitOptions
 from purereg.options.model import GroupOptions
 from purereg.report.report import Scores
@@ -51,7 +53,7 @@ def fit_groups(
             dealt = deal(data, bound.orders.get(column, ()), spool)
         _check_any_group(dealt)
         shared = list(dict.fromkeys([*source.notes, *bound.notes]))
-        fit = GroupFit(bound._replace(notes=shared), _light(options), backend, source.files)
+        fit = GroupFit(bound._replace(notes=shared), _light(options), backend)
         attempts = [found for load in dealt.loads for found in _fit(load, fit, source.scheduler)]
     roster, outcomes, excluded = _within_condition(dealt.roster, attempts, design.request.where)
     if design.family.categorical:
@@ -96,7 +98,10 @@ def _within_condition(
     # That one group lacks the name of another says nothing about its spelling.
     named = named_groups(where.condition, roster.column)
     if idle := notes_on_spelling(roster, named):
-        outcomes = [o if isinstance(o, str) else without_notes(o, idle) for o in outcomes]
+        change = partial(without_notes, idle)
+        outcomes = [
+            found if isinstance(found, str) else Amended(found, change) for found in outcomes
+        ]
     notes += notes_on_spelling(roster, [text for text in named if roster.position(text) is None])
     return Roster(roster.column, labels), outcomes, notes
 
@@ -104,7 +109,7 @@ def _within_condition(
 def _with_same_classes(outcomes: Sequence[Outcome], bound: Bound) -> list[Outcome]:
     """Coefficients can be compared only if they are about the same classes."""
     design = bound.design
-    own = [() if isinstance(o, str) else o._saved.predictor.family.classes for o in outcomes]
+    own = [() if isinstance(o, str) else o.classes() for o in outcomes]
     declared = bound.orders.get(source_of(design.terms.response).text, ())
     classes = Levels.of((label for labels in own for label in labels), declared).labels
     if len(classes) > design.family.most_classes:

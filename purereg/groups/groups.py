@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend
@@ -16,13 +16,13 @@ from purereg.errors import PureregError, UsageError, quoted, worded
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout
 from purereg.groups import _unpickled
-from purereg.groups.member import Member
+from purereg.groups.member import within_group
 from purereg.groups.roster import Roster
 from purereg.model.applied import Applied
 from purereg.model.model import Model
 from purereg.model.predictor import Predictor
 from purereg.model.row_results import RowJob
-from purereg.model.saved import Saved
+from purereg.model.saved import Amended, Draft, Saved
 from purereg.options import PredictionOptions
 from purereg.report.report import Scores
 
@@ -46,7 +46,7 @@ class Groups(Applied, Mapping[Any, Model]):
     def __init__(
         self,
         roster: Roster,
-        outcomes: Sequence[Model | str],
+        outcomes: Sequence[Draft | str],
         notes: Sequence[str],
         rows: int,
         backend: Backend | None = None,
@@ -55,6 +55,7 @@ class Groups(Applied, Mapping[Any, Model]):
         self._roster, self._outcomes, self._notes, self._rows = roster, outcomes, notes, rows
         self._backend, self._inputs = backend, inputs
         self._errors = {g: found for g, found in enumerate(outcomes) if isinstance(found, str)}
+        self._drafts = {g: found for g, found in enumerate(outcomes) if isinstance(found, Draft)}
 
     def __getitem__(self, group: Any) -> Model:
         """By its value, or by that value's text."""
@@ -80,7 +81,7 @@ class Groups(Applied, Mapping[Any, Model]):
         return self._by_key.values()
 
     def __len__(self) -> int:
-        return len(self._outcomes) - len(self._errors)
+        return len(self._drafts)
 
     @property
     def by(self) -> str:
@@ -125,12 +126,15 @@ class Groups(Applied, Mapping[Any, Model]):
 
     @cached_property
     def _by_key(self) -> dict[Any, Model]:
-        outcomes = zip(self._roster.keys, self._outcomes)
-        return {key: Member(m, self.by, key) for key, m in outcomes if not isinstance(m, str)}
+        column, keys, models = self.by, self._roster.keys, {}
+        for group, draft in self._drafts.items():
+            alone = Amended(draft, partial(within_group, column, keys[group]))
+            models[keys[group]] = Model(alone, self._backend, self._inputs)
+        return models
 
     @cached_property
     def _models(self) -> dict[int, Saved]:
-        return {g: m._saved for g, m in enumerate(self._outcomes) if not isinstance(m, str)}
+        return {group: draft.saved for group, draft in self._drafts.items()}
 
     @property
     def _predictors(self) -> dict[int, Predictor]:
@@ -147,7 +151,7 @@ class Groups(Applied, Mapping[Any, Model]):
 
     @property
     def _rows_used(self) -> int:
-        return sum(saved.report.n_used for saved in self._models.values())
+        return sum(draft.rows_used() for draft in self._drafts.values())
 
     @cached_property
     def _design(self) -> Design:
@@ -160,8 +164,7 @@ class Groups(Applied, Mapping[Any, Model]):
     def _report(self) -> GroupsReport:
         from purereg.groups.report import GroupsReport
 
-        models = {g: found for g, found in enumerate(self._outcomes) if not isinstance(found, str)}
-        return GroupsReport(self._roster, models, self._errors, self._notes, self._rows)
+        return GroupsReport(self._roster, self._drafts, self._errors, self._notes, self._rows)
 
     @property
     def _router(self) -> Router:

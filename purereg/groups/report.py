@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from purereg.errors import counted, one_line, quoted
-from purereg.groups.briefs import brief_of
 from purereg.groups.roster import Roster
-from purereg.model.model import Model
+from purereg.model.saved import Draft
 from purereg.report.numbers import readable, whole
 from purereg.report.report import Report, Term
 from purereg.report.scores import score_table
@@ -34,20 +33,20 @@ class GroupsReport(NamedTuple):
     """Models and errors go by their group's position in the roster."""
 
     roster: Roster
-    models: Mapping[int, Model]
+    models: Mapping[int, Draft]
     errors: Mapping[int, str]
     shared_notes: Sequence[str]
     n_rows: int
 
     @property
     def reports(self) -> dict[int, Report]:
-        return {group: model._saved.report for group, model in self.models.items()}
+        return {group: model.saved.report for group, model in self.models.items()}
 
     def to_dict(self) -> dict[str, Any]:
         groups = [
             {"group": key, "error": self.errors[group]}
             if group in self.errors
-            else {"group": key, **self.models[group].to_dict()}
+            else {"group": key, **self.models[group].saved.report.to_dict()}
             for group, key in enumerate(self.roster.keys)
         ]
         notes = list(self.shared_notes)
@@ -55,16 +54,18 @@ class GroupsReport(NamedTuple):
 
     def table(self, notes: Sequence[str] = ()) -> Table:
         """A row for each term of each group."""
-        briefs = {group: brief_of(model) for group, model in self.models.items()}
-        fullest = max(briefs, key=lambda group: _fullness(briefs[group].terms))
-        columns = coefficient_table(self.models[fullest]._saved.report).columns
+        terms = {group: model.terms() for group, model in self.models.items()}
+        fullest = max(terms, key=lambda group: _fullness(terms[group]))
+        columns = coefficient_table(self.models[fullest].saved.report).columns
         labelled = [c._replace(is_label=c.is_label or c.key == "class") for c in columns]
-        keys, rows = self.roster.keys, []
-        for group, (terms, used, _) in briefs.items():
-            rows += [{"group": keys[group], **term.to_dict(), "n_used": used} for term in terms]
-        for column in columns:
+        extras = [column.key for column in columns if column.key not in Term._fields]
+        rows = []
+        for group, own in terms.items():
+            key, used = self.roster.keys[group], self.models[group].rows_used()
+            rows += [{"group": key, **term.to_dict(), "n_used": used} for term in own]
+        for name in extras:  # which a group may lack
             for row in rows:
-                row.setdefault(column.key, None)
+                row.setdefault(name, None)
         return Table([Column("group", self.roster.column), *labelled, _ROWS], rows, notes)
 
     def sections(self) -> list[Section]:
@@ -85,7 +86,7 @@ class GroupsReport(NamedTuple):
         ]
         noted: dict[str, list[int]] = {}
         for group, model in self.models.items():
-            for note in brief_of(model).notes:
+            for note in model.notes():
                 noted.setdefault(note, []).append(group)
         own = [
             f"In {self._named(groups)}: {note}"

@@ -13,17 +13,17 @@ from purereg.design.tally import Tally
 from purereg.errors import PureregError, UsageError, on_command_line
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Preparation, Shard
-from purereg.fitting import fit_source
+from purereg.fitting import findings_of
 from purereg.groups.chunks import Locate, handed_to, joined
 from purereg.groups.conditions import excluded_rows
 from purereg.groups.source import GroupSource, Piece, by_number
-from purereg.model.model import Model
-from purereg.model.saved import Saved
+from purereg.model.describe import Fresh
+from purereg.model.saved import Draft, Saved
 from purereg.options import FitOptions
 from purereg.progress import listener, tracked
 from purereg.threads import available_threads
 
-Outcome = Model | str  # a group's model, or the reason that it has none
+Outcome = Draft | str  # a group's model, or the reason that it has none
 Attempt = Outcome | Tally  # or else a count of its rows, which all fail the condition
 
 # A small fit takes a millisecond or two, so fewer groups than this do not repay a process.
@@ -37,13 +37,12 @@ class GroupFit(NamedTuple):
     bound: Bound
     options: FitOptions
     backend: Backend
-    files: Sequence[str]  # that were read, and that a model must not be saved over
 
     def of(self, source: GroupSource) -> Attempt:
-        source.files, context = self.files, copy_context()
+        context = copy_context()
         context.run(listener.set, None)  # progress is told by the group, not within one
         try:
-            return context.run(fit_source, source, self.bound, self.options, self.backend)
+            return Fresh(context.run(findings_of, source, self.bound, self.options, self.backend))
         except UsageError:  # which would be the same in every group
             raise
         except PureregError as error:
@@ -57,10 +56,7 @@ class GroupFit(NamedTuple):
         source, design = _Bundles(groups, client), self.bound.design
         with Dataset(source, Preparation(design, design.request, self.backend)) as data:
             results = list(data.each(_Errand(self, on_command_line.get()).run))
-        return [self._model(found) if isinstance(found, Saved) else found for found in results]
-
-    def _model(self, saved: Saved) -> Model:
-        return Model(lambda: saved, self.backend, inputs=self.files)
+        return [Draft(found) if isinstance(found, Saved) else found for found in results]
 
 
 class _Bundle(Part):
@@ -102,4 +98,4 @@ class _Errand(NamedTuple):
         on_command_line.set(self.on_command_line)
         sources = (GroupSource([Piece.held(chunk)], by_number) for chunk in shard.chunks())
         outcomes = map(self.fit.of, sources)
-        return [found._saved if isinstance(found, Model) else found for found in outcomes]
+        return [found.saved if isinstance(found, Draft) else found for found in outcomes]

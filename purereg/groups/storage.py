@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from purereg import limits
@@ -11,9 +10,8 @@ from purereg.design.sides import Side
 from purereg.groups.groups import Groups
 from purereg.groups.roster import Roster
 from purereg.model.content import content_of
-from purereg.model.model import Model
 from purereg.model.plain import require
-from purereg.model.saved import Saved
+from purereg.model.saved import Draft, Saved
 from purereg.model.storage import (
     Document,
     checked_content,
@@ -55,12 +53,12 @@ def from_document(document: Document, name: str, backend: Backend | None) -> Gro
         require(bool(models), "it has no model")
         kinds = {_kind_of(saved) for saved in models}
         require(len(kinds) == 1 and kinds.pop()[0] == column, "its models do not belong together")
-        outcomes = [f if isinstance(f, str) else Model(partial(_given, f), backend) for f in found]
+        outcomes = [f if isinstance(f, str) else Draft(f) for f in found]
         return Groups(Roster(column, labels), outcomes, list(notes), rows, backend)
 
 
-def _entry(found: Model | str) -> dict[str, Any]:
-    return {"error": found} if isinstance(found, str) else {"model": content_of(found._saved)}
+def _entry(found: Draft | str) -> dict[str, Any]:
+    return {"error": found} if isinstance(found, str) else {"model": content_of(found.saved)}
 
 
 def _kind_of(saved: Saved) -> tuple[Any, ...]:
@@ -69,7 +67,3 @@ def _kind_of(saved: Saved) -> tuple[Any, ...]:
     columns = tuple(design.request.kinds.items())
     shape = (saved.report.formula, family.least_squares, len(family.classes), *design.inputs)
     return design.sides.get(Side.GROUP), columns, shape
-
-
-def _given(saved: Saved) -> Saved:
-    return saved

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextvars import copy_context
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -20,15 +20,13 @@ from purereg.design.stream import Stream
 from purereg.design.tally import Tally
 from purereg.errors import PureregError, worded
 from purereg.execution.shard import Holdout
-from purereg.groups.briefs import Brief, Briefed
 from purereg.groups.loads import Load
 from purereg.groups.singly import GroupFit
 from purereg.groups.sums import GroupSums
 from purereg.groups.systems import Systems, all_of, dot
 from purereg.inference.distributions import critical_value, two_sided_p
-from purereg.model.describe import Findings
-from purereg.model.model import Model
-from purereg.model.saved import Saved
+from purereg.model.describe import Findings, Fresh
+from purereg.model.saved import Draft, Saved
 from purereg.options import FitOptions
 from purereg.report.report import Term
 from purereg.solvers.closed_form import closed_form
@@ -42,7 +40,7 @@ _FEWEST_GROUPS, _MOST_MEAN_ROWS, _MOST_TERMS = 8, 4000, 16
 _LEAST_SQUARE, _MOST_SQUARE = 1e-60, 1e60
 
 
-def fit_together(load: Load, chunks: list[Chunk], fit: GroupFit) -> dict[int, Model]:
+def fit_together(load: Load, chunks: list[Chunk], fit: GroupFit) -> dict[int, Draft]:
     """The models that can be had this way, by their groups' positions in the load."""
     design, count = fit.bound.design, len(load.groups)
     is_worthwhile = count >= _FEWEST_GROUPS and load.rows <= _MOST_MEAN_ROWS * count
@@ -53,7 +51,7 @@ def fit_together(load: Load, chunks: list[Chunk], fit: GroupFit) -> dict[int, Mo
     except PureregError:  # a bad row, which only the fit of its own group is to report
         return {}
     solved = _Solved(sums, fit)
-    return {group: _SolvedModel(solved, group) for group in solved.accepted}
+    return {group: _OneSolved(solved, group) for group in solved.accepted}
 
 
 def _is_plain(design: Design, options: FitOptions) -> bool:
@@ -65,7 +63,7 @@ def _is_plain(design: Design, options: FitOptions) -> bool:
     texts = [name for name, kind in design.request.kinds.items() if not kind.numeric]
     tested = design.request.where.condition.columns() if design.request.where else []
     reads_numbers = all(name == design.sides[Side.GROUP] and name not in tested for name in texts)
-    is_straight = design.plain and not (design.factors or design.terms.learning_parts())
+    is_straight = design.plain and not (design.factors or design.learns)
     is_narrow = 0 < len(design.variables) + design.intercept <= _MOST_TERMS
     is_simple = reads_numbers and is_straight and is_narrow
     return design.family.least_squares and is_simple and options == defaults
@@ -75,9 +73,9 @@ class _Solved:
     """The coefficients and standard errors of all groups, and which groups they hold for."""
 
     def __init__(self, sums: GroupSums, fit: GroupFit) -> None:
-        self.fit, self._sums, self._design = fit, sums, fit.bound.design
+        self.fit, self.sums, self._design = fit, sums, fit.bound.design
         self._context = copy_context()  # so that notes are worded for this caller
-        self._notes = list(map(worded, fit.bound.notes))
+        self.notes = list(map(worded, fit.bound.notes))
         first = 0 if self._design.intercept else 1
         self.names = Columns(self._design, []).names[first:]
         systems = Systems.of([row[first:] for row in sums.products[first:]])
@@ -96,11 +94,8 @@ class _Solved:
         self.accepted = [g for g in sound if g not in sums.left_out or self._has_its_rows(g)]
 
     def saved(self, group: int) -> Saved:
-        return self._context.copy().run(self._saved, group)
-
-    def _saved(self, group: int) -> Saved:
-        """A single fit takes over from the sums. The values already given out stay to the bit."""
-        fit, tally = self.fit, self._sums.tally(group)
+        """A single fit takes over from the sums."""
+        fit, tally = self.fit, self.sums.tally(group)
         survey = _KnownSurvey(self._design, tally, *self._moments_and_centres(group))
         settled = settle_in_floats(survey)
         assert settled is not None
@@ -108,18 +103,7 @@ class _Solved:
         findings = Findings(
             estimate, None, fit.options, fit.backend.name, [tally], Holdout(), fit.bound.notes
         )
-        saved = findings.saved()
-        return saved._replace(report=saved.report._replace(terms=self.brief(group).terms))
-
-    def brief(self, group: int) -> Brief:
-        tally, level = self._sums.tally(group), self.fit.options.inference.level
-        df = tally.used - len(self.names)
-        reach = critical_value(level, df)
-        terms = [
-            Term(name, b, se, b / se, two_sided_p(b / se, df), b - reach * se, b + reach * se)
-            for name, b, se in zip(self.names, self.coefficients[group], self.std_errors[group])
-        ]
-        return Brief(terms, tally.used, [*self._notes, *tally.left_out()])
+        return self._context.copy().run(Fresh, findings).saved
 
     def _moments_and_centres(self, group: int) -> tuple[Moments, list[float]]:
         *products, centres = (rows[group] for rows in self._by_group)
@@ -127,11 +111,11 @@ class _Solved:
 
     @cached_property
     def _by_group(self) -> list[list[list[float]]]:
-        parts = [*self._sums.products, self._sums.centres]
+        parts = [*self.sums.products, self.sums.centres]
         return [self.fit.backend.stack(columns).tolist() for columns in parts]
 
     def _are_moderate(self) -> Matrix:
-        products = self._sums.products
+        products = self.sums.products
         weight = products[0][0]
         sizes = [weight, *(products[j][j] / weight for j in range(1, len(products)))]
         above = [(-size).apply("less", -_LEAST_SQUARE) for size in sizes]
@@ -139,28 +123,44 @@ class _Solved:
 
     def _has_its_rows(self, group: int) -> bool:
         try:
-            self._sums.tally(group).check_fit(self._design)
+            self.sums.tally(group).check_fit(self._design)
         except PureregError:
             return False
         return True
 
 
-class _SolvedModel(Briefed):
+class _OneSolved(Draft):
     def __init__(self, solved: _Solved, group: int) -> None:
-        super().__init__(partial(solved.saved, group), solved.fit.backend, (), solved.fit.files)
         self._solved, self._group = solved, group
 
     @cached_property
-    def _brief(self) -> Brief:
-        return self._solved.brief(self._group)
+    def saved(self) -> Saved:  # type: ignore[override]
+        """The values already given out stay to the bit."""
+        saved = self._solved.saved(self._group)
+        return saved._replace(report=saved.report._replace(terms=self.terms()))
 
-    @property
     def coefficients(self) -> dict[str, Any]:
         return dict(zip(self._solved.names, self._solved.coefficients[self._group]))
 
-    @property
     def std_errors(self) -> dict[str, float | None]:
         return dict(zip(self._solved.names, self._solved.std_errors[self._group]))
+
+    def terms(self) -> list[Term]:
+        solved, group = self._solved, self._group
+        values, errors = solved.coefficients[group], solved.std_errors[group]
+        df = self.rows_used() - len(solved.names)
+        reach = critical_value(solved.fit.options.inference.level, df)
+        return [
+            Term(name, b, se, b / se, two_sided_p(b / se, df), b - reach * se, b + reach * se)
+            for name, b, se in zip(solved.names, values, errors)
+        ]
+
+    def rows_used(self) -> int:
+        return int(self._solved.sums.sizes[self._group])
+
+    def notes(self) -> list[str]:
+        left_out = self._solved.sums.left_out.get(self._group)
+        return self._solved.notes + (left_out.left_out() if left_out else [])
 
 
 class _Counted(Stream):

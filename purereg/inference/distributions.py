@@ -1,11 +1,12 @@
 """Tails of the normal, t, F and χ² distributions. `df` None means the normal."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 _TINY = 1e-300
-_MOST_TERMS = 100_000
+_SETTLED = 5e-16  # two roundings
+_TERMS = range(1, 100_000)  # of a continued fraction, at most
 
 
 def two_sided_p(statistic: float, df: int | None) -> float:
@@ -37,12 +38,13 @@ def f_tail(f: float, df1: int, df2: int) -> float:
     ratio = f * df1 / df2
     if ratio <= 0 or math.isinf(ratio):
         return float(ratio <= 0)
-    a, b, x = df2 / 2, df1 / 2, 1 / (1 + ratio)
+    a, b = df2 / 2, df1 / 2
+    x, y = 1 / (1 + ratio), ratio / (1 + ratio)
     # The regularized incomplete beta function, from whichever side converges.
     front = math.exp(-a * math.log1p(ratio) - b * math.log1p(1 / ratio) - _log_beta(a, b))
     if x < (a + 1) / (a + b + 2):
-        return front * _beta_fraction(a, b, x) / a
-    return 1 - front * _beta_fraction(b, a, ratio / (1 + ratio)) / b
+        return front / _beta_fraction(a, b, x, y)
+    return 1 - front / _beta_fraction(b, a, y, x)
 
 
 def chi_squared_tail(statistic: float, df: int) -> float:
@@ -51,7 +53,7 @@ def chi_squared_tail(statistic: float, df: int) -> float:
         return 1.0
     front = math.exp(a * math.log(x) - x - math.lgamma(a))
     if x > a + 1:
-        return front / _fraction(x + 1 - a, lambda n: (-n * (n - a), x + 2 * n + 1 - a))
+        return front / _fraction(x + 1 - a, ((n * (a - n), x + 2 * n + 1 - a) for n in _TERMS))
     term = total = 1 / a
     while term > 1e-17 * total:
         a += 1
@@ -60,29 +62,34 @@ def chi_squared_tail(statistic: float, df: int) -> float:
     return 1 - front * total
 
 
-def _beta_fraction(a: float, b: float, x: float) -> float:
-    def term(n: int) -> tuple[float, float]:
-        m = n // 2
-        top = -(a + m) * (a + b + m) if n % 2 else m * (b - m)
-        return top * x / ((a + n - 1) * (a + n)), 1.0
+def _beta_fraction(a: float, b: float, x: float, y: float) -> float:
+    """xᵃ yᵇ / (B(a, b) Iₓ(a, b)) for y = 1 − x, by DiDonato and Morris's continued fraction."""
+    gap = a * y - b * x + 1.0
 
-    return 1 / _fraction(1.0, term)
+    def terms() -> Iterator[tuple[float, float]]:
+        for m in map(float, _TERMS):
+            odd = a + m + m - 1.0
+            share = m * (b - m) * x / odd
+            numerator = (odd - m) * (odd - m + b) * x * share / odd
+            yield numerator, m + share + (a + m) * (gap + m * (1.0 + y)) / (odd + 2.0)
+
+    return _fraction(a * gap / (a + 1.0), terms())
 
 
-def _fraction(first: float, term: Callable[[int], tuple[float, float]]) -> float:
+def _fraction(first: float, terms: Iterable[tuple[float, float]]) -> float:
     """first + a₁ / (b₁ + a₂ / (b₂ + ...)), by Lentz's method."""
-    value, c, d, before = first, first, 0.0, 0.0
-    for n in range(1, _MOST_TERMS):
-        numerator, denominator = term(n)
-        d = 1 / (denominator + numerator * d or _TINY)
+    value, c, d = first, first, 0.0
+    for numerator, denominator in terms:
+        d = 1.0 / (denominator + numerator * d or _TINY)
         c = denominator + numerator / c or _TINY
-        value *= c * d
-        if abs(c * d - 1) + abs(before - 1) < 1e-15:
+        factor = c * d
+        value *= factor
+        if abs(factor - 1.0) < _SETTLED:
             break
-        before = c * d
     return value
 
 
+@lru_cache(maxsize=64)
 def _log_beta(a: float, b: float) -> float:
     a, b = max(a, b), min(a, b)
     if a < 100:

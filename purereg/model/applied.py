@@ -18,12 +18,12 @@ from purereg.errors import PureregError, option, worded
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout
 from purereg.model.predictor import Predictor, Results
-from purereg.model.row_results import RowJob
 from purereg.options import PREDICT, SCORE, PredictionOptions
 from purereg.output import FilePath, atomic_output, check_output
 from purereg.report.report import Scores
 
 if TYPE_CHECKING:
+    from purereg.model.row_results import RowJob
     from purereg.report.tables import Document
 
 

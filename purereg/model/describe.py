@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextvars import copy_context
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from purereg.design.design import source_of
@@ -15,8 +17,8 @@ from purereg.inference.distributions import chi_squared_tail
 from purereg.model.fingerprint import fingerprint
 from purereg.model.goodness import with_goodness
 from purereg.model.predictor import Predictor
-from purereg.model.saved import Saved
-from purereg.model.terms import dependency, terms, typical_values
+from purereg.model.saved import Draft, Saved
+from purereg.model.terms import bare_terms, dependency, std_errors, terms, typical_values
 from purereg.options import FitOptions
 from purereg.report.report import CrossValidation, Report, Scores, finite
 from purereg.solvers.estimate import Estimate, PenaltyPath
@@ -48,18 +50,52 @@ class Findings(NamedTuple):
             self.estimate, sandwich and sandwich.covariance, sandwich and sandwich.clusters
         )
 
-    def saved(self) -> Saved:
-        estimate, predictor = self.estimate, self.predictor()
-        report = with_goodness(_report(self, predictor), estimate, predictor)
-        notes = [*self.notes, *report.left_out, *report.dependencies, *estimate.notes]
-        notes += self.sandwich.notes if self.sandwich else []
-        notes += _notes_on_fit(self, report, predictor)
-        for part, scores in list(self.scores.items())[1:]:
-            notes += [f"In the {part} data: {note}" for note in scores["notes"]]
-        report = report._replace(notes=list(map(worded, notes)))
-        history = list(estimate.cost_history)
-        rows = fingerprint(estimate, self.tallies[0])
-        return Saved(predictor, report, typical_values(estimate), history, self.split, rows)
+
+class Fresh(Draft):
+    """A model straight from its fit."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._context = copy_context()  # so that notes are worded for the fit's caller
+
+    @cached_property
+    def saved(self) -> Saved:  # type: ignore[override]
+        return self._context.copy().run(_saved, self._findings, self._predictor)
+
+    def coefficients(self) -> dict[str, Any]:
+        return dict(self._coefficients)
+
+    def std_errors(self) -> dict[str, float | None]:
+        return dict(self._std_errors)
+
+    def classes(self) -> Sequence[str]:
+        return self._findings.estimate.family.classes
+
+    @cached_property
+    def _coefficients(self) -> dict[str, Any]:
+        return {term.key: term.coefficient for term in bare_terms(self._findings.estimate)}
+
+    @cached_property
+    def _std_errors(self) -> dict[str, float | None]:
+        return dict(zip(self._coefficients, std_errors(self._findings.estimate, self._predictor)))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self._findings.predictor()
+
+
+def _saved(findings: Findings, predictor: Predictor) -> Saved:
+    estimate = findings.estimate
+    report = with_goodness(_report(findings, predictor), estimate, predictor)
+    notes = [*findings.notes, *report.left_out, *report.dependencies, *estimate.notes]
+    notes += findings.sandwich.notes if findings.sandwich else []
+    notes += _notes_on_fit(findings, report, predictor)
+    for part, scores in list(findings.scores.items())[1:]:
+        notes += [f"In the {part} data: {note}" for note in scores["notes"]]
+    report = report._replace(notes=list(map(worded, notes)))
+    history = list(estimate.cost_history)
+    rows = fingerprint(estimate, findings.tallies[0])
+    return Saved(predictor, report, typical_values(estimate), history, findings.split, rows)
 
 
 def _report(findings: Findings, predictor: Predictor) -> Report:
@@ -115,9 +151,9 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
 
 
 def _cross_validation(path: PenaltyPath) -> CrossValidation:
-    errors, std_errors = finite(path.errors), finite(path.std_errors)
+    errors, spreads = finite(path.errors), finite(path.std_errors)
     coefficients = finite(path.coefficients)
-    return CrossValidation(path.folds, path.alphas, errors, std_errors, path.rule, coefficients)
+    return CrossValidation(path.folds, path.alphas, errors, spreads, path.rule, coefficients)
 
 
 def _perfect(estimate: Estimate) -> list[str]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from purereg.access import Access
@@ -15,14 +14,14 @@ from purereg.execution.shard import Holdout
 from purereg.model import _unpickled
 from purereg.model.applied import Applied
 from purereg.model.predictor import Predictor
-from purereg.model.row_results import RowJob, caveats
-from purereg.model.saved import Saved
+from purereg.model.saved import Draft, Saved
 from purereg.options import PLOT, PredictionOptions
-from purereg.report.report import Scores, Term
+from purereg.report.report import Scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from purereg.model.row_results import RowJob
     from purereg.report.tables import Document, Table
 
 
@@ -35,38 +34,27 @@ class Model(Applied):
     """
 
     def __init__(
-        self,
-        finish: Callable[[], Saved],
-        backend: Backend | None = None,
-        terms: Sequence[Term] = (),
-        inputs: Sequence[str] = (),
+        self, draft: Draft, backend: Backend | None = None, inputs: Sequence[str] = ()
     ) -> None:
-        self._finish = finish  # tests and intervals wait for first use, as many never read them
-        self._backend = backend
-        self._terms = terms
-        self._inputs = inputs
-
-    @cached_property
-    def _saved(self) -> Saved:
-        return self._finish()
+        self._draft, self._backend, self._inputs = draft, backend, inputs
 
     @property
     def coefficients(self) -> dict[str, Any]:
         """By term, in the data's own units."""
-        return {term.key: term.coefficient for term in self._terms or self._saved.report.terms}
+        return self._draft.coefficients()
 
     @property
     def std_errors(self) -> dict[str, float | None]:
-        return {term.key: term.std_error for term in self._saved.report.terms}
+        return self._draft.std_errors()
 
     @property
     def p_values(self) -> dict[str, float | None]:
-        return {term.key: term.p_value for term in self._saved.report.terms}
+        return {term.key: term.p_value for term in self._draft.terms()}
 
     @property
     def intervals(self) -> dict[str, tuple[float | None, float | None]]:
         """Each coefficient's confidence interval, at the fit's `level`."""
-        return {term.key: (term.ci_low, term.ci_high) for term in self._saved.report.terms}
+        return {term.key: (term.ci_low, term.ci_high) for term in self._draft.terms()}
 
     @property
     def covariance(self) -> Matrix:
@@ -188,6 +176,10 @@ class Model(Applied):
         return to_json(self._saved)
 
     @property
+    def _saved(self) -> Saved:
+        return self._draft.saved
+
+    @property
     def _predictor(self) -> Predictor:
         return self._saved.predictor
 
@@ -200,9 +192,13 @@ class Model(Applied):
         return self._saved.report.n_used
 
     def _predicting(self, backend: Backend, options: PredictionOptions) -> RowJob:
+        from purereg.model.row_results import RowJob
+
         return RowJob.predicting(self._saved, backend, options)
 
     def _diagnosing(self, data: Dataset, summarize: Any = None) -> RowJob:
+        from purereg.model.row_results import RowJob
+
         return RowJob.diagnosing(self._saved, data, summarize)
 
     def _scoring(self, threshold: float | None, data: Dataset) -> Scores:
@@ -211,6 +207,8 @@ class Model(Applied):
         return score_dataset(self._predictor, threshold, data)
 
     def _caveats(self, tally: Tally) -> list[str]:
+        from purereg.model.row_results import caveats
+
         return caveats(self._predictor, tally)
 
 

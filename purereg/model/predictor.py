@@ -18,7 +18,6 @@ from purereg.families import Family
 from purereg.inference.covariance import Covariance
 from purereg.inference.distributions import critical_value
 from purereg.model.caveats import Dependencies, pinned_to_limits, separated_rows
-from purereg.model.classes import class_probabilities, predicted_class
 from purereg.solvers.estimate import Estimate
 
 Results = dict[str, Matrix]  # columns by name
@@ -146,9 +145,11 @@ class Predictor(NamedTuple):
         reach = partial(self._reach, batch, interval, level) if interval else None
         results = {}
         if family.categorical:
+            from purereg.model.classes import class_probabilities, predicted_class
+
             results["prediction"] = predicted_class(family, eta, threshold)
-        if family.terms_by_class:
-            return results | class_probabilities(family, eta, reach)
+            if family.terms_by_class:
+                return results | class_probabilities(family, eta, reach)
         mean = {"probability" if family.categorical else "prediction": self.mean(eta)}
         if reach is None:
             return results | mean

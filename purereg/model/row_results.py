@@ -19,7 +19,6 @@ from purereg.execution.dataset import Dataset
 from purereg.execution.merging import merged
 from purereg.execution.shard import Shard
 from purereg.model.caveats import count_caveats, notes_on_caveats
-from purereg.model.diagnostics import diagnostics
 from purereg.model.predictor import Predictor, Results
 from purereg.model.saved import Saved, part_names
 from purereg.options import PredictionOptions, refuse_unused
@@ -54,6 +53,8 @@ class RowJob(NamedTuple):
     def diagnosing(
         cls, saved: Saved, data: Dataset, summarize: Callable[[Predictor, Batch], Any] | None = None
     ) -> RowJob:
+        from purereg.model.diagnostics import diagnostics
+
         predictor = saved.predictor.on(data.backend)
         has_parts = was_split(saved, data)
 

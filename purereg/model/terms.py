@@ -26,17 +26,22 @@ def bare_terms(estimate: Estimate) -> list[Term]:
     return _named(estimate, _coefficients(estimate))
 
 
+def std_errors(estimate: Estimate, predictor: Predictor) -> list[float | None]:
+    """In the order of the terms."""
+    errors = _errors(predictor)
+    by_position = estimate.matrix.all_in_data_units(errors) if errors else None
+    return [by_position[position] if by_position else None for position in estimate.positions]
+
+
 def terms(
     estimate: Estimate, predictor: Predictor, level: float, checks: Mapping[str, Sequence[Any]]
 ) -> list[Term]:
     """`checks` are further values by position, such as variance inflation factors."""
-    matrix, covariance, ratio = estimate.matrix, predictor.covariance, estimate.family.ratio
-    values, found = _coefficients(estimate), []
-    variances = covariance and covariance.formula_variances(matrix)
+    values, errors = _coefficients(estimate), _errors(predictor)
+    ratio, found = estimate.family.ratio, []
     for position, term in zip(estimate.positions, _named(estimate, values)):
-        if covariance and variances:
-            error = math.sqrt(variances[position]) * math.sqrt(covariance.scale)
-            term = _tested(term, predictor, position, values[position], error, level)
+        if errors:
+            term = _tested(term, predictor, position, values[position], errors[position], level)
         extras = dict(term.extras)
         if ratio:
             bounds = {"ratio": term.coefficient, "low": term.ci_low, "high": term.ci_high}
@@ -44,6 +49,15 @@ def terms(
         extras |= {name: by_position[position] for name, by_position in checks.items()}
         found.append(term._replace(extras=extras))
     return found
+
+
+def _errors(predictor: Predictor) -> list[float] | None:
+    """The standard errors by position, still scaled by powers of two."""
+    covariance = predictor.covariance
+    if covariance is None:
+        return None
+    unit = math.sqrt(covariance.scale)
+    return [math.sqrt(v) * unit for v in covariance.formula_variances(predictor.matrix)]
 
 
 def _coefficients(estimate: Estimate) -> list[Number]:

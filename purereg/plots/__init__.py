@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend
+from purereg.libraries import require
 from purereg.model.saved import Saved
-from purereg.plugins import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

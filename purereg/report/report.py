@@ -1,7 +1,5 @@
 """The numbers that describe a fit. `fit --json` and the model file hold them as a dict."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -29,10 +27,12 @@ class Term(NamedTuple):
         return f"{self.extras['class']}:{self.name}" if "class" in self.extras else self.name
 
     def to_dict(self) -> dict[str, Any]:
-        return {**dict(zip(self._fields[:-1], self)), **self.extras}
+        fields = self._asdict()
+        fields.update(fields.pop("extras"))
+        return fields
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> Term:
+    def from_dict(cls, saved: dict[str, Any]) -> "Term":
         own = cls._fields[:-1]
         extras = {key: value for key, value in saved.items() if key not in own}
         return cls._make([*map(saved.__getitem__, own), extras])
@@ -143,7 +143,7 @@ class Report(NamedTuple):
         return copy
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> Report:
+    def from_dict(cls, saved: dict[str, Any]) -> "Report":
         report = cls(**saved)
         path = saved.get("cross_validation")
         terms = list(map(Term.from_dict, saved["terms"]))

@@ -4,7 +4,6 @@ from purereg.errors import counted, listed, one_line
 from purereg.families import Family
 from purereg.report.numbers import linear_expression, p_value, readable, significant, statistic
 from purereg.report.report import Report
-from purereg.report.scores import score_table
 from purereg.report.tables import Column, Section, Table, as_text
 
 _LONGEST_FORMULA, _LONGEST_EQUATION, _MOST_EQUATION_TERMS = 300, 100, 12
@@ -31,9 +30,17 @@ def summary_sections(report: Report, with_notes: bool = True) -> list[Section]:
         _listed_coefficients(report),
         _paragraph([*_baselines(report), *_dependencies(report)]),
         _paragraph([*goodness, likelihood, *_method(report, family)]),
-        score_table(report.scores) if report.scores else "",
+        _scores(report),
         _paragraph(notes),
     ]
+
+
+def _scores(report: Report) -> Section:
+    if not report.scores:
+        return ""
+    from purereg.report.scores import score_table
+
+    return score_table(report.scores)
 
 
 def side_notes(report: Report) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from purereg.errors import worded
@@ -40,7 +41,9 @@ class Table:
 
     def column(self, key: str) -> list[Any]:
         """One value for each row, as in `table.column("p_value")`."""
-        return self._by_key()[key]
+        if not any(key in row for row in self.rows):
+            return self._by_key()[key]
+        return [row.get(key) for row in self.rows]
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -82,7 +85,7 @@ class Table:
         return [self, "\n".join(f"Note: {note}" for note in self.notes)]
 
     def _by_key(self) -> dict[str, list[Any]]:
-        keys = dict.fromkeys(key for row in self.rows for key in row)
+        keys = dict.fromkeys(chain.from_iterable(self.rows))
         shown = [column.key for column in self.columns]
         return {key: [row.get(key) for row in self.rows] for key in keys or shown}
 

@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
+from typing import TYPE_CHECKING
 
 from purereg.algebra import Backend
 from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, Request, Source
 from purereg.data.convert import number_markers
-from purereg.data.fast_reader import FastReader
 from purereg.data.text.blocks import Block, cuts
 from purereg.data.text.file import TextFile
 from purereg.data.text.skipping import applies
 from purereg.errors import option, quoted
 from purereg.plugins import get_reader
+
+if TYPE_CHECKING:
+    from purereg.data.fast_reader import FastReader
 
 __all__ = ["TextFile", "TextPart", "TextSource"]
 

@@ -10,7 +10,7 @@ from purereg.access import Access
 from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.data.chunk import Source
 from purereg.data.sources import array_source, shared_format
-from purereg.design.binding import Bound, straight_design
+from purereg.design.binding import Bound, side_kinds, straight_design
 from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
 from purereg.model.applied import Applied
@@ -77,7 +77,7 @@ def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Mo
     inputs.keep_names()
     response, *side_names = inputs.extra_names
     with access.opened(inputs, ()) as source:
-        names, beside = tuple(source.input_names), tuple(zip(sides, side_names))
+        names, beside = tuple(source.input_names), side_kinds(source, dict(zip(sides, side_names)))
         design = straight_design(names, response, bool(intercept), options.family, beside)
         source.whole = bool(names)
         return _fitted(source, Bound(design, {}, list(access.notes)), options, access.backend)

@@ -17,3 +17,5 @@ CLASSES = 50
 FOLDS = 100
 GROUPS = 100_000
 MODEL_BYTES = 2 << 30
+# From here on, neighbouring whole numbers share a float.
+FIRST_INEXACT = 2.0**53

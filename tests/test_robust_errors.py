@@ -239,3 +239,17 @@ def test_a_row_without_its_cluster_is_left_out(backend):
 def test_what_has_no_meaning_is_refused(options, reason):
     with pytest.raises(PureregError, match=reason):
         purereg.fit(panel(), "y ~ x", **options)
+
+
+@pytest.mark.parametrize(("first", "step"), [(0, 1), (-7, 0.25), (2**60, 1), (2.0**60, 512)])
+def test_clusters_are_told_apart_whatever_numbers_name_them(backend, first, step):
+    generator = np.random.default_rng(0)
+    x, y, codes = generator.normal(size=90), generator.normal(size=90), np.arange(90) % 15
+    names = first + step * codes
+    fit = sm.OLS(y, sm.add_constant(x)).fit(cov_type="cluster", cov_kwds={"groups": codes})
+    frame = pd.DataFrame({"x": x, "y": y, "firm": names})
+    for model in (
+        purereg.fit(frame, "y ~ x", cluster="firm", backend=backend),
+        purereg.fit_arrays(x[:, None], y, cluster=names, backend=backend),
+    ):
+        assert errors(model) == pytest.approx(fit.bse, rel=1e-10)

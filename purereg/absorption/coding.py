@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from purereg.design.batch import Batch
-from purereg.design.indexes import FIRST_INEXACT, Distinct, Grouping, ValueIndex, distinct, index_of
+from purereg.design.indexes import Distinct, Grouping, ValueIndex, distinct, index_of
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.errors import PureregError, quoted
+from purereg.limits import FIRST_INEXACT
 
 
 def groupings_of(stream: Stream, orders: Mapping[str, Sequence[str]]) -> list[Grouping]:

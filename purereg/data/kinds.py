@@ -13,6 +13,7 @@ from purereg.data.decimal_mark import Doubt, recognize_marks, said_of
 from purereg.data.names import tidy
 from purereg.data.notation import Notation, dressing, split_sign
 from purereg.errors import PureregError, quoted
+from purereg.limits import FIRST_INEXACT
 
 T = TypeVar("T")
 _NEARLY_ALL = 0.9
@@ -33,6 +34,15 @@ class Inferred:
         """Read a column as numbers. If it holds text, reading then names the first such cell."""
         if not self.kinds[name].numeric:
             self.kinds[name] = Kind.BOOLEAN if name in self.booleans else Kind.NUMBER
+
+    def needs_no_labels(self, name: str) -> bool:
+        """Whether a column of codes comes as floats that tell its levels apart.
+
+        Clusters and absorbed effects may have millions of levels, too many to spell each.
+        """
+        if name not in self.first_values or self.kinds[name] is not Kind.CODE:
+            return False
+        return not any(abs(value) >= FIRST_INEXACT for value in self.first_values[name])
 
     def completed(self, request: Request) -> Request:
         """The request with all that the first rows have shown."""

@@ -10,9 +10,9 @@ from purereg.algebra import Matrix
 from purereg.data.cells import number_label
 from purereg.data.chunk import Categories, Dates, RawColumn
 from purereg.errors import PureregError, quoted
+from purereg.limits import FIRST_INEXACT
 
 _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=timezone.utc), timedelta(days=1)
-_FIRST_INEXACT = 2.0**53  # from here on, neighbouring integers share a float
 _NONE = type(None)
 
 
@@ -88,7 +88,7 @@ def kind_of(array: Any) -> str:
 
 def are_exact(integers: Any) -> bool:
     """Whether floats keep all these whole numbers apart."""
-    return not ((integers >= _FIRST_INEXACT) | (integers <= -_FIRST_INEXACT)).any()
+    return not ((integers >= FIRST_INEXACT) | (integers <= -FIRST_INEXACT)).any()
 
 
 def as_days(times: Any) -> Any:
@@ -110,7 +110,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, timedelta):
         return value / _DAY
     if isinstance(value, Decimal):
-        return float(value) if abs(value) < _FIRST_INEXACT else value
+        return float(value) if abs(value) < FIRST_INEXACT else value
     return value
 
 
@@ -121,7 +121,7 @@ def _read_numbers(values: Sequence[Any], types: set[type], numeric: bool) -> Raw
         floats = list(map(float, filled))
     except OverflowError:
         return list(map(cell_text, values))
-    if not numeric and int in types and any(abs(value) >= _FIRST_INEXACT for value in floats):
+    if not numeric and int in types and any(abs(value) >= FIRST_INEXACT for value in floats):
         return list(map(cell_text, values))
     return Matrix.from_columns([floats])
 

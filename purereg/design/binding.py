@@ -104,13 +104,22 @@ def bind(
     return Bound(design, inferred.orders, notes)
 
 
+def side_kinds(source: Source, sides: Mapping[Side, str]) -> tuple[tuple[Side, str, Kind], ...]:
+    """How the columns that stand beside a matrix are read."""
+    kinds = {name: Kind.CODE if side.holds_labels else Kind.NUMBER for side, name in sides.items()}
+    if clusters := [name for side, name in sides.items() if side.holds_clusters]:
+        inferred = infer_kinds(source, clusters, clusters, Request({}))
+        kinds |= dict.fromkeys(filter(inferred.needs_no_labels, clusters), Kind.NUMBER)
+    return tuple((side, name, kinds[name]) for side, name in sides.items())
+
+
 @lru_cache(maxsize=16)
 def straight_design(
     names: tuple[str, ...],
     response: str,
     intercept: bool,
     family: Family,
-    sides: tuple[tuple[Side, str], ...],
+    sides: tuple[tuple[Side, str, Kind], ...],
 ) -> Design:
     """The response on a matrix's columns as they are."""
     if len(names) > limits.WIDE_COEFFICIENTS or not (names or intercept):
@@ -121,8 +130,8 @@ def straight_design(
     terms = Terms(Node("column", response), tuple((Node("column", n),) for n in names), intercept)
     kinds = dict.fromkeys(names, Kind.NUMBER)
     kinds[response] = Kind.CODE if family.categorical else Kind.NUMBER
-    kinds |= {name: Kind.CODE if side.holds_labels else Kind.NUMBER for side, name in sides}
-    design = Design(terms, Request(kinds), family, dict(sides))
+    kinds |= {name: kind for _, name, kind in sides}
+    design = Design(terms, Request(kinds), family, {side: name for side, name, _ in sides})
     design.by_position = True
     return design
 
@@ -166,11 +175,10 @@ def _infer(
         )
     for name in computed:
         inferred.as_numbers(name)
-    if absorbed:  # there may be millions of levels, and numbers need no label for each
-        clusters = [name for side, name in sides.items() if side.holds_clusters]
-        for name in {*clusters, *(part.text for part in absorbed)} - set(response.columns()):
-            if name in inferred.first_values and inferred.kinds[name] is Kind.CODE:
-                inferred.as_numbers(name)
+    clusters = [name for side, name in sides.items() if side.holds_clusters]
+    identifiers = {*clusters, *(part.text for part in absorbed)} - set(response.columns())
+    for name in filter(inferred.needs_no_labels, identifiers):
+        inferred.as_numbers(name)
     check_operands(sorted(expressions), inferred.kinds)
     return inferred
 

@@ -20,9 +20,9 @@ from purereg.design.levels import Levels
 from purereg.errors import PureregError, quoted
 from purereg.formula.nodes import Node
 from purereg.formula.terms import Term
+from purereg.limits import FIRST_INEXACT
 
 Keys = Matrix | Categories  # a column whose values tell levels apart
-FIRST_INEXACT = 2.0**53  # from here on, neighbouring whole numbers share a float
 
 
 class ValueIndex:

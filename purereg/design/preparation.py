@@ -132,8 +132,7 @@ class _UsableRows:
         if Side.WEIGHTS in sides and self._chunk.size:
             self.tally.log_weights = sides[Side.WEIGHTS].apply("log").sum()
         for side, column in sides.items():
-            stays_numbers = side.holds_clusters and design.absorbed
-            if side.holds_labels and isinstance(column, Matrix) and not stays_numbers:
+            if side.holds_labels and not side.holds_clusters and isinstance(column, Matrix):
                 sides[side] = categorize(column)
         if design.absorbed:
             sides[Side.ABSORBED] = list(map(self._values, design.absorbed))

@@ -15,6 +15,8 @@ from purereg_numpy.backend import NUMPY, NumpyBackend
 # Past this many columns BLAS and LAPACK take over. Below it they gain little, and their threads,
 # which spin on after a call, would take the cores from the next kernel.
 _WIDEST = 256
+# The kernel for cross-products keeps up with BLAS further, until its sums outgrow the caches.
+_WIDEST_MOMENTS = 1024
 # Up to this many columns, rows that are looked up in a table are written column by column.
 _WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
@@ -25,7 +27,7 @@ class NumbaBackend(NumpyBackend):
     name = "numba"
 
     def moments(self, panels: Panels, shift: Shift, weights: Matrix | None) -> Matrix:
-        if len(shift) > _WIDEST:
+        if len(shift) > _WIDEST_MOMENTS:
             return super().moments(panels, shift, weights)
         roots = _NONE if weights is None else np.sqrt(self._flat(weights))
         sums = self._over_rows(moments.moments, panels, shift, roots)

@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 
 from purereg_numba.compiler import exact, inlined, prefetch, two_sum
-from purereg_numba.lanes import WIDTH, add, multiply_add, read, splat, transposed, write
+from purereg_numba.lanes import (
+    WIDEST,
+    add,
+    folded,
+    multiply_add,
+    read,
+    read_widest,
+    splat_widest,
+    transposed,
+    write,
+)
 from purereg_numba.table import load, new_tile
 
 _TILE = 128
@@ -67,14 +77,19 @@ def _add_products(tile: Any, size: int, count: int, sums: Any, panels: Any, upco
 @inlined
 def _add_block(tile: Any, count: int, a: int, b: int, sums: Any, upcoming: int) -> None:
     """Three columns from a by four from b: their sums and operands just fill the registers."""
-    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat(0.0)
-    for i in range(0, count, WIDTH):
-        prefetch(upcoming + 16 * i)
-        x0, x1, x2 = read(tile, a, i), read(tile, a + 1, i), read(tile, a + 2, i)
-        s00, s10, s20 = _step(x0, x1, x2, read(tile, b, i), s00, s10, s20)
-        s01, s11, s21 = _step(x0, x1, x2, read(tile, b + 1, i), s01, s11, s21)
-        s02, s12, s22 = _step(x0, x1, x2, read(tile, b + 2, i), s02, s12, s22)
-        s03, s13, s23 = _step(x0, x1, x2, read(tile, b + 3, i), s03, s13, s23)
+    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat_widest(0.0)
+    for i in range(0, count, WIDEST):
+        for line in range(0, 16 * WIDEST, 64):
+            prefetch(upcoming + 16 * i + line)
+        x0, x1, x2 = (
+            read_widest(tile, a, i),
+            read_widest(tile, a + 1, i),
+            read_widest(tile, a + 2, i),
+        )
+        s00, s10, s20 = _step(x0, x1, x2, read_widest(tile, b, i), s00, s10, s20)
+        s01, s11, s21 = _step(x0, x1, x2, read_widest(tile, b + 1, i), s01, s11, s21)
+        s02, s12, s22 = _step(x0, x1, x2, read_widest(tile, b + 2, i), s02, s12, s22)
+        s03, s13, s23 = _step(x0, x1, x2, read_widest(tile, b + 3, i), s03, s13, s23)
     write(sums, a, b, add(read(sums, a, b), _totals(s00, s01, s02, s03)))
     write(sums, a + 1, b, add(read(sums, a + 1, b), _totals(s10, s11, s12, s13)))
     write(sums, a + 2, b, add(read(sums, a + 2, b), _totals(s20, s21, s22, s23)))
@@ -87,5 +102,5 @@ def _step(x0: Any, x1: Any, x2: Any, z: Any, s0: Any, s1: Any, s2: Any) -> Any:
 
 @inlined
 def _totals(a: Any, b: Any, c: Any, d: Any) -> Any:
-    a, b, c, d = transposed(a, b, c, d)
+    a, b, c, d = transposed(folded(a), folded(b), folded(c), folded(d))
     return add(add(a, b), add(c, d))

@@ -29,15 +29,24 @@ class NumbaBackend(NumpyBackend):
     def moments(self, panels: Panels, shift: Shift, weights: Matrix | None) -> Matrix:
         if len(shift) > _WIDEST_MOMENTS:
             return super().moments(panels, shift, weights)
-        roots = _NONE if weights is None else np.sqrt(self._flat(weights))
-        sums = self._over_rows(moments.moments, panels, shift, roots)
-        return reduce(add, map(self.wrap, sums))
+        factors = _NO_ROWS if weights is None else self._rows(weights.T)
+        shares = self._over_rows(moments.moments, panels, shift, factors, _NO_ROWS)
+        return reduce(add, [self.wrap(hessians[0]) for hessians, _ in shares])
+
+    def derivatives(
+        self, panels: Panels, shift: Shift, scores: Matrix, curvatures: Matrix
+    ) -> tuple[Matrix, Matrix]:
+        weights, values = self._rows(curvatures.T), self._rows(scores.T)
+        shares = self._over_rows(moments.moments, panels, shift, weights, values)
+        with self.library():
+            hessians, gradients = (reduce(add, parts) for parts in zip(*shares))
+        return self.wrap(gradients.T), self.wrap(hessians.reshape(-1, len(shift) + 1).T)
 
     def precise_moments(
         self, panels: Panels, shift: Shift, roots: Matrix | None, low: Matrix | None
     ) -> list[Matrix]:
         factors = _NONE if roots is None else self._flat(roots)
-        lows = np.empty((0, 0)) if low is None else np.require(NUMPY.array(low).T, None, ("C", "W"))
+        lows = _NO_ROWS if low is None else np.require(NUMPY.array(low).T, None, ("C", "W"))
         sums = self._over_rows(precise.moments, panels, shift, factors, lows)
         return [self.wrap(part) for pair in sums for part in pair]
 
@@ -181,4 +190,4 @@ def _in_shares(work: Callable[[int, int], Any], height: int, width: int) -> list
     return list(map_in_threads(share, range(threads), threads))
 
 
-_NONE = np.empty(0)
+_NONE, _NO_ROWS = np.empty(0), np.empty((0, 0))

@@ -94,6 +94,11 @@ def subtract(_: Any, a: Any, b: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda _, builder, __, arguments: builder.fsub(*arguments)
 
 
+@operation
+def multiply(_: Any, a: Any, b: Any) -> Any:
+    return a(a, a), lambda _, builder, __, arguments: builder.fmul(*arguments)
+
+
 def _multiply_add(instruction: str) -> Any:
     def typed(_: Any, a: Any, b: Any, c: Any) -> Any:
         def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
@@ -117,7 +122,8 @@ def folded(_: Any, lanes: Any) -> Any:
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         fours = (range(first, first + WIDTH) for first in range(0, lanes.width, WIDTH))
-        return reduce(builder.fadd, [_shuffled(builder, *arguments * 2, four) for four in fours])
+        parts = [_shuffled(builder, arguments[0], arguments[0], four) for four in fours]
+        return reduce(builder.fadd, parts)
 
     return _LANES(lanes), generate
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from purereg_numba.compiler import exact, inlined, prefetch, two_sum
+from purereg_numba.compiler import exact, inlined, prefetch, two_sum, vectorized
 from purereg_numba.lanes import (
     WIDEST,
     add,
     folded,
+    multiply,
     multiply_add,
     read,
     read_widest,
@@ -26,31 +27,62 @@ _BAND = 20
 
 
 @exact
-def moments(table: Any, start: int, end: int, roots: Any) -> Any:
-    size = len(table[1]) + 1
-    tile, run = new_tile(size + 3, _TILE), np.zeros((size + 3, size + 3))
-    high, low = np.zeros((size, size)), np.zeros((size, size))
+def moments(table: Any, start: int, end: int, weights: Any, values: Any) -> Any:
+    """ZᵀWZ for each row of the weights, or ZᵀZ if there is none. And Zᵀv for each row of values."""
+    size, patterns = len(table[1]) + 1, max(len(weights), 1)
+    tile, runs = new_tile(size + 3, _TILE), np.zeros((patterns, size + 3, size + 3))
+    spare, roots = new_tile(size + 3, _TILE) if patterns > 1 else tile, new_tile(1, _TILE)
+    high, low = np.zeros((patterns, size, size)), np.zeros((patterns, size, size))
+    products = np.zeros((len(values), size))
     for first in range(start, end, _TILE):
         count = min(_TILE, end - first)
         load(table, first, count, tile)
         for i in range(count):
             tile[0, i] = 1.0
-        for j in range(size):
-            for i in range(count if len(roots) else 0):
-                tile[j, i] *= roots[np.uint64(first + i)]
+        for j in range(size if count < _TILE else 0):
             for i in range(count, _TILE):
                 tile[j, i] = 0.0
-        _add_products(tile, size, count, run, table[0], first + _TILE)
-        if (first - start) // _TILE % _RUN == _RUN - 1 or first + count == end:
-            for a in range(size):
-                for b in range(np.uint64(a), np.uint64(size)):
-                    high[a, b], error = two_sum(high[a, b], run[a, b])
-                    low[a, b] += error
-                    run[a, b] = 0.0
-    for a in range(size):
-        for b in range(a, size):
-            high[a, b] = high[b, a] = high[a, b] + low[a, b]
-    return high
+        _add_vector_products(tile, count, values, first, products)
+        for p in range(patterns):
+            if len(weights):
+                for i in range(count):
+                    roots[0, i] = np.sqrt(weights[p, np.uint64(first + i)])
+                _weigh(tile, size, roots, spare)
+            _add_products(spare, size, count, runs[p], table[0], first + _TILE)
+            if (first - start) // _TILE % _RUN == _RUN - 1 or first + count == end:
+                _end_run(runs[p], high[p], low[p])
+    for p in range(patterns):
+        for a in range(size):
+            for b in range(a, size):
+                high[p, a, b] = high[p, b, a] = high[p, a, b] + low[p, a, b]
+    return high, products
+
+
+@vectorized
+def _add_vector_products(tile: Any, count: int, values: Any, first: int, sums: Any) -> None:
+    for output in range(len(values)):
+        for j in range(sums.shape[1]):
+            product = 0.0
+            for i in range(count):
+                product += tile[j, i] * values[output, np.uint64(first + i)]
+            sums[output, j] += product
+
+
+@inlined
+def _weigh(tile: Any, size: int, roots: Any, weighted: Any) -> None:
+    """The result may be written over the tile."""
+    for j in range(size):
+        for i in range(0, _TILE, WIDEST):
+            write(weighted, j, i, multiply(read_widest(tile, j, i), read_widest(roots, 0, i)))
+
+
+@exact
+def _end_run(run: Any, high: Any, low: Any) -> None:
+    for a in range(len(high)):
+        for b in range(np.uint64(a), np.uint64(len(high))):
+            high[a, b], error = two_sum(high[a, b], run[a, b])
+            low[a, b] += error
+            run[a, b] = 0.0
 
 
 @exact

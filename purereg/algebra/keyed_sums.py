@@ -21,14 +21,14 @@ class KeyedSums(NamedTuple):
     is_grouped: bool = False  # each key occurs once, in rising order
 
     @classmethod
-    def of(cls, keys: Matrix, values: Double) -> KeyedSums:
-        backend = keys.backend
-        distinct, codes = backend.unique(keys)
-        parts = backend.group_sums([values.high], codes, len(distinct), values.precise)
-        if values.low is not None:
-            parts += backend.group_sums([values.low], codes, len(distinct), False)
-        sums = (Double(part[:, 1:], None, values.precise) for part in parts)
-        return cls(distinct, reduce(Double.plus, sums), True)
+    def of(cls, keys: Matrix, values: Double, count: int | None = None) -> KeyedSums:
+        """Keys that are known to be below a small `count` need not be searched for."""
+        if count is not None and count <= len(keys):
+            sums = sums_by_code([values], keys, count, counted=True)
+            found = keys.backend.nonzero(sums.high[:, 0])
+            return cls(found, sums.map(lambda part: part[:, 1:]).taken(keys.backend, found), True)
+        distinct, codes = keys.backend.unique(keys)
+        return cls(distinct, sums_by_code([values], codes, len(distinct)), True)
 
     def grouped(self) -> KeyedSums:
         return self if self.is_grouped else KeyedSums.of(self.keys, self.sums)
@@ -39,9 +39,26 @@ class KeyedSums(NamedTuple):
         return both if len(keys) * both.sums.width <= _MOST_UNGROUPED else both.grouped()
 
 
+def sums_by_code(
+    parts: Sequence[Double], codes: Matrix, count: int, counted: bool = False
+) -> Double:
+    """For each code, the sum of each column of the parts, and if `counted` first its rows."""
+    backend, precise = parts[0].high.backend, parts[0].precise
+    sums = backend.group_sums([part.high for part in parts], codes, count, precise)
+    if any(part.low is not None for part in parts):
+        lows = backend.group_sums(list(map(_low, parts)), codes, count, False)[0]
+        sums.append(backend.stack([Matrix.zeros(count), lows[:, 1:]]))
+    wanted = sums if counted else [part[:, 1:] for part in sums]
+    return reduce(Double.plus, (Double(part, None, precise) for part in wanted))
+
+
 def joined(join: Callable[[list[Matrix]], Matrix], parts: Sequence[Double]) -> Double:
     """The parts beside or below each other, as `join` puts matrices."""
     high = join([part.high for part in parts])
     if not parts[0].precise:
         return Double(high, None, False)
-    return Double(high, join([h * 0.0 if low is None else low for h, low, _ in parts]), True)
+    return Double(high, join(list(map(_low, parts))), True)
+
+
+def _low(values: Double) -> Matrix:
+    return values.high * 0.0 if values.low is None else values.low

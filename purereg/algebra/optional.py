@@ -26,6 +26,15 @@ def transposed_linear(backend: Backend, panels: Panels, shift: Shift, values: Ma
     return Matrix([[v.sum() for v in vectors], *sums]).on(backend)
 
 
+def derivatives(
+    backend: Backend, panels: Panels, shift: Shift, scores: Matrix, curvatures: Matrix
+) -> tuple[Matrix, Matrix]:
+    """Zᵀ scores, and side by side Zᵀ diag(c) Z for each column c of the curvatures."""
+    gradients = kernel(backend, "transposed_linear")(panels, shift, scores)
+    weights = (curvatures[:, j] for j in range(curvatures.shape[1]))
+    return gradients, backend.stack([backend.moments(panels, shift, c) for c in weights])
+
+
 def group_moments(
     backend: Backend, panels: Panels, codes: Matrix, centres: Matrix, weights: Matrix | None
 ) -> Matrix:
@@ -98,6 +107,7 @@ def lasso_path(
 
 DEFAULTS: dict[str, Callable[..., Any]] = {
     "transposed_linear": transposed_linear,
+    "derivatives": derivatives,
     "group_moments": group_moments,
     "erfcx": erfcx,
     "sparse_times": sparse_times,

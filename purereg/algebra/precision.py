@@ -96,6 +96,9 @@ class Precision(Enum):
     def rounded(self, matrix: AnyMatrix) -> Matrix:
         return self.double(matrix, False).high
 
+    def of_double(self, values: Double) -> AnyMatrix:
+        return DecimalMatrix.sum_of(values.parts) if self.extended else values.high
+
     def double(self, matrix: AnyMatrix, precise: bool = True) -> Double:
         if not self.extended:
             return Double(matrix, None, False)

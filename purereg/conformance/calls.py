@@ -15,6 +15,7 @@ Outputs = dict[str, Any]
 _SEVERAL_OUTPUTS = {
     "unique": ("values", "codes"),
     "logistic": ("loss", "errors", "curvatures"),
+    "derivatives": ("gradients", "hessians"),
     "descend": ("beta", "costs"),
     "sweep": ("beta", "settled"),
 }

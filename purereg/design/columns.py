@@ -63,7 +63,7 @@ class Columns:
             self.by_slot[1:] = sorted(self.by_slot[1:], key=self._place_in_r)
         self.size = len(self.by_slot)
         self.slots = {column: slot for slot, column in enumerate(self.by_slot)}
-        self._spelled_slots: dict[tuple[int, Labels], int] = {}  # every pass asks for them again
+        self._spelled_slots: dict[int, dict[Labels, int | None]] = {}
         self.dense_slots = [0, *(self.slots[Column(effect, ())] for effect in design.dense)]
         self.active = range(0 if design.intercept else 1, self.size)
 
@@ -85,12 +85,19 @@ class Columns:
 
     def slot_of(self, effect: int, labels: Labels) -> int | None:
         """None for a baseline, which has no column."""
-        if slot := self._spelled_slots.get((effect, labels)):
-            return slot
         cell = self.cell_of(self.design.effects[effect].factors, labels)
-        if slot := self.slots.get((effect, cell)):  # type: ignore[call-overload]
-            self._spelled_slots[effect, labels] = slot
+        slot: int | None = self.slots.get((effect, cell))  # type: ignore[call-overload]
         return slot
+
+    def slots_of(self, effect: int, cells: Sequence[Labels]) -> list[int | None]:
+        """Every pass asks for them again."""
+        known = self._spelled_slots.setdefault(effect, {})
+        if not all(map(known.__contains__, cells)):
+            known.update({labels: self.slot_of(effect, labels) for labels in cells})
+        return list(map(known.__getitem__, cells))
+
+    def slots_of_effect(self, effect: int) -> list[int]:
+        return [slot for slot, column in enumerate(self.by_slot) if column.effect == effect]
 
     def knows(self, factor: int, label: str) -> bool:
         if self.levels[factor].position(label) is not None:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 from purereg import limits
 from purereg.algebra import PYTHON
 from purereg.algebra.precision import AnyMatrix, Number, Precision
 from purereg.algebra.pure.systems import dot
+from purereg.design.cell_sums import Places
+from purereg.design.cells import Labels
 from purereg.design.columns import Columns
-from purereg.design.crossing import Crossing
 from purereg.design.moments import Moments
 from purereg.design.tally import too_many_coefficients
 
 # From this many levels on, solving a category apart beats solving it with the rest.
 _FEWEST_APART = 40
+_NO_SLOT = -1
 
 
 class Gram(NamedTuple):
@@ -26,7 +29,7 @@ class Gram(NamedTuple):
     precision: Precision
     apart: Sequence[int] = ()  # the slots of that category
     diagonal: Sequence[Number] = ()  # for each of those, its square
-    border: Sequence[list[Number]] = ()  # and its products with the columns of `matrix`
+    border: AnyMatrix = None  # and a row of its products with the columns of `matrix`
     empty: Sequence[int] = ()  # the slots of cells without rows
 
     @classmethod
@@ -35,47 +38,21 @@ class Gram(NamedTuple):
         precision = moments.precision
         if not moments.cells:
             return cls(moments.dense, list(range(columns.size)), precision)
-        located = {cell: columns.slot_of(*cell) for cell in moments.cells}
-        filled = set(located.values()).union(columns.dense_slots)
-        apart = [slot for slot in _largest_category(columns) if slot in filled] if compact else []
+        blocks = _Blocks(moments, columns)
+        largest = _largest_category(columns) if compact else None
+        others = [None, *(effect for effect in moments.cells if effect != largest)]
+        apart = [] if largest is None else [s for s in blocks.slots[largest] if s in blocks.filled]
         slots = sorted(set(range(columns.size)).difference(apart))
         if len(slots) - 1 > limits.DENSE_COEFFICIENTS:
             raise too_many_coefficients(len(slots), limits.DENSE_COEFFICIENTS)
-
-        response = [columns.size] if len(moments.dense) > len(columns.dense_slots) else []
-        at = {slot: position for position, slot in enumerate([*slots, *response])}
-        zero = precision.number(0)
-        rows = {slot: [zero] * len(at) for slot in (*at, *apart)}
-        diagonal = dict.fromkeys(apart, zero)
-
-        def add(a: int, b: int, value: Number) -> None:
-            if b in at:
-                rows[a][at[b]] += value
-            if a in at and a != b:
-                rows[b][at[a]] += value
-            if a == b and a not in at:
-                diagonal[a] += value
-
-        dense = [*columns.dense_slots, *response]
-        for a, products in zip(dense, moments.dense.columns()):
-            for b, value in zip(dense, products):
-                rows[a][at[b]] = value
-        for cell, sums in moments.cells.items():
-            if slot := located[cell]:
-                for other, value in zip([*dense, slot], sums):
-                    add(slot, other, value)
-        for effects, crossing in moments.pairs.items():
-            first, second = (
-                [located.get((effect, cell)) for cell in cells]
-                for effect, cells in zip(effects, crossing.cells)
-            )
-            _add_products(crossing, first, second, rows, at)
-
-        backend = PYTHON if precision.extended else moments.dense.backend
-        matrix = precision.matrix([rows[slot] for slot in at], backend)
-        border = [rows[slot] for slot in apart]
-        empty = [slot for slot in slots if slot not in filled]
-        return cls(matrix, slots, precision, apart, list(diagonal.values()), border, empty)
+        wanted = [*slots, *blocks.response]
+        matrix = blocks.products(others, wanted, others, wanted)
+        empty = [slot for slot in slots if slot not in blocks.filled]
+        if largest is None:
+            return cls(matrix, slots, precision, empty=empty)
+        border = blocks.products([largest], apart, others, wanted)
+        squares = dict(zip(blocks.slots[largest], blocks.squares(largest)))
+        return cls(matrix, slots, precision, apart, [squares[s] for s in apart], border, empty)
 
     @classmethod
     def of_outputs(
@@ -109,16 +86,18 @@ class Gram(NamedTuple):
 
     def like(self, columns: list[list[Number]]) -> AnyMatrix:
         """Another matrix of the same kind."""
-        backend = PYTHON if self.precision.extended else self.matrix.backend
-        return self.precision.matrix(columns, backend)
+        return _like(self.matrix, self.precision, columns)
 
     def times(self, vector: list[Number]) -> list[Number]:
         """The product of the slots' own block with a value for each slot."""
         own, apart = ([vector[slot] for slot in slots] for slots in (self.slots, self.apart))
         products = [dot(row[: len(own)], own) for row in self.matrix.columns()]
-        for row, value in zip(self.border, apart):
-            products = [total + entry * value for total, entry in zip(products, row)]
-        levels = zip(self.border, self.diagonal, apart)
+        if not self.apart:
+            return products[: self.size]
+        products = [
+            total + dot(column, apart) for total, column in zip(products, self.border.columns())
+        ]
+        levels = zip(self.border.tolist(), self.diagonal, apart)
         return self.by_slot(
             products, [dot(row[: len(own)], own) + square * v for row, square, v in levels]
         )
@@ -135,30 +114,78 @@ class Gram(NamedTuple):
 
     def products_with(self, position: int) -> list[Number]:
         """Of each slot's column with a column of `matrix`: 0 for the constant, −1 the response."""
-        return self.by_slot(self.matrix.column(position), [row[position] for row in self.border])
+        apart = self.border.column(position) if self.apart else ()
+        return self.by_slot(self.matrix.column(position), apart)
 
 
-def _add_products(
-    crossing: Crossing,
-    first: list[int | None],
-    second: list[int | None],
-    rows: dict[int, list[Number]],
-    at: dict[int, int],
-) -> None:
-    """`first` and `second` are the slots of the two effects' cells. A baseline has none."""
-    for i, j, value in crossing.entries():
-        if (a := first[i]) and (b := second[j]):
-            if b in at:
-                rows[a][at[b]] += value
-            if a in at:
-                rows[b][at[a]] += value
+class _Blocks:
+    """The Gram matrix by effects, where None stands for the dense columns.
+
+    An effect's block has one more place than it has slots, for the cells that have no column.
+    """
+
+    def __init__(self, moments: Moments, columns: Columns) -> None:
+        self._moments, self._columns, self._precision = moments, columns, moments.precision
+        self.response = [columns.size] if len(moments.dense) > len(columns.dense_slots) else []
+        self.slots: dict[int | None, list[int]] = {None: [*columns.dense_slots, *self.response]}
+        self.filled = set(columns.dense_slots)
+        self._sums = {}
+        for effect, found in moments.cells.items():
+            self.slots[effect] = [*columns.slots_of_effect(effect), _NO_SLOT]
+            self._sums[effect] = self._precision.of_double(found.at(self._at(effect, found.cells)))
+            self.filled.update(compress(self.slots[effect][:-1], self._sums[effect].column(0)))
+
+    def products(
+        self, above: list[int | None], rows: list[int], beside: list[int | None], columns: list[int]
+    ) -> AnyMatrix:
+        """Of some slots of the effects `above`, with some slots of the effects `beside`."""
+        strips = (self._precision.beside([self._block(a, b) for b in beside]) for a in above)
+        whole = self._precision.beside([strip.T for strip in strips]).T
+        return self._picked(self._picked(whole, beside, columns).T, above, rows).T
+
+    def squares(self, effect: int) -> list[Number]:
+        return list(self._sums[effect].column(-1))
+
+    def _picked(self, matrix: AnyMatrix, effects: list[int | None], slots: list[int]) -> AnyMatrix:
+        """The columns of these slots. Those of other effects are empty cells, and get zeros."""
+        held = chain.from_iterable(self.slots[effect] for effect in effects)
+        places = {slot: place for place, slot in enumerate(held)}
+        zeros = self._matrix([[self._precision.number(0)] * len(matrix)])
+        padded = self._precision.beside([matrix, zeros])
+        return padded[:, [places.get(slot, matrix.shape[1]) for slot in slots]]
+
+    def _block(self, a: int | None, b: int | None) -> AnyMatrix:
+        if a is None:
+            return self._moments.dense if b is None else self._block(b, a).T
+        if b is None:
+            return self._sums[a][:, 1:-1]
+        if a == b:
+            zeros, squares = [self._precision.number(0)] * len(self.slots[a]), self.squares(a)
+            return self._matrix([[*zeros[:j], x, *zeros[j + 1 :]] for j, x in enumerate(squares)])
+        if (a, b) not in self._moments.pairs:
+            return self._block(b, a).T
+        crossing, width = self._moments.pairs[a, b], len(self.slots[b])
+        table = crossing.at(self._at(a, crossing.first), self._at(b, crossing.second))
+        entries = self._precision.of_double(table).column()
+        return self._matrix([entries[j::width] for j in range(width)])
+
+    def _at(self, effect: int, cells: Sequence[Labels]) -> Places:
+        places = {slot: place for place, slot in enumerate(self.slots[effect])}
+        slots = self._columns.slots_of(effect, cells)
+        return Places([places[slot or _NO_SLOT] for slot in slots], len(places))
+
+    def _matrix(self, columns: list[list[Number]]) -> AnyMatrix:
+        return _like(self._moments.dense, self._precision, columns)
 
 
-def _largest_category(columns: Columns) -> list[int]:
+def _like(matrix: AnyMatrix, precision: Precision, columns: list[list[Number]]) -> AnyMatrix:
+    return precision.matrix(columns, PYTHON if precision.extended else matrix.backend)
+
+
+def _largest_category(columns: Columns) -> int | None:
+    """The effect that is solved apart, if one is."""
     design = columns.design
     counts = design.column_counts(list(map(len, columns.levels)))
     pure = [effect for effect in design.categorical if not design.effects[effect].powers]
     largest = max(pure, key=counts.__getitem__, default=None)
-    if largest is None or counts[largest] < _FEWEST_APART:
-        return []
-    return [slot for slot, column in enumerate(columns.by_slot) if column.effect == largest]
+    return None if largest is None or counts[largest] < _FEWEST_APART else largest

@@ -5,33 +5,28 @@ from __future__ import annotations
 import math
 from functools import reduce
 from itertools import combinations
-from operator import add
-from typing import TypeVar
+from typing import Any
 
 from purereg.algebra import Matrix
 from purereg.algebra.decimals import DecimalMatrix, many_digits
 from purereg.algebra.double import Double
-from purereg.algebra.precision import AnyMatrix, Number, Precision
-from purereg.design.cells import Labels
-from purereg.design.crossing import Crossing
-from purereg.design.rows import Indicators, Rows
-
-K = TypeVar("K")
-CellColumn = tuple[int, Labels]  # an effect, and one of its cells
-CellSums = dict[CellColumn, list[Number]]
-PairSums = dict[tuple[int, int], Crossing]  # by the two effects
+from purereg.algebra.precision import AnyMatrix, Precision
+from purereg.design.cell_sums import CellSums, Crossing
+from purereg.design.rows import Rows
 
 
 class Moments:
-    """Cells go by their labels, as the levels are not known until all rows have been seen.
+    """`dense` is ZᵀWZ for Z = [1, dense columns], where the last may be a response.
 
-    `dense` is ZᵀWZ for Z = [1, dense columns], where the last may be a response. `cells` has each
-    cell's column times each column of Z, and last times itself. `pairs` has the products of the
-    cells' columns of two effects.
+    `cells` has the sums of each effect with factors, and `pairs` those of every two such effects.
     """
 
     def __init__(
-        self, dense: AnyMatrix | Double, cells: CellSums, pairs: PairSums, precision: Precision
+        self,
+        dense: AnyMatrix | Double,
+        cells: dict[int, CellSums],
+        pairs: dict[tuple[int, int], Crossing],
+        precision: Precision,
     ) -> None:
         self._dense = dense
         self.cells = cells
@@ -39,27 +34,28 @@ class Moments:
         self.precision = precision
 
     @classmethod
-    def of(cls, rows: Rows, weights: Matrix | None) -> Moments:
-        weight = None if weights is None else Double(weights, None, False)
-        dense: AnyMatrix | Double
-        if not rows.precise:
-            dense, precision = (
-                rows.backend.moments(rows.panels, rows.shift, weights),
-                Precision.FAST,
-            )
-        else:
+    def of(cls, rows: Rows, weights: Matrix | None, dense: Any = None) -> Moments:
+        """In floats, the `dense` part may have been summed already."""
+        weight = None if weights is None else Double(weights, None, rows.precise)
+        precision = Precision.FAST
+        if rows.precise:
             # Rounding a weight's root moves a fit by a rounding error of its standard errors.
             roots = None if weights is None else weights.apply("sqrt")
             if roots is not None and rows.indicators:
                 weight = Double(roots, None, True).times(Double(roots, None, True))
             dense, precision = _precise_products(rows, roots)
+        elif dense is None:
+            dense = rows.backend.moments(rows.panels, rows.shift, weights)
         if not rows.indicators:
             return cls(dense, {}, {}, precision)
+        columns = rows.shifted_together()
+        weighted = columns if weight is None else columns.times(weight)
+        cells = {effect.effect: CellSums.of(effect, weighted, weight) for effect in rows.indicators}
         pairs = {
-            (a.effect, b.effect): _with_each_other(rows, weight, a, b)
+            (a.effect, b.effect): Crossing.of(a, b, weight, rows.precise)
             for a, b in combinations(rows.indicators, 2)
         }
-        return cls(dense, _cell_sums(rows, weight), pairs, precision)
+        return cls(dense, cells, pairs, precision)
 
     @property
     def dense(self) -> AnyMatrix:
@@ -71,18 +67,19 @@ class Moments:
     def weight(self) -> float:
         return float(self.dense.diagonal()[0])
 
+    @property
+    def cell_squares(self) -> list[float]:
+        return [square for sums in self.cells.values() for square in sums.squares]
+
     def is_finite(self) -> bool:
-        squares = [*self.dense.diagonal(), *(sums[-1] for sums in self.cells.values())]
-        return math.isfinite(sum(map(float, squares)))
+        return math.isfinite(sum(map(float, [*self.dense.diagonal(), *self.cell_squares])))
 
     def __add__(self, other: Moments) -> Moments:
+        cells = {effect: sums + other.cells[effect] for effect, sums in self.cells.items()}
+        pairs = {effects: sums + other.pairs[effects] for effects, sums in self.pairs.items()}
+        if isinstance(self._dense, Double) and isinstance(other._dense, Double):
+            return Moments(self._dense.plus(other._dense), cells, pairs, self.precision)
         with many_digits():
-            cells = _merged([*self.cells.items(), *other.cells.items()])
-            pairs = self.pairs | other.pairs
-            for effects in self.pairs.keys() & other.pairs.keys():
-                pairs[effects] = self.pairs[effects] + other.pairs[effects]
-            if isinstance(self._dense, Double) and isinstance(other._dense, Double):
-                return Moments(self._dense.plus(other._dense), cells, pairs, self.precision)
             return Moments(self.dense + other.dense, cells, pairs, self.precision)
 
 
@@ -95,48 +92,3 @@ def _precise_products(rows: Rows, roots: Matrix | None) -> tuple[AnyMatrix | Dou
     if Precision.of_precise_moments(rows.backend) is Precision.EXACT and not rows.indicators:
         return DecimalMatrix.sum_of(parts), Precision.EXACT
     return reduce(Double.plus, (Double(part, None, True) for part in parts)), Precision.PRECISE
-
-
-def _cell_sums(rows: Rows, weight: Double | None) -> CellSums:
-    dense = rows.shifted()
-    cells = [
-        item for effect in rows.indicators for item in _with_dense(rows, dense, weight, effect)
-    ]
-    with many_digits():
-        return _merged(cells)
-
-
-def _with_dense(
-    rows: Rows, dense: list[Double], weight: Double | None, effect: Indicators
-) -> list[tuple[CellColumn, list[Number]]]:
-    entry = _product(weight, effect.values)
-    if entry is None:  # a column of ones: its sum and its square are the count
-        counted = rows.sums_by_code(dense, effect.codes, len(effect.cells))
-        found = [(sums[0], [*sums, sums[0]]) for sums in counted]
-    else:
-        square = entry.times(effect.values) if effect.values else entry
-        products = [entry, *map(entry.times, dense), square]
-        counted = rows.sums_by_code(products, effect.codes, len(effect.cells))
-        found = [(sums[0], sums[1:]) for sums in counted]
-    return [
-        ((effect.effect, cell), sums) for cell, (size, sums) in zip(effect.cells, found) if size
-    ]
-
-
-def _with_each_other(rows: Rows, weight: Double | None, a: Indicators, b: Indicators) -> Crossing:
-    product = _product(_product(weight, a.values), b.values)
-    product = product or Double(a.codes * 0.0 + 1.0, None, False)
-    return Crossing.of(a, b, product._replace(precise=rows.precise))
-
-
-def _product(a: Double | None, b: Double | None) -> Double | None:
-    """None stands for a column of ones."""
-    return a.times(b) if a and b else a or b
-
-
-def _merged(items: list[tuple[K, list[Number]]]) -> dict[K, list[Number]]:
-    merged: dict[K, list[Number]] = {}
-    for key, sums in items:
-        known = merged.get(key)
-        merged[key] = sums if known is None else list(map(add, known, sums))
-    return merged

@@ -8,10 +8,10 @@ from functools import reduce
 from typing import NamedTuple
 
 from purereg.algebra import Backend, Matrix
-from purereg.algebra.decimals import DecimalMatrix
 from purereg.algebra.double import Double
+from purereg.algebra.keyed_sums import joined, sums_by_code
 from purereg.algebra.optional import kernel
-from purereg.algebra.precision import Number
+from purereg.algebra.precision import AnyMatrix, Number, Precision
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
 from purereg.design.cells import Labels, cells_of
@@ -70,6 +70,12 @@ class Rows(NamedTuple):
             first += width
         return doubles
 
+    def shifted_together(self) -> Double:
+        """The same as one matrix."""
+        parts = [Double(panel, low, self.precise) for panel, low in zip(self.panels, self.lows)]
+        whole = joined(self.backend.stack, parts)
+        return whole.minus(Matrix([self.shift])) if self.shift else whole
+
     def times(self, columns: Columns, factors: Double) -> Double:
         """Z B, for a matrix B with a row for each slot."""
         factors = Double(factors.high, factors.low if self.precise else None, self.precise)
@@ -79,7 +85,7 @@ class Rows(NamedTuple):
         zeros = Matrix.zeros(1, factors.high.shape[1], self.backend)
         padded = factors.map(lambda part: Matrix.vstack([part, zeros]))  # for the baselines
         for effect, codes, cells, values in self.indicators:
-            slots = [columns.slot_of(effect, cell) or columns.size for cell in cells]
+            slots = [slot or columns.size for slot in columns.slots_of(effect, cells)]
             share = padded.rows(slots).taken(self.backend, codes)
             total = total.plus(share if values is None else values.times(share))
         return total
@@ -95,16 +101,22 @@ class Rows(NamedTuple):
             total = total.plus(column.times(factors.rows([slot])))
         return total
 
-    def transposed_times(self, columns: Columns, values: Matrix) -> list[list[Number]]:
-        """Zᵀ v for each column v of the values, by slot: floats, or if `precise`, decimals."""
-        vectors = [Double(values[:, j], None, self.precise) for j in range(values.shape[1])]
+    def transposed_times(
+        self, columns: Columns, values: Matrix, dense: Matrix | None = None
+    ) -> list[list[Number]]:
+        """Zᵀ v for each column v of the values, by slot: floats, or if `precise`, decimals.
+
+        In floats, the product with the `dense` columns may have been taken already.
+        """
+        whole = Double(values.with_backend(self.backend), None, self.precise)
         if self.precise:
-            dense, one_group = self.shifted(), Matrix.zeros(len(values), 1, self.backend)
-            products = ([v, *map(v.times, dense)] for v in vectors)
-            dense_sums = [self.sums_by_code(p, one_group, 1)[0][1:] for p in products]
+            shifted, one_group = self.shifted(), Matrix.zeros(len(values), 1, self.backend)
+            products = ([v, *map(v.times, shifted)] for v in map(whole.column, range(whole.width)))
+            dense_sums = [self.sums_by_code(p, one_group, 1).tolist()[0] for p in products]
         else:
-            product = kernel(self.backend, "transposed_linear")(self.panels, self.shift, values)
-            dense_sums = product.columns()
+            if dense is None:
+                dense = kernel(self.backend, "transposed_linear")(self.panels, self.shift, values)
+            dense_sums = dense.columns()
         if not self.indicators:
             return dense_sums
         results = [[sums[0] * 0] * columns.size for sums in dense_sums]
@@ -112,28 +124,25 @@ class Rows(NamedTuple):
             for slot, total in zip(columns.dense_slots, sums):
                 result[slot] = total
         for effect, codes, cells, factor in self.indicators:
-            terms = vectors if factor is None else [v.times(factor) for v in vectors]
-            for cell, sums in zip(cells, self.sums_by_code(terms, codes, len(cells))):
-                if found := columns.slot_of(effect, cell):
-                    for result, total in zip(results, sums[1:]):
+            by_cell = self.sums_by_code(
+                [whole.times(factor) if factor else whole], codes, len(cells)
+            )
+            slots = columns.slots_of(effect, cells)
+            for result, sums in zip(results, by_cell.columns()):
+                for found, total in zip(slots, sums):
+                    if found:
                         result[found] += total
         return results
 
-    def sums_by_code(self, parts: list[Double], codes: Matrix, count: int) -> list[list[Number]]:
-        """For each code: its number of rows, and the sum of each column of the parts."""
-        sums = self.backend.group_sums([part.high for part in parts], codes, count, self.precise)
-        if not self.precise:
-            return sums[0].tolist()
-        if parts:
-            lows = [high * 0.0 if low is None else low for high, low, _ in parts]
-            low_sums = self.backend.group_sums(lows, codes, count, False)[0]
-            sums.append(self.backend.stack([Matrix.zeros(count), low_sums[:, 1:]]))
-        return DecimalMatrix.sum_of(sums).tolist()
+    def sums_by_code(self, parts: list[Double], codes: Matrix, count: int) -> AnyMatrix:
+        """A row for each code, with the sum of each column of the parts."""
+        precision = Precision.PRECISE if self.precise else Precision.FAST
+        return precision.of_double(sums_by_code(parts, codes, count))
 
     def indicator_column(self, columns: Columns, slot: int) -> Double:
         wanted = columns.by_slot[slot].effect
         effect, codes, cells, values = next(i for i in self.indicators if i.effect == wanted)
-        flags = Matrix([columns.slot_of(effect, cell) == slot for cell in cells])
+        flags = Matrix([found == slot for found in columns.slots_of(effect, cells)])
         indicator = Double(self.backend.take(flags, codes), None, self.precise)
         return indicator if values is None else indicator.times(values)
 

@@ -89,7 +89,7 @@ def _by_cell(
         cells = cells * way.total + way.of_rows(batch)
     found = [KeyedSums.of(cells, dense_scores(rows, by_output))]
     for effect, codes, labels, values in rows.indicators:
-        slots = Matrix([columns.slot_of(effect, cell) or 0 for cell in labels])
+        slots = Matrix([slot or 0 for slot in columns.slots_of(effect, labels)])
         keys = cells * columns.size + rows.backend.take(slots, codes)
         u = joined(rows.backend.stack, by_output)
         found.append(KeyedSums.of(keys, u if values is None else u.times(values)))

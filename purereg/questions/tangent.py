@@ -61,11 +61,11 @@ class Tangent:
         for slopes, codes, slots in self._parts:
             products = Double(values, None, self._precise).times(slopes)
             if codes is None and not self._precise:
-                sums = [[batch.size, *(products.high[:, j].sum() for j in range(products.width))]]
+                sums = [[products.high[:, j].sum() for j in range(products.width)]]
             else:
                 codes = Matrix.zeros(len(values), 1, batch.backend) if codes is None else codes
-                sums = rows.sums_by_code([products], codes, len(slots))
-            for slot, (_, *by_output) in zip(slots, sums):
+                sums = rows.sums_by_code([products], codes, len(slots)).tolist()
+            for slot, by_output in zip(slots, sums):
                 if slot is not None:
                     found.append({j * size + slot: total for j, total in enumerate(by_output)})
         return combined((1, part) for part in found)
@@ -87,4 +87,4 @@ class Tangent:
         if not effect.factors:
             return _Part(values, None, [predictor.columns.slot_of(position, ())])
         codes, cells = cells_of([self._batch.factors[factor] for factor in effect.factors])
-        return _Part(values, codes, [predictor.columns.slot_of(position, cell) for cell in cells])
+        return _Part(values, codes, predictor.columns.slots_of(position, cells))

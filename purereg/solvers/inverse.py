@@ -69,7 +69,7 @@ class ReducedSystem:
         self._weights = [gram.diagonal[i] for i in levels]
         if levels:
             # Fitting the levels first leaves each other column less its mean within each level.
-            border = gram.like([gram.border[i] for i in levels])[picked, :]
+            border = gram.border[levels if len(levels) < len(gram.apart) else slice(None), picked].T
             self.means = border.T / gram.precision.matrix([self._weights])
             self.matrix = self.matrix - border @ self.means
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
+from purereg.algebra.optional import kernel
 from purereg.algebra.precision import Number, Precision
 from purereg.design.batch import Batch
 from purereg.design.gram import Gram
@@ -122,7 +123,15 @@ def _derivatives(damped: bool, batch: _Evaluated) -> tuple[Any, ...]:
     if damped:
         curvatures = batch.family.information(batch.outcomes, batch.eta)
         curvatures += (abs(scores) / (abs(batch.eta) + _REACH)).row_sums()
-    return deviance, _summed_scores(batch, scores), _weighted_moments(batch.rows, curvatures)
+    rows = batch.rows
+    if rows.precise:
+        return deviance, _summed_scores(batch, scores), _weighted_moments(rows, curvatures)
+    both = kernel(rows.backend, "derivatives")  # which may read the rows only once
+    gradients, hessians = both(rows.panels, rows.shift, scores, curvatures)
+    size = len(hessians)
+    blocks = (hessians[:, first : first + size] for first in range(0, hessians.shape[1], size))
+    moments = [Moments.of(rows, curvatures[:, j], block) for j, block in enumerate(blocks)]
+    return deviance, _summed_scores(batch, scores, gradients), tuple(moments)
 
 
 def _gradient(batch: _Evaluated) -> tuple[float, tuple[Number, ...]]:
@@ -134,8 +143,10 @@ def _information(batch: _Evaluated) -> tuple[Moments, ...]:
     return _weighted_moments(batch.rows, batch.family.information(batch.outcomes, batch.eta))
 
 
-def _summed_scores(batch: _Evaluated, scores: Matrix) -> tuple[Number, ...]:
-    by_output = batch.rows.transposed_times(batch.matrix.columns, scores)
+def _summed_scores(
+    batch: _Evaluated, scores: Matrix, dense: Matrix | None = None
+) -> tuple[Number, ...]:
+    by_output = batch.rows.transposed_times(batch.matrix.columns, scores, dense)
     return tuple([total for sums in by_output for total in sums])
 
 

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from purereg.algebra import Matrix
 from purereg.algebra.optional import kernel
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
@@ -43,7 +42,7 @@ def _margins(target: Target, design: Design, basis: Basis, batch: Batch) -> tupl
     outcomes, backend = batch.outcomes(target.family.classes), batch.backend
     column = target.column(batch, outcomes, basis, False)
     rows = Rows.of(batch, design, basis).beside(column, basis.shift[-1])
-    ones = Matrix.zeros(batch.size, 1, backend) + 1.0
+    ones = column.high * 0.0 + 1.0
     factors = [outcomes.shares.weighted(values) for values in (ones, column.high - basis.shift[-1])]
     sums = kernel(backend, "transposed_linear")(rows.panels, rows.shift, backend.stack(factors))
     return tuple(map(tuple, sums.columns()))

@@ -170,7 +170,7 @@ class Survey:
             variation = square - total * (total / weight) if self.design.intercept else square
             if not (_is_moderate(square / weight) and variation * _OFF_CENTRE > square):
                 return False
-        return all(_is_moderate(float(sums[-1]) / weight) for sums in moments.cells.values())
+        return all(_is_moderate(square / weight) for square in moments.cell_squares)
 
 
 def _is_moderate(mean_square: float) -> bool:

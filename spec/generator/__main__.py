@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import (
     columns,
+    derivatives,
     descent,
     elementwise,
     erfcx,
@@ -18,12 +19,12 @@ from . import (
     logistic,
     matrix,
     number_types,
-    optional,
     sparse,
     storage,
     sums,
     systems,
     tiny,
+    transposed_linear,
     trials,
     vectorized,
 )
@@ -35,8 +36,8 @@ SPEC_VERSION = "1.1"
 # Small cases come first, as their failures are the quickest to reach and to understand.
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
-    *(fits, trials, large_rows, large_systems, optional, group_moments, sparse, erfcx),
-    *(lasso, vectorized),
+    *(fits, trials, large_rows, large_systems, transposed_linear, group_moments, sparse, erfcx),
+    *(lasso, derivatives, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

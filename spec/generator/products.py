@@ -28,24 +28,37 @@ def product(
     return sampled(height, len(b), entry, project, any_nonfinite=any_nonfinite)
 
 
-def gram(z: list[Counts], weights: Counts, degree: int, share: Decimal, precise: bool) -> Output:
-    """Zᵀ diag(weights) Z, each entry within a share of ‖zᵢ‖ ‖zⱼ‖. A term has `degree` counts."""
-    weighted = [list(map(mul, xs, weights)) for xs in z]
+def gram(
+    z: list[Counts], weights: list[Counts], degree: int, share: Decimal, precise: bool
+) -> Output:
+    """Zᵀ diag(w) Z for each of the weights, side by side. A term has `degree` counts.
+
+    Each entry is within a share of ‖zᵢ‖ ‖zⱼ‖, under its own weights.
+    """
+    size = len(z)
+    weighted = [[list(map(mul, xs, w)) for xs in z] for w in weights]
 
     @cache
-    def cross_product(i: int, j: int) -> Decimal:
-        return number(dot(weighted[i], z[j]), degree)
+    def cross_product(block: int, i: int, j: int) -> Decimal:
+        return number(dot(weighted[block][i], z[j]), degree)
 
-    lengths = [cross_product(j, j).sqrt() for j in range(len(z))]
-    bad = {j for j, length in enumerate(lengths) if not length < _OVERFLOWING_LENGTH}
+    lengths = [[cross_product(b, j, j).sqrt() for j in range(size)] for b in range(len(weights))]
+    overflowing = [{j for j in range(size) if not own[j] < _OVERFLOWING_LENGTH} for own in lengths]
 
-    def entry(i: int, j: int) -> Entry:
+    def entry(i: int, column: int) -> Entry:
+        block, j = divmod(column, size)
+        bad = overflowing[block]
         specified = (i == j and i in bad) or not (bad if precise else bad & {i, j})
-        value = cross_product(min(i, j), max(i, j)) if specified else None
-        return value, share * lengths[i] * lengths[j]
+        value = cross_product(block, min(i, j), max(i, j)) if specified else None
+        return value, share * lengths[block][i] * lengths[block][j]
 
     def project(r: list[int], c: list[int]) -> Projection:
-        size = total(map(mul, lengths, r)) * total(map(mul, lengths, c))
-        return Projection(number(dot(times(weighted, r), times(z, c)), degree), share * size, size)
+        parts = [c[start : start + size] for start in range(0, len(c), size)]
+        gross = total(
+            total(map(mul, own, r)) * total(map(mul, own, part))
+            for own, part in zip(lengths, parts)
+        )
+        value = sum(dot(times(wz, r), times(z, part)) for wz, part in zip(weighted, parts))
+        return Projection(number(value, degree), share * gross, gross)
 
-    return sampled(len(z), len(z), entry, project, long=precise, any_nonfinite=True)
+    return sampled(size, size * len(weights), entry, project, long=precise, any_nonfinite=True)

@@ -73,7 +73,7 @@ def _weighted_shapes() -> Iterator[tuple[Shape, Table]]:
 def moments_case(shape: Shape, weights: Table | None) -> Case:
     z = design(shape.panels, shape.shift)
     factors = counts(weights.columns[0]) if weights else z[0]
-    result = gram(z, factors, 3, FAST, precise=False)
+    result = gram(z, [factors], 3, FAST, precise=False)
     if len(z) ** 2 >= _FEWEST_AVERAGED:
         result["typical"] = float(TYPICAL / FAST)
     arguments = {"panels": shape.panels, "shift": shape.shift, "weights": weights}
@@ -85,7 +85,7 @@ def precise_case(shape: Shape, roots: Table | None, low: Table | None) -> Case:
     if low:
         z[1:] = [list(map(add, xs, lows)) for xs, lows in zip(z[1:], columns_of(low))]
     factors = counts(roots.columns[0]) if roots else z[0]
-    result = gram(z, list(map(mul, factors, factors)), 4, PRECISE, precise=True)
+    result = gram(z, [list(map(mul, factors, factors))], 4, PRECISE, precise=True)
     arguments = {"panels": shape.panels, "shift": shape.shift, "roots": roots, "low": low}
     return case("precise_moments", shape.name, arguments, {"sum": result}, shape.layouts)
 

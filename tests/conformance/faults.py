@@ -71,6 +71,9 @@ DIMENSIONS = {
     "transposed_linear": rows("panels", "values")
     + columns("panels", blocks=WIDE_TILES)
     + columns("values"),
+    "derivatives": rows("panels", "scores", "curvatures")
+    + columns("panels", blocks=(*TILES, 2048))
+    + columns("scores", "curvatures"),
     "group_moments": rows("panels", "codes", "weights")
     + rows("centres", blocks=(4, 64, 256, 2**16))
     + columns("panels", "centres", blocks=TILES[:2]),

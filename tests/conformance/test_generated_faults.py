@@ -14,10 +14,12 @@ from faults import DIMENSIONS, Fault, Faulty, faults, shape_of
 
 
 def cheapest_first(method):
+    is_square = "moments" in method or method == "derivatives"
+
     def cost(case):
         arguments = case.vector["arguments"]
         shapes = [shape_of(arguments[dimension.argument]) for dimension in DIMENSIONS[method]]
-        return sum(map(math.prod, shapes)) + (shapes[0][1] ** 2 if "moments" in method else 0)
+        return sum(map(math.prod, shapes)) + (shapes[0][1] ** 2 if is_square else 0)
 
     return sorted((case for case in cases(True) if case.call == method), key=cost)
 

@@ -1,4 +1,4 @@
-"""Cases for the kernels that a backend may provide, and that otherwise have a default."""
+"""Cases for the optional kernel Zᵀ V."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from .arithmetic import U
 from .cases import EVERY, Case, case, needing
 from .fixed import Counts, columns_of, design
 from .number_types import MIXED, RANGES
+from .outputs import Output
 from .products import product
 from .samples import Sample, sized
 from .shapes import Shape, several_panels, single_panels
@@ -41,9 +42,12 @@ def _of(sample: Sample, outputs: int) -> Case:
     return _transposed_linear(sample.shape(), drawn(sample.x.height, outputs, 7))
 
 
-def _transposed_linear(shape: Shape, values: Table) -> Case:
-    z = design(shape.panels, shape.shift)
+def transposed_product(z: list[Counts], values: Table) -> Output:
     rows: list[Counts] = list(map(list, zip(*z)))
-    result = product(rows, columns_of(values), len(z), (shape.height + 3) * U)
+    return product(rows, columns_of(values), len(z), (values.height + 3) * U)
+
+
+def _transposed_linear(shape: Shape, values: Table) -> Case:
+    result = transposed_product(design(shape.panels, shape.shift), values)
     arguments = {"panels": shape.panels, "shift": shape.shift, "values": values}
     return case("transposed_linear", shape.name, arguments, {"result": result}, shape.layouts)

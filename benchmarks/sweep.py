@@ -33,11 +33,11 @@ from sweep_peers import Task, contenders  # noqa: E402
 
 # Below this, in seconds, a job is too quick for its ratio to matter.
 NOTICEABLE = 0.005
-# A first run may compile or import. More follow while all have taken less than so many seconds.
-_FEWEST_RUNS, _MOST_RUNS, _SECONDS = 2, 7, 0.15
+# Runs are repeated until they have taken so many seconds. A first may spend some on warming up.
+_MOST_RUNS, _SECONDS, _WARMING = 7, 0.1, 2
 # A contender is stopped so many seconds after it has lost to another peer, or has taken so many
 # times as long as purereg. A ratio that high is a lower bound.
-_GRACE, _PATIENCE = 0.5, 10
+_GRACE, _PATIENCE = 0.5, 6
 # Default tolerances give few digits, and small-sample factors differ. With other folds, a
 # neighbouring penalty may be chosen too.
 _AGREEMENT, _AGREEMENT_OF_CHOICES = 0.05, 0.2
@@ -117,7 +117,7 @@ def time_limit(seconds):
 def least_time(function, limit=0):
     """With a limit in seconds, a run that lasts longer raises `Overdue`."""
     times = []
-    while len(times) < _FEWEST_RUNS or (len(times) < _MOST_RUNS and sum(times) < _SECONDS):
+    while len(times) < _MOST_RUNS and sum(times) < (_SECONDS if len(times) > 1 else _WARMING):
         with time_limit(limit):
             start = time.perf_counter()
             answer = function()
@@ -135,6 +135,8 @@ def time_purereg(job, data):
         return model, [model.coefficients]
 
     seconds, answer = least_time(partial(fitted, "numba"))
+    if seconds > _WARMING:  # it may have compiled
+        seconds, answer = least_time(partial(fitted, "numba"))
     with suppress(Overdue):
         with_numpy = least_time(partial(fitted, "numpy"), seconds + _GRACE)[0]
         if with_numpy < seconds:

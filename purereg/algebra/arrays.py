@@ -97,6 +97,10 @@ def total(array: Any) -> float:
     return float(array.sum(dtype=float) if hasattr(array, "__dlpack__") else array.sum())
 
 
+def running_sums(array: Any) -> Any:
+    return _with_methods(array).cumsum(0)
+
+
 def picked(array: Any, rows: Picked, columns: Picked) -> Any:
     if not IS_STANDARD[type(array)]:
         return array[rows][:, columns]

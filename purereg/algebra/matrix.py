@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 from operator import index
 from typing import TYPE_CHECKING, Any, overload
 
@@ -139,6 +139,12 @@ class Matrix:
     def sum(self) -> Any:
         data = self.data
         return sum(map(sum, data)) if type(data) is list else arrays.total(data)
+
+    def running_sums(self) -> Matrix:
+        """Each entry plus all those above it."""
+        data = self.data
+        sums = [list(accumulate(c)) for c in data] if self.in_lists else arrays.running_sums(data)
+        return Matrix.wrap(sums, self.shape, self.backend)
 
     def row_sums(self) -> Matrix:
         return self if self.shape[1] == 1 else self @ Matrix.full(self.shape[1], 1, 1.0)

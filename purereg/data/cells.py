@@ -72,6 +72,8 @@ def _as_python_writes(texts: list[str], decimal: str, underscores: bool) -> list
 
 def is_number(text: str, decimal: str = ".") -> bool:
     """Words such as Nan and Infinity, which Python reads as floats, are not counted."""
+    if text[:1].isalpha():  # as in most labels, where `float` would be slow to fail
+        return False
     value = to_number(text, decimal)
     return value is not None and (math.isfinite(value) or text[-1].isdigit())
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
-from purereg.algebra.pure.systems import dot
 from purereg.design.batch import Batch
 from purereg.families import Outcomes
 from purereg.model.caveats import deviance_or_infinity
@@ -99,6 +97,6 @@ def ranked(rows: Results) -> tuple[Matrix, Matrix, Matrix]:
 
 def area_under_curve(negatives: Matrix, positives: Matrix) -> float | None:
     """The chance that a positive row outranks a negative one, with ties counted half."""
-    pairs, ties = negatives.sum() * positives.sum(), (positives * negatives).sum()
-    wins = dot(positives.column(), accumulate(negatives.column())) - ties / 2
+    pairs = negatives.sum() * positives.sum()
+    wins = (positives * (negatives.running_sums() - negatives / 2.0)).sum()
     return float(wins / pairs) if pairs else None

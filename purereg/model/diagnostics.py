@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.design.batch import Batch
+from purereg.design.preparation import in_none
 from purereg.design.sides import Side
 from purereg.inference.residuals import least_squares_residuals
 from purereg.model.caveats import separated_rows
@@ -37,8 +38,8 @@ class _Residuals(NamedTuple):
 
 def fitted_residuals(predictor: Predictor, batch: Batch) -> Matrix:
     """Pearson's, of the rows that were neither held out nor set aside."""
-    pearson, backend = _Residuals.of(predictor, batch).pearson, batch.backend
-    return backend.take(pearson, backend.nonzero(_took_part(predictor, batch)))
+    took_part = _took_part(predictor, batch)
+    return _Residuals.of(predictor, batch if took_part is None else batch.where(took_part)).pearson
 
 
 def diagnostics(predictor: Predictor, batch: Batch) -> Results:
@@ -74,7 +75,8 @@ def _influence(
     if predictor.has_leverages and predictor.dispersion is not None:
         leverages = _leverages(predictor, batch, weights)
         possible = leverages.apply("less", 1 + _ROUNDING)  # no row of the fit has more
-        leverages = only_where(possible * _took_part(predictor, batch), leverages)
+        took_part = _took_part(predictor, batch)
+        leverages = only_where(possible if took_part is None else possible * took_part, leverages)
         variances = predictor.dispersion * (1.0 - leverages)
         standardized = only_where(
             leverages.apply("less", 1 - _ROUNDING), pearson / variances.apply("sqrt")
@@ -83,11 +85,8 @@ def _influence(
     return {"standardized_residual": standardized, "leverage": leverages, "cooks_distance": cooks}
 
 
-def _took_part(predictor: Predictor, batch: Batch) -> Matrix:
-    fitted: Matrix
-    if Side.PART in batch.sides:
-        fitted = batch.sides[Side.PART].apply("equal", 0.0)
-    else:
-        fitted = Matrix.full(batch.size, 1, 1.0, batch.backend)
-    separated = separated_rows(batch, predictor.columns)
-    return fitted if separated is None else fitted * (1.0 - separated)
+def _took_part(predictor: Predictor, batch: Batch) -> Matrix | None:
+    """1 for the rows that were neither held out nor set aside. None if none can have been."""
+    sides = (batch.sides.get(Side.PART), separated_rows(batch, predictor.columns))
+    reasons = [reason for reason in sides if reason is not None]
+    return in_none(reasons) if reasons else None

@@ -127,6 +127,7 @@ class Source:
     files: Sequence[str] = ()
     input_names: Sequence[str] = ()  # of an array's columns
     whole = False  # set by a caller whose inputs are just those columns: see `Chunk.panel`
+    has_many_labels = False  # in some column, so that each chunk has much to do for them
     in_memory = False
     lazy = False  # its parts are Dask tasks
     scheduler: Any = None

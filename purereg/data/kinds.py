@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from purereg.algebra import PYTHON, Matrix
 from purereg.data import cells
-from purereg.data.chunk import HEAD_ROWS, Categories, Chunk, Dates, Kind, Request, Source
+from purereg.data.chunk import HEAD_ROWS, Categories, Chunk, Dates, Kind, RawColumn, Request, Source
 from purereg.data.convert import number_markers
 from purereg.data.dates import looks_like_date, to_days
 from purereg.data.decimal_mark import Doubt, recognize_marks, said_of
@@ -122,6 +122,8 @@ def infer_kinds(
             if kind is not None:
                 inferred.kinds[name] = kind
                 undecided.remove(name)
+                if not kind.numeric and _varies_much(chunk.columns[name]):
+                    source.has_many_labels = True
         if not undecided:
             break
     return inferred
@@ -156,6 +158,14 @@ def _texts(name: str, chunk: Chunk) -> list[str]:
     if isinstance(raw, Categories):
         raw = [raw.labels[int(code)] for code in raw.codes.column()]
     return list(map(str.strip, raw))
+
+
+def _varies_much(raw: RawColumn) -> bool:
+    """Whether most of the first rows differ, as they do among hundreds of levels."""
+    if isinstance(raw, Dates | Categories):
+        raw = raw.days if isinstance(raw, Dates) else raw.codes
+    values: list[Any] = raw.column() if isinstance(raw, Matrix) else raw
+    return 2 * len(set(values[:HEAD_ROWS])) > HEAD_ROWS
 
 
 def _present(name: str, chunk: Chunk, request: Request) -> list[str]:

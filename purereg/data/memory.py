@@ -17,7 +17,8 @@ from purereg.errors import PureregError, ShapeError, quoted
 # Entries in a chunk: enough to hide the cost of a call, and few enough to stay in the cache.
 PYTHON_ENTRIES, VECTORIZED_ENTRIES = 1 << 16, 1 << 21
 PARALLEL_PYTHON_ENTRIES, PARALLEL_VECTORIZED_ENTRIES = 1 << 21, 1 << 20
-_MOST_ROWS = 1 << 17
+# Every chunk lists its labels anew, which matters more than the cache where they are many.
+_MOST_ROWS, _MOST_ROWS_WITH_MANY_LABELS = 1 << 17, 1 << 19
 
 
 class RowSource(Source, Part):
@@ -84,9 +85,8 @@ class RowSource(Source, Part):
     def _chunk_rows(self, backend: Backend) -> int:
         entries = VECTORIZED_ENTRIES if backend.vectorized else PYTHON_ENTRIES
         # Each chunk also costs width² to merge, which a wide table needs more rows to hide.
-        return min(
-            max(entries // self.width, (16 if backend.vectorized else 2) * self.width), _MOST_ROWS
-        )
+        rows = max(entries // self.width, (16 if backend.vectorized else 2) * self.width)
+        return min(rows, _MOST_ROWS_WITH_MANY_LABELS if self.has_many_labels else _MOST_ROWS)
 
     def _range(self, start: int, end: int) -> RowSource:
         if start == 0 and end >= self.size:

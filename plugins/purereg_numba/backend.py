@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
-from purereg_numba import groups, lasso, logistic, moments, precise, rowwise, small, sparse
+from purereg_numba import (
+    group_sums,
+    groups,
+    lasso,
+    logistic,
+    moments,
+    precise,
+    rowwise,
+    small,
+    sparse,
+)
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NUMPY, NumpyBackend
 
@@ -73,12 +83,11 @@ class NumbaBackend(NumpyBackend):
         return self.wrap(rowwise.column_stats(table, len(matrix)))
 
     def group_sums(self, panels: Panels, codes: Matrix, count: int, precise: bool) -> list[Matrix]:
-        held = [NUMPY.source(panel) for panel in panels]
-        table = column_table(held, [0.0] * sum(panel.shape[1] for panel in panels))
-        positions = np.require(NUMPY.positions(codes), None, ("C", "W"))
+        held = [NUMPY.source(panel) for panel in (codes, *panels)]
+        table = column_table(held, [0.0] * sum(array.shape[1] for array in held))
         if precise:
-            return list(map(self.wrap, rowwise.group_sums(table, positions, count)))
-        return [self.wrap(rowwise.float_group_sums(table, positions, count))]
+            return list(map(self.wrap, group_sums.in_pairs(table, len(codes), count)))
+        return [self.wrap(group_sums.in_floats(table, len(codes), count))]
 
     def group_moments(
         self, panels: Panels, codes: Matrix, centres: Matrix, weights: Matrix | None
@@ -131,7 +140,7 @@ class NumbaBackend(NumpyBackend):
         return self.wrap(beta), settled
 
     def take(self, matrix: Matrix, rows: Matrix) -> Matrix:
-        is_table = len(matrix) <= len(rows) and 1 < matrix.shape[1] <= _WIDEST_TABLE
+        is_table = len(matrix) <= len(rows) and 0 < matrix.shape[1] <= _WIDEST_TABLE
         if not is_table:
             return super().take(matrix, rows)
         return self.wrap(sparse.take(self._rows(matrix), self._flat(rows)).T)

@@ -41,18 +41,17 @@ class Gram(NamedTuple):
         blocks = _Blocks(moments, columns)
         largest = _largest_category(columns) if compact else None
         others = [None, *(effect for effect in moments.cells if effect != largest)]
-        apart = [] if largest is None else [s for s in blocks.slots[largest] if s in blocks.filled]
+        apart = [] if largest is None else blocks.slots[largest][:-1]
         slots = sorted(set(range(columns.size)).difference(apart))
         if len(slots) - 1 > limits.DENSE_COEFFICIENTS:
             raise too_many_coefficients(len(slots), limits.DENSE_COEFFICIENTS)
         wanted = [*slots, *blocks.response]
         matrix = blocks.products(others, wanted, others, wanted)
-        empty = [slot for slot in slots if slot not in blocks.filled]
+        empty = [slot for slot in range(columns.size) if slot not in blocks.filled]
         if largest is None:
             return cls(matrix, slots, precision, empty=empty)
         border = blocks.products([largest], apart, others, wanted)
-        squares = dict(zip(blocks.slots[largest], blocks.squares(largest)))
-        return cls(matrix, slots, precision, apart, [squares[s] for s in apart], border, empty)
+        return cls(matrix, slots, precision, apart, blocks.squares(largest)[:-1], border, empty)
 
     @classmethod
     def of_outputs(
@@ -141,18 +140,15 @@ class _Blocks:
         """Of some slots of the effects `above`, with some slots of the effects `beside`."""
         strips = (self._precision.beside([self._block(a, b) for b in beside]) for a in above)
         whole = self._precision.beside([strip.T for strip in strips]).T
-        return self._picked(self._picked(whole, beside, columns).T, above, rows).T
+        return whole[self._places(above, rows), self._places(beside, columns)]
 
     def squares(self, effect: int) -> list[Number]:
         return list(self._sums[effect].column(-1))
 
-    def _picked(self, matrix: AnyMatrix, effects: list[int | None], slots: list[int]) -> AnyMatrix:
-        """The columns of these slots. Those of other effects are empty cells, and get zeros."""
+    def _places(self, effects: list[int | None], slots: list[int]) -> list[int]:
         held = chain.from_iterable(self.slots[effect] for effect in effects)
         places = {slot: place for place, slot in enumerate(held)}
-        zeros = self._matrix([[self._precision.number(0)] * len(matrix)])
-        padded = self._precision.beside([matrix, zeros])
-        return padded[:, [places.get(slot, matrix.shape[1]) for slot in slots]]
+        return [places[slot] for slot in slots]
 
     def _block(self, a: int | None, b: int | None) -> AnyMatrix:
         if a is None:

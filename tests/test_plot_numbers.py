@@ -159,7 +159,7 @@ def test_the_worst_rows_of_a_large_file_are_found_outside_the_sample(write, back
     outliers = {700: 50, 31_000: -70, 59_999: 60}
     rows = (f"{i % 97},{outliers.get(i, i % 3) if i % 1000 != 5 else ''}" for i in range(60_000))
     path = write("x,y\n" + "\n".join(rows))
-    figure = purereg.fit(path, "y ~ x", backend=backend).plot(path, kind="residuals")
+    figure = purereg.fit(path, "y ~ x").plot(path, kind="residuals", backend=backend)
     assert set(labels(figure.axes[0])) == {f"line {row + 2}" for row in outliers}
     assert "sample of 5,000 of 59,940 rows" in figure.get_supxlabel().replace("\n", " ")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-_SLICE = 1 << 17  # comparisons of this many bytes stay in the cache
+_SLICE = 1 << 18  # comparisons of this many bytes stay in the cache
 _NEWLINE, _RETURN, _QUOTE = 10, 13, 34
 
 

@@ -86,7 +86,10 @@ class OddCell(NamedTuple):
             problem = "Its decimal mark or thousands separator is not the one that was recognized."
             return " ".join([problem, *filter(None, map(self._mark_advice, marks))])
         if dressing(text) == "unit":
-            return "It has a unit, and of units only one currency sign or % is read."
+            return (
+                "It has a unit, and of units only one currency sign or % is read. Take the unit "
+                f"out of the cells, or the column out of the formula: y ~ . - {as_typed(self.name)}"
+            )
         if dressing(text) == "" and (text[0] == "(" or text[-1] == "-"):
             return "It looks like a negative amount, which is read with a leading minus sign."
         return "It seems to have irregular thousands separators." if dressing(text) == "" else ""

@@ -1,13 +1,14 @@
 """The kinds of plot, what each of them needs, and the one that suits a model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
 from purereg.access import Access, reading
-from purereg.algebra import Backend
+from purereg.algebra import PYTHON, Backend
 from purereg.errors import PureregError, UsageError, option
 from purereg.model.saved import Saved
 from purereg.options import ACCESS, refuse_unused
@@ -22,6 +23,7 @@ from purereg.plots.residuals import residual_plot
 from purereg.plots.subject import Subject
 from purereg.plots.surface import surface_plot
 from purereg.plots.training import cost_plot, path_plot
+from purereg.plugins import get_backend
 
 _AT_CHOSEN_INPUTS = ("fit", "surface", "effects")  # which set the inputs, and draw intervals
 _MOST_INPUTS_OF_FIT = 3  # with more, one curve is too small a part of the model to be the default
@@ -91,7 +93,7 @@ def draw(
         for group in ACCESS.grouped(options):
             refuse_unused(group, group._fields, "data to read")
         return kind.draw(subject)
-    design, access = saved.predictor.design, Access.of(options, backend)
+    design, access = saved.predictor.design, _access(options, backend)
     labelled = kind.data is not Data.INPUTS
     with reading(
         design,
@@ -104,6 +106,15 @@ def draw(
         split=saved.split,
     ) as rows:
         return kind.draw(subject._replace(opened=rows))
+
+
+def _access(options: dict[str, Any], backend: Backend | None) -> Access:
+    """matplotlib has loaded NumPy, so that goes through the rows, unless workers might lack it."""
+    access = Access.of(options, backend)
+    if access.backend is PYTHON and not (options.get("backend") or options.get("scheduler")):
+        with suppress(PureregError):
+            return access._replace(backend=get_backend("numpy"))
+    return access
 
 
 def _check(subject: Subject, name: str, y: Any) -> None:

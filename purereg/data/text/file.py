@@ -59,7 +59,8 @@ class TextFile:
                 f"{self.stream.name} has no header and {counted(width, 'column')}, but the model "
                 f"was fitted on {request.widths[0]:,}, so its columns cannot be matched.\n"
                 "Give it the same columns, or a header with the model's names, such as "
-                f"{quoted(','.join(request.kinds))}."
+                f"{quoted(','.join(request.kinds))}. If its first line is such a header, pass "
+                f"{option('header', True)}. If it was split wrongly, pass {option('delimiter')}."
             )
 
     def blocks(self, start: int, end: int | None, sizes: Iterator[int]) -> Iterator[Block]:

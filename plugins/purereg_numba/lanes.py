@@ -70,6 +70,17 @@ def fetch(_: Any, address: Any) -> Any:
     return _LANES(numba.int64), generate
 
 
+@operation
+def fetch_singles(_: Any, address: Any) -> Any:
+    """The same, where they are float32."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], ir.VectorType(ir.FloatType(), WIDTH).as_pointer())
+        return builder.fpext(builder.load(pointer, align=4), _vector(_LANES))
+
+    return _LANES(numba.int64), generate
+
+
 def _splat(lanes: _Lanes) -> Any:
     def typed(_: Any, number: Any) -> Any:
         def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:

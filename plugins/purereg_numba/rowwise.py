@@ -12,8 +12,8 @@ from purereg_numba.compiler import (
     two_sum,
     vectorized,
 )
-from purereg_numba.lanes import WIDTH, add, fetch, multiply_add, read, splat, subtract, total, write
-from purereg_numba.table import FIELDS, blocked_columns, load, load_column, new_tile
+from purereg_numba.lanes import WIDTH, add, multiply_add, read, splat, subtract, total, write
+from purereg_numba.table import FIELDS, blocked_columns, four_at, load, load_column, new_tile
 
 _TILE = 128
 _LINEAR_TILE = 1024
@@ -37,9 +37,9 @@ def linear(table: Any, start: int, end: int, coefficients: Any, result: Any) -> 
             for i in range(count if blocked else 0):
                 sums = splat(0.0)
                 for column in range(0, blocked, WIDTH):
-                    address = corner + i * down + 8 * column
+                    address = corner + i * down + across * column
                     prefetch(address + _AHEAD)
-                    values = subtract(fetch(address), read(factors, 0, j + column))
+                    values = subtract(four_at(address, kind), read(factors, 0, j + column))
                     sums = multiply_add(values, read(factors, 1, j + column), sums)
                 tile[0, i] += total(sums)
             for column in range(blocked, width):
@@ -97,7 +97,7 @@ def transposed_linear(table: Any, start: int, end: int, values: Any) -> Any:
                 corner, blocked = panels[p] + first * down, blocked_columns(width, across, kind)
                 for column in range(0, blocked, WIDTH):
                     block = _block_times(
-                        corner + 8 * column, down, read(tile, 0, j + column), factors
+                        corner + across * column, down, kind, read(tile, 0, j + column), factors
                     )
                     slot = j + column + 1
                     write(sums, output, slot, add(read(sums, output, slot), block))
@@ -112,12 +112,12 @@ def transposed_linear(table: Any, start: int, end: int, values: Any) -> Any:
 
 
 @inlined
-def _block_times(address: int, down: int, centres: Any, factors: Any) -> Any:
+def _block_times(address: int, down: int, kind: int, centres: Any, factors: Any) -> Any:
     """Adjacent columns, less their centres, times a vector. Two sums overlap their additions."""
     one = other = splat(0.0)
     for i in range(len(factors)):
         prefetch(address + (i + _TILE) * down)
-        values = subtract(fetch(address + i * down), centres)
+        values = subtract(four_at(address + i * down, kind), centres)
         one, other = other, multiply_add(values, splat(factors[i]), one)
     return add(one, other)
 

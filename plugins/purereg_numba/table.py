@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from purereg_numba.compiler import exact, float_at, inlined, integer_at, single_at
-from purereg_numba.lanes import fetch, splat, subtract, transposed, write
+from purereg_numba.lanes import fetch, fetch_singles, splat, subtract, transposed, write
 
 _FLOAT, _SINGLE, _INTEGER = range(3)
 _KINDS = {np.dtype("float64"): _FLOAT, np.dtype("float32"): _SINGLE, np.dtype("int64"): _INTEGER}
@@ -47,9 +47,12 @@ def load(table: Any, start: int, count: int, tile: Any) -> None:
         blocked = blocked_columns(width, across, kind)
         for i in range(0, count & -4 if blocked else 0, 4):
             for column in range(0, blocked, 4):
-                at, row = corner + i * down + column * 8, j + column
+                at, row = corner + i * down + column * across, j + column
                 a, b, c, d = transposed(
-                    fetch(at), fetch(at + down), fetch(at + 2 * down), fetch(at + 3 * down)
+                    four_at(at, kind),
+                    four_at(at + down, kind),
+                    four_at(at + 2 * down, kind),
+                    four_at(at + 3 * down, kind),
                 )
                 write(tile, row + 1, i, subtract(a, splat(shift[np.uint64(row)])))
                 write(tile, row + 2, i, subtract(b, splat(shift[np.uint64(row + 1)])))
@@ -67,8 +70,8 @@ def load_column(
     address: int, down: int, kind: int, centre: float, start: int, end: int, tile: Any, row: int
 ) -> None:
     if kind == _SINGLE:
-        for i in range(end):
-            tile[row, i] = single_at(address, i * (down >> 2)) - centre
+        for i in range(start, end):
+            tile[row, np.uint64(i)] = single_at(address, i * (down >> 2)) - centre
     elif kind == _INTEGER:
         for i in range(end):
             tile[row, i] = integer_at(address, i * (down >> 3)) - centre
@@ -83,4 +86,10 @@ def load_column(
 @inlined
 def blocked_columns(width: int, across: int, kind: int) -> int:
     """How many columns can be read four at a time."""
-    return width & -4 if kind == _FLOAT and across == 8 else 0
+    are_adjacent = (kind == _FLOAT and across == 8) or (kind == _SINGLE and across == 4)
+    return width & -4 if are_adjacent else 0
+
+
+@inlined
+def four_at(address: int, kind: int) -> Any:
+    return fetch_singles(address) if kind == _SINGLE else fetch(address)

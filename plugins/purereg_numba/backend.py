@@ -25,8 +25,8 @@ from purereg_numpy.backend import NUMPY, NumpyBackend
 # Past this many columns BLAS and LAPACK take over. Below it they gain little, and their threads,
 # which spin on after a call, would take the cores from the next kernel.
 _WIDEST = 256
-# The kernel for cross-products keeps up with BLAS further, until its sums outgrow the caches.
-_WIDEST_MOMENTS = 1024
+# Factors and products with a vector keep up further, and cross-products until the caches are full.
+_WIDEST_SQUARE, _WIDEST_MOMENTS = 640, 1024
 # Up to this many columns, rows that are looked up in a table are written column by column.
 _WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
@@ -110,14 +110,14 @@ class NumbaBackend(NumpyBackend):
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
         if len(a) == 1 and b.shape[1] <= _WIDEST < len(b):
             return self.transposed_linear([b], [0.0] * b.shape[1], a.T)[1:, :].T
-        if b.shape[1] != 1 or a.shape[1] > _WIDEST:
+        if b.shape[1] != 1 or a.shape[1] > _WIDEST_SQUARE:
             return super().matmul(a, b)
-        if len(a) > _WIDEST:
+        if max(a.shape) > _WIDEST:
             return self.linear([a], [0.0] * len(b), self.wrap(np.append(0.0, self._flat(b))))
         return self.wrap(small.times(self._rows(a), self._flat(b)))
 
     def factor(self, gram: Matrix) -> Matrix | None:
-        if len(gram) > _WIDEST:
+        if len(gram) > _WIDEST_SQUARE:
             return super().factor(gram)
         root, definite = small.factor(self._rows(gram))
         return self.wrap(root) if definite else None

@@ -6,16 +6,18 @@ import numpy as np
 
 from purereg_numba.compiler import exact, inlined
 
+_TILE = 256  # so many rows of a table stay in the cache while its columns are read
+
 
 @exact
 def take(matrix: Any, rows: Any) -> Any:
     """Transposed, so that each column of the result lies in one piece."""
     height, width = matrix.shape
     taken = np.empty((width, len(rows)))
-    for i in range(len(rows)):
-        row = _position(rows[i], height)
+    for first in range(0, len(rows), _TILE):
         for j in range(width):
-            taken[j, i] = matrix[row, j]
+            for i in range(np.uint64(first), np.uint64(min(first + _TILE, len(rows)))):
+                taken[j, i] = matrix[_position(rows[i], height), j]
     return taken
 
 

@@ -12,7 +12,7 @@ from purereg.algebra.precision import Number, Precision
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.moments import Moments
 from purereg.errors import PureregError
-from purereg.solvers import subsample
+from purereg.solvers import quasi_newton, subsample
 from purereg.solvers.closed_form import closed_form
 from purereg.solvers.convergence import Convergence, Unbounded, column_units, not_converged
 from purereg.solvers.estimate import Estimate, Relation
@@ -49,14 +49,9 @@ def fit_glm(
         null = fit_null_model(survey, survey.family)
         thin = subsample.thinned(survey) if subsampled else None
         start = thin and _start_from(thin, survey)
-        if thin and start:
-            rule: Unpenalized = subsample.Corrected(
-                start.dropped, thin, start.matrix, start.moments
-            )
-        else:
-            start = _settled_start(survey)
-            rule = Unpenalized(start.dropped)
+        thin, start = (thin, start) if start else (None, _settled_start(survey))
         likelihood = Likelihood(survey.stream, start.matrix, survey.family, at_least)
+        rule = _step_rule(likelihood, start, thin)
         try:
             maximum = maximize_all(
                 survey, _first_point(likelihood, start, null), rule, start.moments
@@ -67,7 +62,7 @@ def fit_glm(
             raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
         inverse = _inverse_information(maximum, rule)
         estimate = glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
-        if isinstance(rule, subsample.Corrected):
+        if thin:
             return estimate._replace(margins=subsample.margins(survey, start.matrix.basis))
         return estimate
 
@@ -150,6 +145,15 @@ def _start_from(thin: Survey, whole: Survey) -> Start | None:
         return None
     matrix = start.matrix._replace(columns=whole.columns)
     return Start(matrix, start.moments, {}, maximum.coefficients)
+
+
+def _step_rule(likelihood: Likelihood, start: Start, thin: Survey | None) -> Unpenalized:
+    """Newton's own step, or one that gets further by work that costs less than a pass."""
+    if thin:
+        return subsample.Corrected(start.dropped, thin, start.matrix, start.moments)
+    if quasi_newton.saves_time(likelihood):
+        return quasi_newton.CarriedOn(start.dropped, start.matrix, start.moments)
+    return Unpenalized(start.dropped)
 
 
 def _first_point(likelihood: Likelihood, start: Start, null: NullModel) -> Point:

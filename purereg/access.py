@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from purereg.algebra import PYTHON, Backend
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from purereg.design.where import Where
 
 
+_of_format = attrgetter(*Format._fields)
+
+
 class Access(NamedTuple):
     backend: Backend
     format: Format
@@ -40,7 +44,7 @@ class Access(NamedTuple):
         reading, (backend, device), cores = ACCESS.grouped(given)
         if backend is None and default is not None:
             backend = default if device is None else default.name
-        text = Format._make(getattr(reading, name) for name in Format._fields)
+        text = Format._make(_of_format(reading))
         where = None if reading.where is None else _parsed(reading.where)
         cells = Request({}, _markers(reading.na), reading.date_format, where=where)
         access = cls(get_backend(backend, device), text.checked(), cells, cores)

@@ -35,7 +35,9 @@ class NumpyLibrary(NumpyLike):
 
     def array(self, matrix: Matrix) -> Any:
         data = matrix.data
-        return data if type(data) is np.ndarray and data.dtype == _FLOAT else super().array(matrix)
+        if type(data) is np.ndarray and data.dtype == _FLOAT:
+            return data
+        return np.array(data, _FLOAT).T if type(data) is list and data else super().array(matrix)
 
     def floats(self, values: Any) -> Any:
         return np.asarray(values, dtype=_FLOAT)
@@ -63,7 +65,8 @@ class NumpyBackend(ArrayBackend):
         return NumpyLibrary()
 
     def stack(self, panels: Panels) -> Matrix:
-        return self.wrap(NUMPY.array(panels[0])) if len(panels) == 1 else super().stack(panels)
+        arrays = list(map(NUMPY.array, panels))
+        return self.wrap(arrays[0] if len(arrays) == 1 else NUMPY.joined(arrays))
 
     def sweep(
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float

@@ -85,7 +85,8 @@ def column(array: Any, position: int) -> list[Any]:
 
 
 def diagonal(array: Any) -> list[Any]:
-    return list(_with_methods(array).diagonal().tolist())
+    values: list[Any] = _with_methods(array).diagonal().tolist()
+    return values
 
 
 def total(array: Any) -> float:

@@ -6,6 +6,7 @@ A fit starts with the fast one, estimates its own error, and moves on only if it
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
@@ -50,14 +51,9 @@ class Precision(Enum):
     PRECISE = 2e-30  # sums in pairs of floats, solved in decimals
     EXACT = 1e-60  # sums in Python's integers, solved in decimals
 
-    @property
-    def error(self) -> float:
-        return self.value
-
-    @property
-    def extended(self) -> bool:
-        """Whether it goes beyond floats."""
-        return self is not Precision.FAST
+    def __init__(self, error: float) -> None:
+        self.error = error
+        self.extended = error < sys.float_info.epsilon / 2  # it goes beyond floats
 
     @property
     def finer(self) -> Precision | None:

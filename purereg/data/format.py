@@ -22,6 +22,8 @@ class Format(NamedTuple):
     sheet: str | None = None
 
     def checked(self) -> "Format":
+        if self == _RECOGNIZED:
+            return self
         if self.decimal not in (None, ".", ","):
             raise UsageError(f"{option('decimal')} is '.' or ',', not {self.decimal!r}.")
         delimiter = _character("delimiter", self.delimiter, '"\r\n\0')
@@ -34,6 +36,9 @@ class Format(NamedTuple):
             raise UsageError(f"There is no text encoding named {self.encoding!r}.") from None
         skip_lines = None if self.skip_lines is None else LineChoice.of(self.skip_lines)
         return self._replace(delimiter=delimiter, thousands=thousands, skip_lines=skip_lines)
+
+
+_RECOGNIZED = Format()
 
 
 def _character(name: str, given: Any, forbidden: str) -> str | None:

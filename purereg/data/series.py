@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from purereg.algebra import Matrix
@@ -14,7 +15,7 @@ from purereg.forks import polars_is_stuck
 
 def is_a(value: Any, library: str, *classes: str) -> bool:
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, c) for c in classes))
+    return module is not None and isinstance(value, attrgetter(*classes)(module))
 
 
 def series_column(name: str, values: Any) -> Column | None:

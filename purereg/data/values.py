@@ -17,7 +17,9 @@ _COMMON_TENSORS = ("bool", "uint8", "int8", "int16", "int32", "int64", "float32"
 
 
 def as_column(name: str, values: Any) -> Column:
-    if type(values) is not list:
+    if is_a(values, "numpy", "ndarray"):
+        values = _plain(values)
+    elif type(values) is not list:
         column = series_column(name, values)
         if column is not None:
             return column
@@ -65,11 +67,11 @@ def _plain(values: Any) -> Any:
         raise PureregError(
             "Only X may be sparse, and only as a SciPy matrix. Pass the result of toarray()."
         )
-    if is_a(values, "torch", "Tensor"):
-        return _plain_tensor(values)
     if is_a(values, "numpy", "ndarray"):
         is_masked = hasattr(holder, "filled")
         return sys.modules["numpy"].asarray(unmasked(values) if is_masked else values)
+    if is_a(values, "torch", "Tensor"):
+        return _plain_tensor(values)
     return values.to_numpy() if hasattr(holder, "to_numpy") else values
 
 

@@ -95,9 +95,8 @@ class _UsableRows:
 
     def _drop_weightless(self) -> None:
         """A row of weight 0, or of no trials, says nothing."""
-        for side in (Side.WEIGHTS, Side.TRIALS):
-            name = self._design.sides.get(side, "")
-            weights = self._chunk.columns.get(name)
+        for side, name in self._design.sides.items():
+            weights = self._chunk.columns.get(name) if side in (Side.WEIGHTS, Side.TRIALS) else None
             if weights is None or not len(weights) or self._backend.column_stats(weights)[0, 0] > 0:
                 continue
             row = first_row(weights.apply("less", 0.0))

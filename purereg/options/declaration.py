@@ -72,18 +72,22 @@ class Keywords:
 
     def __init__(self, *groups: Any) -> None:
         self.groups = groups
+        self._defaults = {group: group() for group in groups}
         self.by_name = {found.name: found for found in declared(*groups)}
 
     def grouped(self, given: dict[str, Any]) -> list[Any]:
         """One object for each group."""
-        values: dict[Any, dict[str, Any]] = {group: {} for group in self.groups}
+        values: dict[Any, dict[str, Any]] = {}
         for name, value in given.items():
             found = self.by_name.get(name)
             if found is None:
                 raise UsageError(f"There is no option '{name}' here.")
             if value is not found.default:
-                values[found.group][name] = found.about.checked(name, value)
-        return [group(**chosen) for group, chosen in values.items()]
+                values.setdefault(found.group, {})[name] = found.about.checked(name, value)
+        return [
+            group(**values[group]) if group in values else default
+            for group, default in self._defaults.items()
+        ]
 
     def split(self, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The keywords that are these, and the others."""

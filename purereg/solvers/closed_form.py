@@ -18,12 +18,11 @@ def closed_form(settled: Settled) -> Solution:
     gram, inverse = settled.gram, settled.inverse  # XᵀX beside y, and (XᵀX)⁻¹
     xty = gram.products_with(-1)
     yty = gram.matrix.diagonal()[-1]
-    explained = inverse.squares(xty)
+    beta, explained = inverse.solve_with_squares(xty)
     if settled.rough:  # the inverse has fewer digits than the sums, so β is corrected against those
         beta = refined(gram.times, xty, inverse.solve)
         rss = yty - sum(b * product for b, product in zip(beta, xty))  # yᵀy − βᵀXᵀy
     else:
-        beta = inverse.solve(xty)
         rss = yty - sum(explained)  # the same, as a sum of positive parts
     magnitude = sum([b * b * xtx for b, xtx in zip(beta, gram.squares())], yty)
     return Solution(beta, explained, rss, float(magnitude))

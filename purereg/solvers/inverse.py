@@ -34,16 +34,21 @@ class Inverse(NamedTuple):
         """G⁻¹ right."""
         return list(self.times(self.precision.matrix([right])).column())
 
-    def squares(self, right: list[Number]) -> list[Number]:
-        """Squares that add up to rightᵀ G⁻¹ right: first one for each dense column, in order."""
-        projections = (self.root.T @ self.precision.matrix([right])).column()
-        apart = [d * value * value for d, value in zip(self.diagonal or (), right) if d]
-        return [projection * projection for projection in projections] + apart
+    def solve_with_squares(self, right: list[Number]) -> tuple[list[Number], list[Number]]:
+        """G⁻¹ right, and squares that add up to rightᵀ G⁻¹ right, the dense columns' first."""
+        projections = self.root.T @ self.precision.matrix([right])
+        solution = (self.root @ projections).column()
+        squares = [projection * projection for projection in projections.column()]
+        if self.diagonal is not None:
+            solution = [x + d * value for x, d, value in zip(solution, self.diagonal, right)]
+            squares += [d * value * value for d, value in zip(self.diagonal, right) if d]
+        return list(solution), squares
 
     def variance_of(self, combination: Mapping[int, Number]) -> Number:
         """aᵀ G⁻¹ a, for the multiples a of some coefficients."""
         zero = self.precision.number(0)
-        return sum(self.squares([combination.get(p, zero) for p in range(len(self.variances))]))
+        multiples = [combination.get(p, zero) for p in range(len(self.variances))]
+        return sum(self.solve_with_squares(multiples)[1])
 
 
 def invert(gram: Gram, dropped: Collection[int]) -> Inverse | None:

@@ -106,6 +106,24 @@ def formulas(_folder):
         compare(f"1,000,000-row frame, {name}", each(own), {"statsmodels": peer}, target)
 
 
+def small_frames(_folder):
+    data = frame(200).assign(bought=arrays(200, 4)[2])
+    for name, formula, family, peer in [
+        ("numbers", "y ~ a + b + c + d", "gaussian", smf.ols),
+        ("a category", "y ~ town + a + b", "gaussian", smf.ols),
+        ("logistic", "bought ~ a + b + c + d", "binomial", smf.logit),
+    ]:
+
+        def own(backend, formula=formula, family=family):
+            model = purereg.fit(data, formula, family=family, backend=backend)
+            return list(model.std_errors.values())
+
+        def errors(formula=formula, peer=peer):
+            return peer(formula, data).fit(disp=False).bse
+
+        compare(f"200-row frame, {name}", each(own), {"statsmodels": errors}, 3)
+
+
 def many_levels(_folder):
     data = frame(1_000_000, levels=2_000)[["a", "b", "town", "y"]]
 

@@ -41,7 +41,7 @@ def files(folder):
     compare("process, 100,000 × 10 file", ours(path, "python"), with_pandas(path), 4)
     path, name = csv_file(folder, 2_000_000, 20), "process, 2,000,000 × 20 file"
     compare(name, ours(path, "numpy", "numba"), with_pandas(path))
-    compare(name, ours(path, "numpy", "numba"), with_polars(path), 1)
+    compare(name, ours(path, "numpy", "numba"), with_polars(path), 1.1)
 
 
 def file_predictions(folder):

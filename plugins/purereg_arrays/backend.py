@@ -15,6 +15,7 @@ from purereg.backend_kit import (
     check_operation,
 )
 from purereg_arrays import dense, devices, sums
+from purereg_arrays.erfcx import erfcx
 from purereg_arrays.library import Library
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -158,6 +159,10 @@ class ArrayBackend(PythonBackend):
             curvatures = xp.clip(smaller * larger, LEAST_CURVATURE, None)
             loss = float(library.row_totals(losses.T)[0])
             return loss, self.wrap(errors), self.wrap(curvatures)
+
+    def erfcx(self, column: Matrix) -> Matrix:
+        with self.library(column) as library:
+            return self.wrap(erfcx(library.array(column)))
 
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
         with self.library(a, b) as library:

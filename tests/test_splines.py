@@ -98,7 +98,7 @@ def test_knots_are_exact_across_chunks_and_processes(
     monkeypatch,
 ):
     small_pieces(1500)
-    monkeypatch.setattr(quantiles, "SKETCH_POINTS", 64)
+    monkeypatch.setattr(quantiles, "SAMPLE_SIZE", 64)
     formula, path = "price ~ ns(area, 6) + bs(age, 5)", write(as_csv(HOUSES))
     model = purereg.fit(path, formula, backend=backend, jobs=2)
     area, age = knots_of(model, tmp_path)
@@ -126,7 +126,7 @@ def test_quantiles_are_exact_however_the_values_tie(seed, count, size, digits):
     numbers = np.sort(numbers) if seed % 2 else numbers
     stream, shares = Pieces(numbers.tolist(), size), [Fraction(i, 7) for i in range(8)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(quantiles, "SKETCH_POINTS", 64)
+        patch.setattr(quantiles, "SAMPLE_SIZE", 256)
         found = quantiles.StreamValues(stream, 0).quantiles(shares)
     assert found == pytest.approx(np.quantile(numbers, np.linspace(0, 1, 8)), rel=1e-9, abs=1e-9)
     assert stream.passes <= 4

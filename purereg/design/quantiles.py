@@ -1,70 +1,48 @@
-"""Exact quantiles of a stream's variable, in bounded memory.
+"""Exact quantiles of a stream's variable, in bounded memory, by Floyd and Rivest's selection.
 
-A pass sums up the values in a sketch of known accuracy. That tells between which two values a rank
-lies, and the next pass sketches only what is between those, until a sketch holds every value.
+A sample tells between which two values a rank most likely lies. The next pass counts the rows on
+either side, and samples only those between, until a sample holds them all.
 """
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple
 
+from purereg.algebra import Matrix
+from purereg.algebra.sparse import sums_by
 from purereg.design.batch import Batch
-from purereg.design.cells import sizes_of
 from purereg.design.stream import Stream
 
-# Each pass leaves some hundred times fewer rows in question, so a billion take about four.
-SKETCH_POINTS = 4096
+# For each window. A pass then leaves 30 times fewer rows in question, so a billion take five.
+SAMPLE_SIZE = 8192
+# Of a rank's place in a sample. A window that misses its rank costs one more pass.
+_DEVIATIONS = 3
+# Its multiples spread evenly, and fall in with no period of the rows.
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
-class _Bracket(NamedTuple):
+class _Window(NamedTuple):
     """The values strictly between two others."""
 
-    low: float = -math.inf
-    high: float = math.inf
+    low: float
+    high: float
+    rows: float  # about how many
 
 
-class _Sketch(NamedTuple):
-    """Some of a bracket's values, each counting also the rows of those left out just below it."""
+class _Census(NamedTuple):
+    """Cell 2i is edge i itself, and cell 2i + 1 lies between it and the next."""
 
-    values: list[float]
-    counts: list[float]
-    below: float  # the rows below the bracket
-    slack: float = 0  # how many more rows than counted may lie at or below any value
+    sizes: Matrix
+    sample: list[float]
 
-    def __add__(self, other: Any) -> _Sketch:
-        merged = Counter(dict(zip(self.values, self.counts)))
-        merged.update(dict(zip(other.values, other.counts)))
-        values = sorted(merged)
-        counts: list[float] = [merged[value] for value in values]
-        return _Sketch(values, counts, self.below + other.below, self.slack + other.slack).thinned()
-
-    def thinned(self) -> _Sketch:
-        if len(self.values) <= SKETCH_POINTS:
-            return self
-        ranks = list(accumulate(self.counts))
-        total = int(ranks[-1])
-        step = math.ceil(total / SKETCH_POINTS)
-        kept = sorted({bisect_left(ranks, rank) for rank in range(total, 0, -step)})
-        counts = [rank - before for before, rank in pairwise([0, *(ranks[i] for i in kept)])]
-        return _Sketch([self.values[i] for i in kept], counts, self.below, self.slack + step)
-
-    def narrowed(self, bracket: _Bracket, rank: int) -> _Bracket | float:
-        """The value of this rank, or else a bracket that holds it, unless it is its upper end."""
-        ranks = [self.below + rows for rows in accumulate(self.counts)]
-        high = bisect_left(ranks, rank)
-        if high == len(ranks):
-            return bracket.high
-        if not self.slack:
-            return self.values[high]
-        low = bisect_left(ranks, rank - self.slack) - 1
-        return _Bracket(self.values[low] if low >= 0 else bracket.low, self.values[high])
+    def __add__(self, other: Any) -> _Census:
+        return _Census(self.sizes + other.sizes, self.sample + other.sample)
 
 
 class StreamValues:
@@ -86,23 +64,59 @@ class StreamValues:
     def _ranked(self, ranks: Collection[int]) -> dict[int, float]:
         """The values that stand at these places in rising order, counted from 1."""
         found: dict[int, float] = {}
-        sought = dict.fromkeys(ranks, _Bracket())
+        sought = dict.fromkeys(ranks, _Window(-math.inf, math.inf, self._stream.tally.used))
         while sought:
-            brackets = list(set(sought.values()))
-            task = partial(_sketches, self._variable, brackets)
-            sketches = dict(zip(brackets, self._stream.reduce(task)))
-            results = {rank: sketches[b].narrowed(b, rank) for rank, b in sought.items()}
-            sought = {rank: r for rank, r in results.items() if isinstance(r, _Bracket)}
-            found |= {rank: r for rank, r in results.items() if not isinstance(r, _Bracket)}
+            windows = set(sought.values())
+            edges = sorted({-math.inf, math.inf, *(end for w in windows for end in w[:2])})
+            is_sampled = [any(w.low <= edge < w.high for w in windows) for edge in edges]
+            share = SAMPLE_SIZE * len(windows) / sum(window.rows for window in windows)
+            census = self._stream.reduce(partial(_census, self._variable, edges, is_sampled, share))
+            census.sample.sort()
+            results = {rank: _narrowed(census, edges, rank) for rank in sought}
+            sought = {rank: r for rank, r in results.items() if isinstance(r, _Window)}
+            found |= {rank: r for rank, r in results.items() if not isinstance(r, _Window)}
         return found
 
 
-def _sketches(variable: int, brackets: list[_Bracket], batch: Batch) -> tuple[_Sketch, ...]:
-    distinct, codes = batch.backend.unique(batch.variable(variable))
-    values, counts = distinct.column(), sizes_of(codes, len(distinct))
-    below = list(accumulate(counts, initial=0.0))
-    sketches = []
-    for low, high in brackets:
-        start, end = bisect_right(values, low), bisect_left(values, high)
-        sketches.append(_Sketch(values[start:end], counts[start:end], below[start]).thinned())
-    return tuple(sketches)
+def _census(
+    variable: int, edges: list[float], is_sampled: list[bool], share: float, batch: Batch
+) -> _Census:
+    x, take = batch.variable(variable), batch.backend.take
+    last = _last_edge(x, edges[:-1])
+    is_between = take(Matrix(edges), last).apply("less", x)
+    sizes = sums_by(2.0 * last + is_between, 2 * len(edges))
+    rows = batch.backend.nonzero(take(Matrix(is_sampled), last) * is_between)
+    if share < 1 and (count := len(rows)):
+        chosen = {int(i * _GOLDEN_RATIO % 1 * count) for i in range(math.ceil(share * count))}
+        rows = take(rows, Matrix(sorted(chosen)))
+    return _Census(sizes, take(x, rows).column())
+
+
+def _last_edge(x: Matrix, edges: list[float]) -> Matrix:
+    """For each row, the position of the last edge that is not above it: a binary search."""
+    halvings = (len(edges) - 1).bit_length()
+    padded = Matrix(edges + [math.inf] * (2**halvings - len(edges)))
+    position = x * 0.0
+    for step in (2**power for power in reversed(range(halvings))):
+        position += step
+        position -= step * x.apply("less", x.backend.take(padded, position))
+    return position
+
+
+def _narrowed(census: _Census, edges: list[float], rank: int) -> _Window | float:
+    """The value of this rank, or else a window that most likely holds it."""
+    sizes = census.sizes.column()
+    below = list(accumulate(sizes, initial=0.0))
+    cell = bisect_left(below, rank) - 1
+    edge, is_between = divmod(cell, 2)
+    if not is_between:
+        return edges[edge]
+    low, high, size = edges[edge], edges[edge + 1], sizes[cell]
+    sample = census.sample[bisect_right(census.sample, low) : bisect_left(census.sample, high)]
+    if len(sample) == size:
+        return sample[int(rank - below[cell]) - 1]
+    values, p = [low, *sample, high], (rank - below[cell]) / (size + 1)
+    gaps = len(values) - 1
+    reach = _DEVIATIONS * (1 + math.sqrt(gaps * p * (1 - p)))
+    first, last = max(math.floor(gaps * p - reach), 0), min(math.ceil(gaps * p + reach), gaps)
+    return _Window(values[first], values[last], size * (last - first) / gaps)

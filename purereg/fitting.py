@@ -120,7 +120,7 @@ def solve(survey: Survey, options: FitOptions, streams: list[Stream], folds: int
     """The direct solution, which descent is measured against too."""
     if not options.penalty.alpha:
         return _unpenalized(survey, options, Precision.FAST)
-    from purereg.solvers.penalized import fit_penalized
+    from purereg.solvers.penalized.fit import fit_penalized
 
     validation = streams[1] if len(streams) == 3 else None
     return fit_penalized(survey, options.penalty, folds, validation, options.descent.solver == "gd")

@@ -117,3 +117,32 @@ def test_log_link_with_more_columns_than_rows():
     beta = np.array(values(model))
     mean = np.exp(beta[0] + X @ beta[1:])
     assert X.T @ ((y - mean) * mean) / 15 == pytest.approx(0.3 * beta[1:], rel=1e-8)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("spread", [1e-3, 1e-6])
+@pytest.mark.parametrize("columns", [3, 310])
+def test_a_column_far_from_zero_is_standardized_without_an_intercept(family, spread, columns):
+    """Its variance is lost in its mean square."""
+    random = np.random.default_rng(6)
+    X = random.normal(size=(30, columns))
+    X[:, 1] = 2000 + spread * X[:, 1]
+    y, alpha = random.poisson(5, 30) * 1.0, 2000 / spread
+    options = {"family": family, "intercept": False, "backend": "numpy"}
+    model = purereg.fit_arrays(X, y, alpha=alpha, l1_ratio=1, **options)
+    eta = X @ values(model)
+    pull = X[:, 1] @ (y - (eta if family == "gaussian" else np.exp(eta))) / 30
+    assert np.flatnonzero(values(model)).tolist() == [1]
+    assert pull == pytest.approx(alpha * np.std(X[:, 1] - 2000), rel=1e-10)
+
+
+@pytest.mark.parametrize("columns", [40, 310])
+def test_log_link_with_responses_far_below_zero(columns):
+    """Their curvature is many times the expected one, so steps by that would go too far."""
+    random = np.random.default_rng(7)
+    X = random.normal(size=(35, columns))
+    y = np.exp(1 + X[:, 0]) + 3 * random.normal(size=35)
+    model = purereg.fit_arrays(X, y, alpha=0.03, link="log", standardize=False, backend="numpy")
+    beta = np.array(values(model))
+    mean = np.exp(beta[0] + X @ beta[1:])
+    assert X.T @ ((y - mean) * mean) / 35 == pytest.approx(0.03 * beta[1:], rel=1e-6)

@@ -111,8 +111,30 @@ def test_dependent_unpenalized_columns_are_dropped():
     assert values(model) == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.parametrize("level", "abc")
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_an_unpenalized_level_with_one_outcome_is_named(level, family):
+    site = np.array(list("abc"))[np.arange(60) % 3]
+    data = TABLE | {"site": site, "y": CLASSES * (site != level)}
+    with pytest.raises(PureregError, match=rf"only one at site\[{level}\], so"):
+        purereg.fit(data, "y ~ a + site", family=family, alpha=0.1, unpenalized="site")
+
+
+def test_a_group_may_lack_an_unpenalized_level():
+    half = np.arange(60) // 30
+    data = TABLE | {"half": half, "site": np.array(list("abc"))[np.arange(60) % (3 - half)]}
+    options = {"alpha": 1e9, "l1_ratio": 1, "by": "half"}
+    models = purereg.fit(data, "y ~ a + site", unpenalized="site[c]", **options)
+    others, own = Y[:30][np.arange(30) % 3 < 2].mean(), Y[2:30:3].mean()
+    assert values(models[0]) == pytest.approx([others, 0, 0, own - others])
+    assert values(models[1]) == pytest.approx([Y[30:].mean(), 0, 0])
+    assert "This group has no coefficient 'site[c]' to leave unpenalized." in models[1].notes
+    with pytest.raises(PureregError, match="names no term"):
+        purereg.fit(data, "y ~ a + site", unpenalized="sight[c]", **options)
+
+
 def test_unpenalized_columns_that_separate():
-    with pytest.raises(PureregError, match="unpenalized terms separate"):
+    with pytest.raises(PureregError, match="unpenalized terms separate the outcomes by x1,"):
         purereg.fit_arrays(
             X, X[:, 0] > X[:, 0].mean(), family="binomial", alpha=1, unpenalized="x1"
         )

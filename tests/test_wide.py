@@ -10,7 +10,7 @@ from scipy import sparse
 
 import purereg
 from purereg import PureregError
-from purereg.solvers import penalized
+from purereg.solvers.penalized import fit
 from support import values
 
 RANDOM = np.random.default_rng(0)
@@ -28,7 +28,7 @@ RESPONSES = {
 @pytest.fixture(autouse=True)
 def no_products_of_all_columns(monkeypatch, request):
     if "tall" not in request.node.name:
-        monkeypatch.delattr(penalized, "SummedSample")
+        monkeypatch.delattr(fit, "SummedPart")
 
 
 def scores(family, y, eta):

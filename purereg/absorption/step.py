@@ -19,8 +19,8 @@ from purereg.algebra.double import Double
 from purereg.algebra.precision import Number, Precision, double_of
 from purereg.design.absorbed import summed_at
 from purereg.design.gram import Gram
+from purereg.solvers.convergence import moved
 from purereg.solvers.inverse import Inverse, invert
-from purereg.solvers.newton import moved
 
 # A solve is right to some 10 digits, so an E that takes this share of the squares gives A 13.
 _LAST_SHARE = 1e-6

@@ -25,7 +25,7 @@ class Root:
 
     def __init__(self, cost: Cost, root: AnyMatrix | None = None) -> None:
         self._cost = cost
-        self._root = root  # None while there is no column
+        self.matrix: AnyMatrix = root  # None while there is no column
 
     def solve(self, right: list[Number]) -> list[Number]:
         """G⁻¹ right."""
@@ -33,29 +33,29 @@ class Root:
 
     def project(self, products: list[Number], square: Number) -> Projection:
         """From a column's products with the present ones, and with itself."""
-        if self._root is None:
+        if self.matrix is None:
             return Projection([], square)
-        shares = (self._cost.column(products).T @ self._root).T
+        shares = (self._cost.column(products).T @ self.matrix).T
         lengths = shares.column()
-        return Projection((self._root @ shares).column(), square - dot(lengths, lengths))
+        return Projection((self.matrix @ shares).column(), square - dot(lengths, lengths))
 
     def add(self, projection: Projection) -> None:
         cost, norm = self._cost, square_root(projection.pivot)
         last = cost.column([*(-b / norm for b in projection.coefficients), 1 / norm])
-        if self._root is None:
-            self._root = last
+        if self.matrix is None:
+            self.matrix = last
             return
-        zeros = cost.column([norm * 0] * len(self._root))
-        taller = cost.precision.beside([self._root.T, zeros]).T
-        self._root = cost.precision.beside([taller, last])
+        zeros = cost.column([norm * 0] * len(self.matrix))
+        taller = cost.precision.beside([self.matrix.T, zeros]).T
+        self.matrix = cost.precision.beside([taller, last])
 
     def drop(self, index: int) -> None:
         """Householder's reflection moves that row's weight into the last column. Both then go."""
-        root, cost = self._root, self._cost
+        root, cost = self.matrix, self._cost
         assert root is not None
         others = [i for i in range(len(root)) if i != index]
         if not others:
-            self._root = None
+            self.matrix = None
             return
         normal = root[[index], :].tolist()[0]
         length = square_root(dot(normal, normal))
@@ -63,7 +63,7 @@ class Root:
         factor = 2 / dot(normal, normal)
         kept = root[others, :]
         along, across = kept @ cost.column(normal), cost.column([factor * x for x in normal[:-1]]).T
-        self._root = kept[:, :-1] - (along @ across if cost.precision.extended else along * across)
+        self.matrix = kept[:, :-1] - (along @ across if cost.precision.extended else along * across)
 
 
 def independent(cost: Cost, positions: list[int]) -> tuple[list[int], Root]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from purereg.algebra import precision as tiers
@@ -29,10 +30,19 @@ _STALLED_STEPS = 2
 
 
 class Step(NamedTuple):
-    change: list[Number]
+    change: Sequence[Number]
     gain: float  # changeᵀ H change: about how far the deviance will fall
     inflation: float  # by which errors in the sums have grown in it
     inverse: Inverse | None = None  # H⁻¹
+
+    def taken_from(self, start: Sequence[Number], share: float = 1.0) -> Sequence[Number]:
+        return moved(start, self.change, share)
+
+
+def moved(start: Sequence[Number], change: Sequence[Number], share: float = 1.0) -> list[Number]:
+    """Kept in decimals, so that the steps of a precise pass lose nothing."""
+    factor = Decimal(share)
+    return [Decimal(b) + factor * Decimal(d) for b, d in zip(start, change)]
 
 
 class Unbounded(Exception):

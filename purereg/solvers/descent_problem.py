@@ -11,6 +11,7 @@ from purereg.algebra.normalize import Scaling
 from purereg.algebra.precision import Precision
 from purereg.errors import PureregError, option
 from purereg.options import DescentOptions, PenaltyOptions
+from purereg.solvers.descent_penalty import Penalty, penalized_scales
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.inverse import row_squares
 from purereg.solvers.likelihood import Likelihood
@@ -22,8 +23,6 @@ from purereg.solvers.normalization import (
     plus_diagonal,
 )
 from purereg.solvers.null_model import fit_null_model
-from purereg.solvers.penalized_sums import penalized_scales
-from purereg.solvers.penalty import Penalty
 from purereg.solvers.survey import Survey
 
 # Past this inflation the lasso may share an effect among terms in many equally good ways.

@@ -144,7 +144,7 @@ def _start_from(thin: Survey, whole: Survey) -> Start | None:
     except (PureregError, Unbounded):  # all rows will tell whether the problem is real
         return None
     matrix = start.matrix._replace(columns=whole.columns)
-    return Start(matrix, start.moments, {}, maximum.coefficients)
+    return Start(matrix, start.moments, {}, list(maximum.coefficients))
 
 
 def _step_rule(likelihood: Likelihood, start: Start, thin: Survey | None) -> Unpenalized:

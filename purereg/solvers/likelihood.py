@@ -23,15 +23,17 @@ from purereg.families import Family, Outcomes
 _REACH = 4.0
 # A linear predictor this large is allowed twice the rounding of a small one, and so on.
 _FAR = 100.0
+# The share of its expected curvature that a row keeps where the likelihood is not concave.
+_LEAST_CURVATURE = 0.1
 
 
 class Point(NamedTuple):
     """Some coefficients, with the likelihood's value and derivatives there."""
 
     likelihood: Likelihood
-    coefficients: list[Number]
+    coefficients: Sequence[Number]
     deviance: float  # −2ℓ, up to a constant
-    gradient: list[Number]  # of ℓ: Zᵀ scores, summed as such
+    gradient: Sequence[Number]  # of ℓ: Zᵀ scores, summed as such
     curvatures: Sequence[Moments]  # Zᵀ diag(curvature) Z, for each of the family's patterns
 
     def hessian(self, compact: bool = True) -> Gram:
@@ -59,7 +61,7 @@ class Likelihood(NamedTuple):
     family: Family
     precision: Precision = Precision.FAST
 
-    def at(self, coefficients: list[Number], damped: bool = False) -> Point:
+    def at(self, coefficients: Sequence[Number], damped: bool = False) -> Point:
         """Damping takes the expected curvatures, and raises those of rows far on the wrong side."""
         deviance, gradient, curvatures = self._sum(partial(_derivatives, damped), coefficients)
         if not math.isfinite(deviance):
@@ -74,6 +76,10 @@ class Likelihood(NamedTuple):
     def information(self, coefficients: Sequence[Number], compact: bool = True) -> Gram:
         """The expected value of the Hessian."""
         return self.gram(self._sum(_information, coefficients), compact)
+
+    def convex_hessian(self, coefficients: Sequence[Number], compact: bool = True) -> Gram:
+        """In place of one that is not positive definite."""
+        return self.gram(self._sum(_convex_hessian, coefficients), compact)
 
     def summed(
         self, coefficients: Sequence[Number], function: Callable[[Outcomes, Matrix], Any]
@@ -103,6 +109,18 @@ class Likelihood(NamedTuple):
         return self.stream.reduce(evaluate)
 
 
+def damped_curvatures(family: Family, outcomes: Outcomes, eta: Matrix, scores: Matrix) -> Matrix:
+    return family.information(outcomes, eta) + (abs(scores) / (abs(eta) + _REACH)).row_sums()
+
+
+def convex_curvatures(family: Family, outcomes: Outcomes, eta: Matrix) -> Matrix:
+    """Each row's own, raised where it is near 0 or below. A step by these never goes too far."""
+    signs = Matrix([pattern[0][0] for pattern in family.patterns])
+    least = family.information(outcomes, eta) * _LEAST_CURVATURE
+    excess = family.row_terms(outcomes, eta).curvatures @ signs - least
+    return least + (excess + abs(excess)) / 2.0
+
+
 def _evaluate(
     family: Family,
     matrix: ModelMatrix,
@@ -121,8 +139,7 @@ def _derivatives(damped: bool, batch: _Evaluated) -> tuple[Any, ...]:
     if not math.isfinite(deviance):
         return math.inf, None, None
     if damped:
-        curvatures = batch.family.information(batch.outcomes, batch.eta)
-        curvatures += (abs(scores) / (abs(batch.eta) + _REACH)).row_sums()
+        curvatures = damped_curvatures(batch.family, batch.outcomes, batch.eta, scores)
     rows = batch.rows
     if rows.precise:
         return deviance, _summed_scores(batch, scores), _weighted_moments(rows, curvatures)
@@ -141,6 +158,10 @@ def _gradient(batch: _Evaluated) -> tuple[float, tuple[Number, ...]]:
 
 def _information(batch: _Evaluated) -> tuple[Moments, ...]:
     return _weighted_moments(batch.rows, batch.family.information(batch.outcomes, batch.eta))
+
+
+def _convex_hessian(batch: _Evaluated) -> tuple[Moments, ...]:
+    return _weighted_moments(batch.rows, convex_curvatures(batch.family, batch.outcomes, batch.eta))
 
 
 def _summed_scores(

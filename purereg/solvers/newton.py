@@ -30,7 +30,7 @@ class Unpenalized:
         inverse = invert(point.hessian(), self.dropped)
         if inverse is None:
             return None
-        change = inverse.solve(point.gradient)
+        change = inverse.solve(list(point.gradient))
         gain = sum(g * d for g, d in zip(point.gradient, change))
         return Step(change, float(gain), inverse.inflation, inverse)
 
@@ -46,8 +46,8 @@ class Maximum(NamedTuple):
     steps: int
 
     @property
-    def coefficients(self) -> list[Number]:
-        return moved(self.point.coefficients, self.step.change)
+    def coefficients(self) -> Sequence[Number]:
+        return self.step.taken_from(self.point.coefficients)
 
     @property
     def deviance(self) -> float:
@@ -77,21 +77,15 @@ def line_search(point: Point, step: Step | None, penalty: Unpenalized) -> Point:
     highest = (point.deviance + penalty.at(start)) * (1 + _OWN_ROUNDING)
     highest += _TERMS_ROUNDING * point.total_curvature  # which is about the size of those terms
 
-    def tried(change: Sequence[Number], share: float) -> Point | None:
-        trial = likelihood.at(moved(start, change, share))
+    def tried(step: Step, share: float) -> Point | None:
+        trial = likelihood.at(step.taken_from(start, share))
         return trial if trial.deviance + penalty.at(trial.coefficients) <= highest else None
 
-    if step and math.isfinite(step.gain) and (trial := tried(step.change, 1.0)):
+    if step and math.isfinite(step.gain) and (trial := tried(step, 1.0)):
         return trial
     # With more curvature for the rows that are far off, the step is shorter and always downhill.
     damped = penalty.newton_step(likelihood.at(start, damped=True))
     for halvings in range(_MOST_HALVINGS if damped else 0):
-        if damped and (trial := tried(damped.change, 0.5**halvings)):
+        if damped and (trial := tried(damped, 0.5**halvings)):
             return trial
     raise not_converged()
-
-
-def moved(start: Sequence[Number], change: Sequence[Number], share: float = 1.0) -> list[Number]:
-    """Kept in decimals, so that the steps of a precise pass lose nothing."""
-    factor = Decimal(share)
-    return [Decimal(b) + factor * Decimal(d) for b, d in zip(start, change)]

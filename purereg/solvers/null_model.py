@@ -45,7 +45,7 @@ def fit_null_model(survey: Survey, family: Family) -> NullModel:
         convergence = Convergence([1.0], rows, totals.weight, unbounded_gain=0.0)
         if is_held:
             start = likelihood.at(intercepts)
-            intercepts = maximize(start, Unpenalized(()), convergence).coefficients
+            intercepts = list(maximize(start, Unpenalized(()), convergence).coefficients)
     if family.categorical and design.intercept and design.terms.offset is None:
         deviance = 2 * totals.weight * _entropy(totals.means)
     else:

@@ -9,7 +9,7 @@ from purereg.algebra.pure.systems import Factorization
 from purereg.design.gram import Gram
 from purereg.design.model_matrix import ModelMatrix
 from purereg.solvers.inverse import Inverse, ReducedSystem
-from purereg.solvers.wide import Split
+from purereg.solvers.mixed_precision import Split
 
 Relation = dict[int, Decimal]
 

@@ -39,6 +39,14 @@ def set_aside(stream: Stream, family: Family) -> tuple[Stream, list[SeparatedLev
     return remaining, separated
 
 
+def levels_at_a_limit(stream: Stream, family: Family, factors: list[int]) -> list[SeparatedLevel]:
+    """Of these factors."""
+    if not (factors and family.limits):
+        return []
+    counts = stream.reduce(partial(_rows_off_limits, family, factors))
+    return _at_a_limit(counts, list(map(Levels.of, stream.tally.levels)), len(family.limits))
+
+
 def _rows_off_limits(family: Family, factors: list[int], batch: Batch) -> Counter[SeparatedLevel]:
     """For each level and each limit, how many rows have another outcome. Past those, all rows."""
     distances = family.distances(batch.outcomes(family.classes))

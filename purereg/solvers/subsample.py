@@ -13,10 +13,10 @@ from purereg.design.design import Design
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.moments import Moments
 from purereg.design.rows import Rows
-from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share
+from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share, moved
 from purereg.solvers.estimate import Margins
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import Unpenalized, moved
+from purereg.solvers.newton import Unpenalized
 from purereg.solvers.survey import Survey, Target
 
 _STRIDE = 31  # a prime, as rows often come sorted or in cycles

@@ -7,26 +7,8 @@ penalty to G only adds it to T, which is solved in one sweep.
 import math
 
 from purereg.algebra import Matrix
-from purereg.solvers.normalization import Quadratic
 
 _RESIDUAL = 1e-8
-
-
-def ridge_path_beside(cost: Quadratic, free: list[int], alphas: list[float]) -> Matrix | None:
-    """A column of coefficients for each penalty. None unless the free ones can be eliminated."""
-    gram, target = cost
-    others = sorted(set(range(len(gram))).difference(free))
-    root = gram.backend.factor(gram[free, free])
-    if root is None or not others:
-        return None
-    border, own = gram[others, free] @ root, root.T @ target[free, :]
-    remainder = gram[others, others]
-    if abs(border).sum():  # which it is not for an intercept beside centred columns
-        remainder -= border @ border.T
-    penalized = ridge_path(remainder, target[others, :] - border @ own, alphas)
-    unpenalized = root @ (own - border.T @ penalized)
-    places = {position: place for place, position in enumerate([*free, *others])}
-    return Matrix.vstack([unpenalized, penalized])[[places[j] for j in range(len(gram))], :]
 
 
 def ridge_path(gram: Matrix, target: Matrix, alphas: list[float]) -> Matrix:

@@ -13,9 +13,20 @@ from operator import add
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.algebra.costs import RowCost, blocks, filled
-from purereg.solvers.objective import BeyondFloats
-from purereg.solvers.optimum import solver_of
+from purereg.algebra.costs import RowCost, blocks
+from purereg.algebra.sparse import reciprocals
+from purereg.solvers.penalized.errors import BeyondFloats
+from purereg.solvers.penalized.lasso import solver_of
+from purereg.solvers.penalized.penalty import Penalty
+from purereg.solvers.penalized.ridge_path import ridge_path
+from purereg.solvers.penalized.vectors import (
+    Subset,
+    identity,
+    positions_of,
+    shrunk,
+    signs_of,
+    sparse_column,
+)
 
 # From the rows' scores and a further pull on each coefficient, the move that balances them.
 Balance = Callable[[Matrix, Matrix], Matrix]
@@ -23,23 +34,44 @@ Balance = Callable[[Matrix, Matrix], Matrix]
 _MOST_STEPS = 500
 _BISECTIONS = 24  # of a step that goes too far
 _SLACK = 1e-12  # a pull may exceed its penalty by this share, for rounding
+# A sum over columns whose squares differ by more than this would lose the smaller ones.
+_MOST_SQUARE_RATIO = 1e9
 
 
-class WideElasticNet:
-    """The penalty is α (Σ l1 |β| + ½ Σ l2 β²). Where l2 is 0, β is free or else stays at zero."""
+class Dual:
+    """`squares` are the mean squares of the table's columns."""
 
-    def __init__(self, table: Any, l1: Matrix, l2: Matrix, free: list[int]) -> None:
-        self._table, self._l1, self._l2, self._free = table, l1, l2, free
-        self._backend = l2.backend
-        self.penalized = (-l2).apply("less", 0.0)
-        self.inverse_l2 = self.penalized / (l2 + (1.0 - self.penalized))
-        self._is_free = self._column(dict.fromkeys(free, 1.0))
-        self._is_ridge = not (l1 * self.penalized).sum()
+    def __init__(self, table: Any, penalty: Penalty, squares: Matrix) -> None:
+        self._table, self._penalty, self._squares = table, penalty, squares
+        self._l1, self._l2, self.penalized = penalty.l1, penalty.l2, penalty.penalized
+        self._free, self._backend = Subset(penalty.free), squares.backend
+        self.inverse_l2 = self.penalized / (self._l2 + (1.0 - self.penalized))
+        self._is_ridge = not penalty.l1_ratio
         self._last_outer: tuple[list[int], Matrix] | None = None
+
+    def ridge_path(self, cost: RowCost, alphas: list[float]) -> Matrix:
+        """β = Zᵀa / l2 for (K + α I) a = y, once the free columns are projected out of K and y."""
+        roots = cost.weights.apply("sqrt")
+        outer = self.outer(positions_of(self.penalized)) * roots * roots.T
+        y = cost.target * reciprocals(roots)
+        if not self._free:
+            return self._from_dual(ridge_path(outer, y, alphas) * roots)
+        columns = self._table[:, self._free.positions] * roots
+        root = self._backend.factor(columns.T @ columns)
+        if root is None:
+            raise BeyondFloats
+        basis: Matrix = columns @ root
+
+        def remainder(values: Matrix) -> Matrix:
+            return values - basis @ (basis.T @ values)
+
+        dual = remainder(ridge_path(remainder(remainder(outer).T), remainder(y), alphas))
+        on_free: Matrix = root @ (basis.T @ (y - outer @ dual))
+        return self._from_dual(dual * roots) + self._free.placed(on_free)
 
     def optimum(self, cost: RowCost, origin: Matrix, alpha: float, refinements: int) -> Matrix:
         """The β with the least cost(β − origin) + penalty."""
-        signs = self.penalized if self._is_ridge else _signs(origin) * self.penalized
+        signs = self.penalized if self._is_ridge else signs_of(origin) * self.penalized
         l1, dual = self._l1 * self.penalized * alpha, None
         for _ in range(_MOST_STEPS):
             goal = self._with_signs(cost, origin, alpha, signs, refinements)
@@ -50,16 +82,28 @@ class WideElasticNet:
             if not missing.sum() + (goal * signs).apply("less", 0.0).sum():
                 return goal
             dual = (goal, pulls) if dual is None else self._towards(dual, goal, pulls, l1, alpha)
-            signs = _signs(_shrunk(dual[1], l1))
+            signs = signs_of(shrunk(dual[1], l1))
         raise BeyondFloats
 
     def outer(self, positions: list[int]) -> Matrix:
         """Z diag(1 / l2) Zᵀ over some columns. Ridge asks for the same ones every time."""
         if self._last_outer is None or self._last_outer[0] != positions:
+            self._check_squares(positions)
             roots = self.inverse_l2[positions, :].apply("sqrt")
             parts = (block * roots[picked, :].T for picked, block in blocks(self._table, positions))
             self._last_outer = positions, reduce(add, (part @ part.T for part in parts))
         return self._last_outer[1]
+
+    def _check_squares(self, positions: list[int]) -> None:
+        """Smaller columns may be lost, once there are enough larger ones to span the rows."""
+        squares = sorted((self._squares * self.inverse_l2)[positions, :].column(), reverse=True)
+        spanning = squares[: 2 * self._table.shape[0]]
+        if spanning[0] > _MOST_SQUARE_RATIO * spanning[-1]:
+            raise BeyondFloats
+
+    def _from_dual(self, dual: Matrix) -> Matrix:
+        products: Matrix = dual.T @ self._table
+        return products.T * self.inverse_l2
 
     def _with_signs(
         self, cost: RowCost, origin: Matrix, alpha: float, signs: Matrix, refinements: int
@@ -68,14 +112,14 @@ class WideElasticNet:
         active = abs(signs)
         positions = positions_of(active)
         if len(positions) + len(self._free) <= len(cost.target):
-            balance = self._by_columns(cost, alpha, sorted([*positions, *self._free]))
+            balance = self._by_columns(cost, alpha, sorted([*positions, *self._free.positions]))
         else:
             balance = self._by_rows(cost, alpha, positions, active)
 
         def held_back(beta: Matrix) -> Matrix:
             return (self._l1 * signs + self._l2 * beta) * alpha
 
-        beta = origin * (active + self._is_free)
+        beta = origin * (active + self._penalty.free)
         beta += balance(self._scores(cost, beta - origin), -held_back(beta))
         for _ in range(refinements):
             beta += balance(cost.target * 0.0, self._pulls(cost, beta - origin) - held_back(beta))
@@ -85,7 +129,8 @@ class WideElasticNet:
         if not positions:
             return lambda _, pulls: pulls * 0.0
         ridge = self._identity[: len(positions), : len(positions)] * self._l2[positions, :]
-        solve = solver_of(cost.products(positions, positions) + ridge * alpha)[0]
+        gram = cost.products(positions, positions) + ridge * alpha
+        solve = solver_of(gram, gram.diagonal())[0]
         if solve is None:
             raise BeyondFloats
 
@@ -103,7 +148,7 @@ class WideElasticNet:
         With K = Z diag(1 / l2) Zᵀ and the free columns U, whose move is u:
         (I + W K) r + W U u = scores − W Z (pulls / l2), and Uᵀr = −(the pulls on U).
         """
-        free, stack, rows = self._free, self._backend.stack, len(cost.target)
+        free, stack, rows = self._free.positions, self._backend.stack, len(cost.target)
         inverse = self.inverse_l2 * active / alpha
         system = self._identity + cost.weights * (self.outer(positions) / alpha)
         if free:
@@ -137,7 +182,7 @@ class WideElasticNet:
         move, change = goal - beta, goal_pulls - pulls
 
         def is_past(share: float) -> bool:
-            implied = _shrunk(pulls + change * share, l1) * self.inverse_l2 / alpha
+            implied = shrunk(pulls + change * share, l1) * self.inverse_l2 / alpha
             return bool((change * (implied - beta - move * share)).sum() > 0)
 
         low, high = 0.0, 1.0
@@ -155,22 +200,8 @@ class WideElasticNet:
         return products.T
 
     def _column(self, entries: dict[int, float]) -> Matrix:
-        return Matrix.from_columns([filled(entries, len(self._l2))]).on(self._backend)
+        return sparse_column(entries, len(self._l2), self._backend)
 
     @cached_property
     def _identity(self) -> Matrix:
-        return Matrix.identity(self._table.shape[0]).on(self._backend)
-
-
-def positions_of(column: Matrix) -> list[int]:
-    """Of the entries that are not 0."""
-    return list(map(int, column.backend.nonzero(column).column()))
-
-
-def _signs(values: Matrix) -> Matrix:
-    return (-values).apply("less", 0.0) - values.apply("less", 0.0)
-
-
-def _shrunk(pulls: Matrix, l1: Matrix) -> Matrix:
-    excess = abs(pulls) - l1
-    return _signs(pulls) * (excess + abs(excess)) / 2.0
+        return identity(self._table.shape[0], self._backend)

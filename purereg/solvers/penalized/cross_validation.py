@@ -13,7 +13,8 @@ from purereg.algebra import Matrix
 from purereg.errors import PureregError
 from purereg.progress import tracked
 from purereg.solvers.estimate import PenaltyPath
-from purereg.solvers.objective import Objective, Part, Sample
+from purereg.solvers.penalized.objective import Objective
+from purereg.solvers.penalized.part import Part
 from purereg.threads import available_threads, map_in_threads
 
 _ROUNDING = 1e-12  # errors this close are equal
@@ -23,7 +24,7 @@ _MOST_PATHS = 30
 
 class Choice(NamedTuple):
     alpha: float
-    coefficients: list[float]  # roughly, at that penalty
+    coefficients: Matrix  # roughly, at that penalty
     path: PenaltyPath
     notes: list[str]
 
@@ -36,14 +37,12 @@ class _Trial(NamedTuple):
     coefficients: Matrix | None
 
 
-def choose_penalty(
-    sample: Sample, whole: Objective, splits: Iterable[tuple[Part, Part]], folds: int
-) -> Choice:
+def choose_penalty(whole: Objective, splits: Iterable[tuple[Part, Part]], folds: int) -> Choice:
     """Fit every penalty to each split's training rows, and score it on its held-out rows."""
-    alphas, options = whole.candidate_alphas(), whole.options
+    alphas, options = whole.candidate_alphas(), whole.part.options
     jobs = chain([(whole.part, None)] if folds else [], splits)
-    run, threads = partial(_trial, sample, whole, alphas), available_threads()
-    in_parallel = whole.is_compiled and threads > 1
+    run, threads = partial(_trial, whole, alphas), available_threads()
+    in_parallel = whole.part.is_threadable and threads > 1
     results = map_in_threads(run, jobs, threads) if in_parallel else map(run, jobs)
     trials = list(tracked(results, "Cross-validating", folds + 1))
     coefficients = trials[0].coefficients
@@ -55,14 +54,12 @@ def choose_penalty(
     if options.alpha == "cv1se" and path.std_errors:
         chosen = _first_within(path, path.errors[best] + path.std_errors[best])
     notes = _notes(best, len(alphas), options.l1_ratio, bool(options.unpenalized_names))
-    return Choice(alphas[chosen], coefficients.column(chosen), path, notes)
+    return Choice(alphas[chosen], coefficients[:, chosen], path, notes)
 
 
-def _trial(
-    sample: Sample, whole: Objective, alphas: list[float], split: tuple[Part, Part | None]
-) -> _Trial:
+def _trial(whole: Objective, alphas: list[float], split: tuple[Part, Part | None]) -> _Trial:
     training, held_out = split
-    objective = whole if training is whole.part else sample.objective(training)
+    objective = whole if training is whole.part else type(whole)(training)
     coefficients = objective.path(alphas)
     kept = coefficients if objective is whole else None
     if held_out is None:
@@ -100,7 +97,8 @@ def _first_within(path: PenaltyPath, bound: float) -> int:
 
 def _prominent(whole: Objective, coefficients: Matrix) -> dict[str, list[float]]:
     """The normalized slopes that are the largest over the whole path, the largest first."""
-    matrix, family, units = whole.matrix, whole.survey.family, whole.units
+    matrix, family, penalty = whole.matrix, whole.survey.family, whole.part.penalty
+    units = penalty.spreads * penalty.response_unit
     sizes = (abs(coefficients).row_sums() * units).column()
     for position in matrix.positions([0]):
         sizes[position] = 0.0

@@ -54,7 +54,7 @@ class _Gathering:
         return [piece], weights.T @ _table(columns), (weights * piece.y).sum()
 
 
-class WideRows:
+class HeldRows:
     """`table` is the model matrix in the basis, with the constant first. It may be sparse."""
 
     def __init__(self, pieces: list[_Piece], matrix: ModelMatrix) -> None:
@@ -67,7 +67,7 @@ class WideRows:
         self.table = _shifted_table([piece.columns for piece in pieces], matrix)
 
     @classmethod
-    def surveyed(cls, survey: Survey) -> WideRows:
+    def surveyed(cls, survey: Survey) -> HeldRows:
         """The training rows. The survey gets the basis that suits them."""
         survey.basis = Basis.choose(survey.design, None, survey.raw)
         rows = cls._centred(survey)
@@ -80,13 +80,13 @@ class WideRows:
         return rows
 
     @classmethod
-    def of(cls, stream: Stream, survey: Survey) -> WideRows | None:
+    def of(cls, stream: Stream, survey: Survey) -> HeldRows | None:
         """Other rows, in the present basis."""
         found = stream.reduce(_Gathering(survey.matrix, survey.family))
         return found and cls(found[0], survey.matrix)
 
     @classmethod
-    def _centred(cls, survey: Survey) -> WideRows:
+    def _centred(cls, survey: Survey) -> HeldRows:
         basis, columns = survey.basis, survey.columns
         pieces, sums, response = survey.stream.reduce(_Gathering(survey.matrix, survey.family))
         if survey.design.intercept:
@@ -108,7 +108,7 @@ class WideRows:
     def means(self, weights: Matrix) -> tuple[Matrix, Matrix]:
         """Of each column, and of its square."""
         shares = (weights / weights.sum()).T
-        return (shares @ self.table).T, (shares @ self._squares).T
+        return (shares @ self.table).T, (shares @ self.squares).T
 
     @cached_property
     def own_means(self) -> tuple[Matrix, Matrix]:
@@ -128,7 +128,7 @@ class WideRows:
         return Moments(margins, {}, {}, Precision.FAST)
 
     @cached_property
-    def _squares(self) -> Any:
+    def squares(self) -> Any:
         return self.table * self.table
 
     def _is_moderate(self) -> bool:

@@ -10,16 +10,17 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
+from operator import mul
 from typing import NamedTuple
 
-from purereg.algebra import Backend, Matrix
+from purereg.algebra import Backend
 from purereg.algebra.active_set import ActiveSet, sign, steepest
-from purereg.algebra.costs import Cost, Sparse, difference, filled, not_zero
+from purereg.algebra.costs import GramCost, Sparse, difference, filled, not_zero
 from purereg.algebra.optional import kernel
 from purereg.algebra.precision import WIDE, AnyMatrix, Number, Precision
 from purereg.algebra.root import ROUNDING
 from purereg.solvers.inverse import refined, row_squares
-from purereg.solvers.ties import prefer_earlier
+from purereg.solvers.penalized.ties import prefer_earlier
 
 # A pull within this share of its penalty could as well have moved its coefficient off zero.
 _TIED = 1e-9
@@ -37,12 +38,21 @@ class Optimum(NamedTuple):
 
 
 class Lasso:
-    """The cost holds any squared part of the penalty, and if it has one, `is_strict`."""
+    """The cost holds any squared part of the penalty, and if it has one, `is_strict`.
+
+    Its errors are relative to the `squares` that its columns had before any were projected out.
+    """
 
     def __init__(
-        self, cost: Cost, l1: list[Number], origin: Sparse, is_strict: bool, helper: Backend
+        self,
+        cost: GramCost,
+        l1: list[Number],
+        origin: Sparse,
+        is_strict: bool,
+        helper: Backend,
+        squares: list[Number],
     ) -> None:
-        self._cost, self._l1, self._origin = cost, l1, origin
+        self._cost, self._l1, self._origin, self._squares = cost, l1, origin, squares
         self._is_strict = is_strict
         self._helper = helper  # does what it can of a solve in decimals
         self._free = {j: 0 for j, amount in enumerate(l1) if not amount}
@@ -93,7 +103,9 @@ class Lasso:
         cost = self._cost.moved(difference(guess, self._origin))
         if cost.precision.extended:
             return ActiveSet(cost, self._l1, guess).solve(Decimal(1))
-        return not_zero(lasso_path(cost, self._l1, guess, [1.0]).column())
+        start, path = cost.column(filled(guess, cost.size)), kernel(cost.backend, "lasso_path")
+        found = path(cost.matrix, None, cost.target, cost.column(self._l1), start, [1.0])
+        return not_zero(found.column())
 
     def _among_ties(self, found: Optimum, pulls: list[Number]) -> Optimum:
         """A coefficient that is on the point of moving must be told from the others too."""
@@ -110,33 +122,27 @@ class Lasso:
 
     def _solver(self, positions: list[int]) -> tuple[Solver | None, float]:
         gram, precision = self._cost.products(positions, positions), self._cost.precision
+        squares = [self._squares[position] for position in positions]
         if precision.extended and len(positions) >= WIDE:
-            return _refining_solver(gram, precision, self._helper)
-        return solver_of(gram, precision)
-
-
-def lasso_path(cost: Cost, l1: list[float], origin: Sparse, alphas: list[float]) -> Matrix:
-    """A column of coefficients for each α. A backend may do it, if the cost has plain matrices."""
-    if isinstance(cost.matrix, Matrix) and isinstance(cost.weights, Matrix | None):
-        start, path = cost.column(filled(origin, cost.size)), kernel(cost.backend, "lasso_path")
-        found: Matrix = path(cost.matrix, cost.weights, cost.target, cost.column(l1), start, alphas)
-        return found
-    return ActiveSet(cost, l1, origin).path(alphas)
+            return _refining_solver(gram, squares, precision, self._helper)
+        return solver_of(gram, squares, precision)
 
 
 def solver_of(
-    gram: AnyMatrix, precision: Precision = Precision.FAST
+    gram: AnyMatrix, squares: list[Number], precision: Precision = Precision.FAST
 ) -> tuple[Solver | None, float]:
     """A solve with the matrix and its largest variance inflation factor, unless it is singular."""
-    return _solver(gram, precision.factor(gram), precision)
+    return _solver(precision.factor(gram), squares, precision)
+
+
+def largest_inflation(root: AnyMatrix, squares: list[Number]) -> float:
+    return float(max(map(mul, row_squares(root), squares)))
 
 
 def _solver(
-    gram: AnyMatrix, root: AnyMatrix | None, precision: Precision
+    root: AnyMatrix | None, squares: list[Number], precision: Precision
 ) -> tuple[Solver | None, float]:
-    if root is None:
-        return None, math.inf
-    inflation = float(max(v * g for v, g in zip(row_squares(root), gram.diagonal())))
+    inflation = math.inf if root is None else largest_inflation(root, squares)
     if not inflation * precision.error < _LEAST_DIGITS:
         return None, math.inf
     return partial(_through, root, precision), inflation
@@ -148,18 +154,18 @@ def _through(root: AnyMatrix, precision: Precision, right: list[Number]) -> list
 
 
 def _refining_solver(
-    gram: AnyMatrix, precision: Precision, helper: Backend
+    gram: AnyMatrix, squares: list[Number], precision: Precision, helper: Backend
 ) -> tuple[Solver | None, float]:
     """Factoring many columns in decimals is slow, so floats do all of it that they can."""
-    from purereg.solvers.wide import Split
+    from purereg.solvers.mixed_precision import Split
 
     floats = precision.rounded(gram).on(helper)
-    solve, inflation = solver_of(floats)
+    solve, inflation = solver_of(floats, list(map(float, squares)))
     if solve is None:
         split = Split.of(gram, helper)
         rest = precision.factor(precision.matrix(split.remainder))
         root = rest and split.whole_root(list(range(len(rest))), rest.columns())
-        solve, inflation = _solver(gram, root or None, precision)
+        solve, inflation = _solver(root or None, squares, precision)
     if solve is None:
         return None, math.inf
     return partial(refined, gram.times, solve=partial(_in_decimals, solve)), inflation

@@ -158,8 +158,9 @@ def reading(
         where: Where | None = access.cells.where
         if split is not None:
             where = _as_fitted(design, source, where)
-            if split.shares and Side.FOLD_BY in design.sides:
-                names.append(design.sides[Side.FOLD_BY])
+            groups = design.sides.get(Side.FOLD_BY)
+            if groups and (split.shares or groups in source.header):
+                names.append(groups)
         if source.input_names:
             if design.by_position:
                 cast("Inputs", source).match(design.inputs)

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import math
 import random
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.data.chunk import HEAD_ROWS
+from purereg.data.folds import deal_groups
 from purereg.design.batch import Batch
 from purereg.design.binding import Bound
 from purereg.design.cells import cells_of
 from purereg.design.design import Design, source_of
 from purereg.design.preparation import prepare
+from purereg.design.sides import Side
 from purereg.design.stream import Stream, Task
 from purereg.design.tally import Tally, count_levels
 from purereg.errors import PureregError, counted
 from purereg.execution.dataset import Dataset
+from purereg.execution.grouping import group_keys
 from purereg.execution.shuffle import shuffled_rows
 from purereg.families import Family
 from purereg.fitting import solve, survey_of
@@ -30,7 +34,7 @@ from purereg.progress import tracked
 
 # The rows are held and fitted many times, so a larger table is sampled down to both limits.
 _MOST_ROWS, _MOST_CELLS = 25_000, 2_000_000
-_HELD_OUT_SHARE = 0.2
+_SHARES = (80, 20)  # of training and held-out rows
 _SUBSETS = 14
 _FEWEST_ROWS = 4
 # Subsets are drawn in so many orders, or in as many as keep the work within both budgets.
@@ -52,6 +56,7 @@ class LearningCurve(NamedTuple):
     held_out_rows: int
     sampled_from: int | None  # the table's rows, if they were too many to use them all
     weighted: bool
+    grouped: bool  # whether whole groups were held out
 
 
 def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
@@ -59,16 +64,15 @@ def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
     design, seed = saved.predictor.design, saved.split.seed
     most = min(_MOST_ROWS, _MOST_CELLS // len(data.preparation.request.kinds))
     batch = prepare(shuffled_rows(data, most, seed), design, data.backend)[0]
-    cut = batch.size - round(_HELD_OUT_SHARE * batch.size)
-    pioneers = _first_of_each_kind(design, batch)
-    rows = list(dict.fromkeys([*pioneers, *range(batch.size)]))
+    rows, scored = _split(design, batch, seed)
+    pioneers, cut = _first_of_each_kind(design, batch, rows), len(rows)
     # Without a penalty, a fit needs more rows than coefficients.
     coefficients = 0 if saved.report.alpha else saved.predictor.columns.size
     sizes = _sizes(max(_FEWEST_ROWS, len(pioneers), coefficients + 2), cut)
-    if len(sizes) < 2:
+    if len(sizes) < 2 or not scored:
         raise _too_few_rows(batch.size)
-    held_out = _Rows(design, batch, rows[cut:])
-    orders = _orders(pioneers, rows[:cut], saved.predictor.matrix.size, seed)
+    held_out = _Rows(design, batch, scored)
+    orders = _orders(pioneers, rows, saved.predictor.matrix.size, seed)
     points = []
     for size in tracked(sizes, "Refitting", len(sizes)):
         errors = []
@@ -87,10 +91,33 @@ def learning_curve(saved: Saved, data: Dataset) -> LearningCurve:
         measure=_measure(saved.predictor.family),
         points=points,
         orders=len(orders),
-        held_out_rows=batch.size - cut,
+        held_out_rows=len(scored),
         sampled_from=data.row_positions[-1] if data.row_positions[-1] > most else None,
         weighted=batch.weights is not None,
+        grouped=Side.FOLD_BY in batch.sides,
     )
+
+
+def _split(design: Design, batch: Batch, seed: int) -> tuple[list[int], list[int]]:
+    """The training and the held-out rows. Those have no level that the training rows lack."""
+    everything = range(batch.size)
+    if Side.FOLD_BY not in batch.sides:
+        rows = list(dict.fromkeys([*_first_of_each_kind(design, batch, everything), *everything]))
+        cut = batch.size - round(batch.size * _SHARES[1] / sum(_SHARES))
+        return rows[:cut], rows[cut:]
+    groups = group_keys(batch.sides[Side.FOLD_BY])
+    parts = deal_groups(Counter(groups), _SHARES, f"{seed} split")
+    training, held_out = ([row for row in everything if parts[groups[row]] == p] for p in (0, 1))
+    for codes in _levels(design, batch):
+        known = {codes[row] for row in training}
+        held_out = [row for row in held_out if codes[row] in known]
+    return training, held_out
+
+
+def _levels(design: Design, batch: Batch) -> list[list[float]]:
+    """Each row's code in each category, and in each combination of categories."""
+    cells = [cells_of([batch.factors[f] for f in factors])[0] for factors in design.interacting]
+    return [codes.column() for codes in (*cells, *(factor.codes for factor in batch.factors))]
 
 
 def _measure(family: Family) -> str:
@@ -140,23 +167,23 @@ def _orders(pioneers: list[int], rows: list[int], coefficients: int, seed: int) 
     return [list(dict.fromkeys([*pioneers, *shuffle])) for shuffle in shuffles]
 
 
-def _first_of_each_kind(design: Design, batch: Batch) -> list[int]:
+def _first_of_each_kind(design: Design, batch: Batch, rows: Sequence[int]) -> list[int]:
     """The rows that every subset starts with, so that all can predict every held-out row.
 
     A kind is a level, or a combination of levels, together with a class or a count of zero.
     """
-    if not batch.size:
+    if not rows:
         return []
-    cells = [cells_of([batch.factors[f] for f in factors])[0] for factors in design.interacting]
     outcomes = Matrix.zeros(batch.size)
     if design.family.categorical:
         outcomes = batch.response.codes
     elif design.family.limits:
         outcomes = batch.response.apply("equal", 0.0)
     first: dict[tuple[int, Any], int] = {}
-    for index, codes in enumerate([outcomes, *cells, *(f.codes for f in batch.factors)]):
-        for row, kind in enumerate(zip(codes.column(), outcomes.column())):
-            first.setdefault((index, kind), row)
+    classes = outcomes.column()
+    for index, codes in enumerate([classes, *_levels(design, batch)]):
+        for row in rows:
+            first.setdefault((index, (codes[row], classes[row])), row)
     return sorted(set(first.values()))
 
 

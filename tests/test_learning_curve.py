@@ -16,7 +16,8 @@ DATA = houses(100)
 
 def with_rows(work, model, data, **options):
     design, access = model._saved.predictor.design, Access.of(options)
-    with reading(design, data, access, labelled=True, by_column=True) as rows:
+    split = model._saved.split
+    with reading(design, data, access, labelled=True, by_column=True, split=split) as rows:
         return work(model._saved, rows)
 
 
@@ -77,6 +78,17 @@ def test_weights_weigh_the_fit_and_its_errors(fits):
 def test_every_subset_has_every_level(fits):
     curve_of(purereg.fit(DATA, "price ~ area + street"), DATA)
     assert len({frozenset(training.factors[0].labels) for training, _ in fits}) == 1
+
+
+@pytest.mark.parametrize("options", [{"alpha": "cv"}, {"split": "70/30"}])
+def test_groups_are_held_out_whole(fits, options):
+    data = DATA | {"firm": [row % 17 for row in range(100)], "row": list(range(100))}
+    curve = curve_of(purereg.fit(data, "price ~ row + area", fold_by="firm", **options), data)
+    for batches in fits:
+        training, held_out = ({row % 17 for row in b.variable(0).column()} for b in batches)
+        assert training and not training & held_out
+    assert curve.held_out_rows == sum(firm in held_out for firm in data["firm"])
+    assert abs(curve.held_out_rows - 20) <= 3
 
 
 def test_a_rare_level_leaves_no_held_out_error_infinite():

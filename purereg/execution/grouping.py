@@ -56,6 +56,12 @@ def by_group(column: Any, numbers: Mapping[str, int]) -> Matrix:
     return by_label(groups, [numbers.get(_key(label), 0) for label in groups.labels])
 
 
+def group_keys(groups: Categories) -> list[str]:
+    """Each row's group."""
+    keys = list(map(_key, groups.labels))
+    return [keys[int(code)] for code in groups.codes.column()]
+
+
 def _key(label: str) -> str:
     """One spelling for a value, as files and frames write numbers and truth in different ways."""
     value = exact_value(label)

@@ -43,6 +43,10 @@ def _remarks(saved: Saved, curve: LearningCurve) -> Iterator[str]:
         "The model is fitted again to ever more rows, and each fit is scored on the same "
         f"{counted(curve.held_out_rows, 'held-out row')}."
     )
+    if curve.grouped:
+        yield f"The rows of each {saved.report.fold_by} are held out together."
+    elif saved.report.fold_by:
+        yield f"The data has no column {saved.report.fold_by}, so rows are held out one by one."
     if curve.orders > 1:
         yield f"A point is the median over {curve.orders} shuffles of the training rows."
     if curve.sampled_from:

@@ -102,6 +102,13 @@ def running_sums(array: Any) -> Any:
     return _with_methods(array).cumsum(0)
 
 
+def reshaped(array: Any, shape: tuple[int, ...]) -> Any:
+    if not IS_STANDARD[type(array)]:
+        return array.reshape(shape)
+    with float64_enabled():
+        return array.__array_namespace__().reshape(array, shape)
+
+
 def picked(array: Any, rows: Picked, columns: Picked) -> Any:
     if not IS_STANDARD[type(array)]:
         return array[rows][:, columns]

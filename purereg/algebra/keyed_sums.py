@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
+from purereg.algebra import arrays
 from purereg.algebra.double import Double
 from purereg.algebra.matrix import Matrix
 
 # Up to this many sums only pile up, as grouping them at each merge would repeat the work.
 _MOST_UNGROUPED = 1 << 19
+_ROUNDER = 1.5 * 2.0**52  # adding and subtracting it leaves the nearest whole number
 
 
 class KeyedSums(NamedTuple):
@@ -50,6 +52,22 @@ def sums_by_code(
         sums.append(backend.stack([Matrix.zeros(count), lows[:, 1:]]))
     wanted = sums if counted else [part[:, 1:] for part in sums]
     return reduce(Double.plus, (Double(part, None, precise) for part in wanted))
+
+
+def split_keys(keys: Matrix, width: int) -> tuple[Matrix, Matrix]:
+    """i and j, for keys i · width + j with j below the width."""
+    i = (keys - (width - 1) / 2) / width + _ROUNDER - _ROUNDER
+    return i, keys - i * width
+
+
+def as_table(column: Matrix, height: int) -> Matrix:
+    """A column cut into pieces of this height, which stand side by side."""
+    shape = (height, len(column) // height)
+    if column.in_lists:
+        entries = column.column()
+        pieces = [entries[start : start + height] for start in range(0, len(column), height)]
+        return Matrix.wrap(pieces, shape, column.backend)
+    return Matrix.wrap(arrays.reshaped(column.data, shape[::-1]).T, shape, column.backend)
 
 
 def joined(join: Callable[[list[Matrix]], Matrix], parts: Sequence[Double]) -> Double:

@@ -11,11 +11,9 @@ from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
-from purereg.algebra.keyed_sums import KeyedSums, joined, sums_by_code
+from purereg.algebra.keyed_sums import KeyedSums, as_table, joined, split_keys, sums_by_code
 from purereg.design.cells import Labels
 from purereg.design.rows import Indicators
-
-_ROUNDER = 1.5 * 2.0**52  # adding and subtracting it leaves the nearest whole number
 
 
 class Places(NamedTuple):
@@ -97,17 +95,14 @@ class Crossing(NamedTuple):
         return Crossing(first, second, own + others)
 
     def at(self, first: Places, second: Places) -> Double:
-        """One column, in which the first places' rows follow each other."""
+        """A row for each of the first places, and a column for each of the second."""
         keys, sums, _ = self._renumbered(first, second)
-        return sums_by_code([sums], keys, first.total * second.total)
+        entries = sums_by_code([sums], keys, first.total * second.total)
+        return entries.map(lambda part: as_table(part, second.total).T)
 
     def _renumbered(self, first: Places, second: Places) -> KeyedSums:
-        keys, width = self.sums.keys, len(self.second)
-        i = (keys - (width - 1) / 2) / width + _ROUNDER - _ROUNDER
-        rows, columns = (
-            keys.backend.take(places.column, codes)
-            for places, codes in ((first, i), (second, keys - i * width))
-        )
+        i, j = split_keys(self.sums.keys, len(self.second))
+        rows, columns = i.backend.take(first.column, i), j.backend.take(second.column, j)
         return KeyedSums(rows * second.total + columns, self.sums.sums)
 
 

@@ -7,9 +7,8 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from purereg import limits
-from purereg.algebra import PYTHON
+from purereg.algebra import PYTHON, Backend
 from purereg.algebra.precision import AnyMatrix, Number, Precision
-from purereg.algebra.pure.systems import dot
 from purereg.design.cell_sums import Places
 from purereg.design.cells import Labels
 from purereg.design.columns import Columns
@@ -39,7 +38,7 @@ class Gram(NamedTuple):
         if not moments.cells:
             return cls(moments.dense, list(range(columns.size)), precision)
         blocks = _Blocks(moments, columns)
-        largest = _largest_category(columns) if compact else None
+        largest = largest_category(columns) if compact else None
         others = [None, *(effect for effect in moments.cells if effect != largest)]
         apart = [] if largest is None else blocks.slots[largest][:-1]
         slots = sorted(set(range(columns.size)).difference(apart))
@@ -87,19 +86,31 @@ class Gram(NamedTuple):
         """Another matrix of the same kind."""
         return _like(self.matrix, self.precision, columns)
 
-    def times(self, vector: list[Number]) -> list[Number]:
-        """The product of the slots' own block with a value for each slot."""
-        own, apart = ([vector[slot] for slot in slots] for slots in (self.slots, self.apart))
-        products = [dot(row[: len(own)], own) for row in self.matrix.columns()]
-        if not self.apart:
-            return products[: self.size]
-        products = [
-            total + dot(column, apart) for total, column in zip(products, self.border.columns())
-        ]
-        levels = zip(self.border.tolist(), self.diagonal, apart)
-        return self.by_slot(
-            products, [dot(row[: len(own)], own) + square * v for row, square, v in levels]
+    def rounded(self, backend: Backend) -> Gram:
+        """In floats."""
+        matrix, border = (
+            None if part is None else self.precision.rounded(part).on(backend)
+            for part in (self.matrix, self.border)
         )
+        diagonal = list(map(float, self.diagonal))
+        return self._replace(
+            matrix=matrix, precision=Precision.FAST, diagonal=diagonal, border=border
+        )
+
+    def product(self, factors: AnyMatrix) -> AnyMatrix:
+        """The slots' own block times a matrix with a row for each slot."""
+        within = slice(len(self.slots))
+        own = factors[self.slots, :]
+        above = self.matrix[within, within] @ own
+        if not self.apart:
+            return above
+        border, apart = self.border[:, within], factors[list(self.apart), :]
+        below = border @ own + apart * self.like([list(self.diagonal)])
+        stacked = self.precision.beside([(above + border.T @ apart).T, below.T])
+        return stacked[:, self.by_slot(range(len(own)), range(len(own), self.size))].T
+
+    def times(self, vector: list[Number]) -> list[Number]:
+        return list(self.product(self.like([vector])).column())
 
     def by_slot(self, own: Sequence[Number], apart: Sequence[Number]) -> list[Number]:
         """Values for `slots` and for `apart`, as one list."""
@@ -160,10 +171,9 @@ class _Blocks:
             return self._matrix([[*zeros[:j], x, *zeros[j + 1 :]] for j, x in enumerate(squares)])
         if (a, b) not in self._moments.pairs:
             return self._block(b, a).T
-        crossing, width = self._moments.pairs[a, b], len(self.slots[b])
+        crossing = self._moments.pairs[a, b]
         table = crossing.at(self._at(a, crossing.first), self._at(b, crossing.second))
-        entries = self._precision.of_double(table).column()
-        return self._matrix([entries[j::width] for j in range(width)])
+        return self._precision.of_double(table)
 
     def _at(self, effect: int, cells: Sequence[Labels]) -> Places:
         places = {slot: place for place, slot in enumerate(self.slots[effect])}
@@ -178,7 +188,7 @@ def _like(matrix: AnyMatrix, precision: Precision, columns: list[list[Number]]) 
     return precision.matrix(columns, PYTHON if precision.extended else matrix.backend)
 
 
-def _largest_category(columns: Columns) -> int | None:
+def largest_category(columns: Columns) -> int | None:
     """The effect that is solved apart, if one is."""
     design = columns.design
     counts = design.column_counts(list(map(len, columns.levels)))

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
-from purereg.algebra.keyed_sums import KeyedSums, joined
+from purereg.algebra.keyed_sums import KeyedSums, as_table, joined, split_keys, sums_by_code
 from purereg.design.batch import Batch
 from purereg.design.indexes import Distinct, Index, distinct, index_of
 from purereg.design.levels import Levels
@@ -21,10 +21,8 @@ from purereg.inference.score_sums import Scores, dense_scores
 
 # About this many sums are held at once. More cells than that take several passes.
 _MOST_SUMS = 1 << 22
-# Cells that are written out with all their positions at once.
-_CELLS_AT_ONCE = 4096
-# Keys are floats, which count exactly up to here.
-_LARGEST_KEY = 1 << 53
+# Keys are floats, which can be taken apart exactly up to a few times this.
+_LARGEST_KEY = 1 << 49
 
 
 class Clusters(NamedTuple):
@@ -50,24 +48,78 @@ def _distinct(side: Side, batch: Batch) -> Distinct:
     return distinct(batch.sides[side])
 
 
-def summed_by_cell(
-    stream: Stream, scores: Scores, rows: int, ways: Sequence[Clusters]
-) -> Iterator[Double]:
-    """Σ u as a row for each combination of the ways' clusters that occurs, a slab at a time."""
-    ways = sorted(ways, key=lambda way: -way.total)
-    total, matrix = ways[0].total, scores.matrix
+class Entries(NamedTuple):
+    """Σ u for the levels of one effect: a row for each cell and slot that share rows, by cell."""
+
+    cells: Matrix
+    slots: Matrix
+    values: Double  # a column for each output
+
+
+class ClusterSums(NamedTuple):
+    """Σ u over each of some cells, which are numbered from 0."""
+
+    dense: Double  # a row for each cell
+    sparse: list[Entries]  # for each effect with factors
+
+    @classmethod
+    def of(cls, size: int, dense: KeyedSums, *effects: KeyedSums) -> ClusterSums:
+        sparse, backend = [], dense.keys.backend
+        for keys, sums, _ in effects:
+            # Every cell has rows of some level, so the cells here are those of the dense sums.
+            cells, slots = split_keys(keys, size)
+            cells, kept = backend.unique(cells)[1], backend.nonzero(slots)  # a baseline has none
+            sparse.append(
+                Entries(
+                    backend.take(cells, kept), backend.take(slots, kept), sums.taken(backend, kept)
+                )
+            )
+        return cls(dense.sums, sparse)
+
+    def written_out(self, matrix: ModelMatrix) -> Iterator[Double]:
+        """With a column for each position, a slab of cells at a time."""
+        if not self.sparse:
+            yield self.dense
+            return
+        columns, count = matrix.columns, len(self.dense.high)
+        cells, slots = (Matrix.vstack([entries[j] for entries in self.sparse]) for j in (0, 1))
+        values = joined(Matrix.vstack, [entries.values for entries in self.sparse])
+        dense = {p: matrix.size + j for j, p in enumerate(matrix.positions(columns.dense_slots))}
+        order = [dense.get(position, position) for position in range(matrix.size)]
+        backend, step = cells.backend, max(_MOST_SUMS // matrix.size, 1)
+        for start in range(0, count, step):
+            height = min(step, count - start)
+            inside = backend.nonzero(
+                cells.apply("less", start + height) - cells.apply("less", start)
+            )
+            places = backend.take(slots * height + (cells - start), inside)
+            entries = sums_by_code([values.taken(backend, inside)], places, columns.size * height)
+            tables = [_table(entries.column(output), height) for output in range(matrix.outputs)]
+            own = self.dense.map(itemgetter(slice(start, start + height)))
+            yield joined(backend.stack, [*tables, own]).map(itemgetter((slice(None), order)))
+
+
+def _table(entries: Double, height: int) -> Double:
+    return entries.map(partial(as_table, height=height))
+
+
+def passes_for(matrix: ModelMatrix, rows: int, ways: Sequence[Clusters]) -> int:
     cells = math.prod(way.total for way in ways)
     held = min(cells, rows) * matrix.outputs * len(matrix.columns.dense_slots)
-    passes = math.ceil(max(held / _MOST_SUMS, 2 * cells * matrix.size / _LARGEST_KEY))
-    step = math.ceil(total / passes)
+    return math.ceil(max(held / _MOST_SUMS, cells * matrix.size / _LARGEST_KEY))
+
+
+def summed_by_cell(
+    stream: Stream, scores: Scores, rows: int, ways: Sequence[Clusters]
+) -> Iterator[ClusterSums]:
+    """For each combination of the ways' clusters that occurs, a pass at a time."""
+    ways = sorted(ways, key=lambda way: -way.total)
+    total, matrix = ways[0].total, scores.matrix
+    step = math.ceil(total / passes_for(matrix, rows, ways))
     for start in range(0, total, step):
         share = range(start, min(start + step, total))
         found = stream.reduce(partial(_by_cell, scores, ways, share))
-        dense, *indicators = map(KeyedSums.grouped, found)
-        if indicators:
-            yield from _written_out(matrix, dense, indicators)
-        else:
-            yield dense.sums
+        yield ClusterSums.of(matrix.columns.size, *map(KeyedSums.grouped, found))
 
 
 def _by_cell(
@@ -94,28 +146,3 @@ def _by_cell(
         u = joined(rows.backend.stack, by_output)
         found.append(KeyedSums.of(keys, u if values is None else u.times(values)))
     return tuple(found)
-
-
-def _written_out(
-    matrix: ModelMatrix, dense: KeyedSums, indicators: list[KeyedSums]
-) -> Iterator[Double]:
-    cells, size = dense.keys.column(), matrix.columns.size
-    keys = [sums.keys.column() for sums in indicators]
-    for start in range(0, len(cells), _CELLS_AT_ONCE):
-        slab = cells[start : start + _CELLS_AT_ONCE]
-        row_of = {cell: row for row, cell in enumerate(slab)}
-        parts = [[[0.0] * len(slab) for _ in range(matrix.size)] for _ in dense.sums.parts]
-        for columns, sums in zip(parts, dense.sums.parts):
-            own = sums[start : start + len(slab)].columns()
-            for position, column in zip(matrix.positions(matrix.columns.dense_slots), own):
-                columns[position] = column
-        for own_keys, entries in zip(keys, indicators):
-            first, end = (bisect_left(own_keys, cell * size) for cell in (slab[0], slab[-1] + 1))
-            places = [divmod(int(key), size) for key in own_keys[first:end]]
-            for columns, sums in zip(parts, entries.sums.parts):
-                for output, values in enumerate(sums[first:end].columns()):
-                    for (cell, slot), value in zip(places, values):
-                        if slot:  # a baseline has no column
-                            columns[output * size + slot][row_of[cell]] = value
-        high, *low = (Matrix.from_columns(columns).on(dense.keys.backend) for columns in parts)
-        yield Double(high, low[0] if low else None, dense.sums.precise)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from purereg.algebra import Backend, Matrix
 from purereg.algebra.decimals import DecimalMatrix, many_digits
 from purereg.algebra.double import Double
-from purereg.algebra.precision import Number, Precision
+from purereg.algebra.precision import Precision
 from purereg.design.batch import Batch
 from purereg.design.model_matrix import Combination, ModelMatrix
 from purereg.design.rows import Rows
@@ -17,8 +17,6 @@ from purereg.solvers.inverse import Inverse, row_squares
 
 # Rows times columns of a product with the root that are held at once, and the fewest rows.
 _SLAB, _FEWEST_ROWS = 1 << 18, 1 << 10
-# Past this inflation among the tested combinations, a Wald statistic would have few digits.
-_MOST_TESTED_INFLATION = 1e9
 
 
 class Covariance(NamedTuple):
@@ -54,14 +52,13 @@ class Covariance(NamedTuple):
     def variances(self, combinations: Sequence[Combination]) -> list[float]:
         """The diagonal of that."""
         variances = self._squares(self._whitened(combinations))
-        if self.diagonal is None:
-            return variances
-        diagonal = self.diagonal.column()
-        return [
-            variance
-            + sum(float(m) ** 2 * diagonal[position] for position, m in combination.items())
-            for variance, combination in zip(variances, combinations)
-        ]
+        if self.diagonal is not None:
+            diagonal = self.diagonal.column()
+            variances = [
+                variance + sum(float(m) ** 2 * diagonal[p] for p, m in combination.items())
+                for variance, combination in zip(variances, combinations)
+            ]
+        return [max(variance, 0.0) for variance in variances]
 
     def formula_variances(self, matrix: ModelMatrix) -> list[float]:
         """Those of the formula's own coefficients, over the scale, by position."""
@@ -69,26 +66,14 @@ class Covariance(NamedTuple):
             variances = self._squares(self.root.high)
         else:
             assert self.middle is not None
-            variances = [max(variance, 0.0) for variance in self.middle.diagonal()]
+            variances = self.middle.diagonal()
         if self.diagonal is not None:
             variances = [a + b for a, b in zip(variances, self.diagonal.column())]
         mixtures = matrix.mixtures(Precision.PRECISE if self._has_low else Precision.FAST)
         if mixtures:
             for position, variance in zip(mixtures, self.variances(list(mixtures.values()))):
                 variances[position] = variance
-        return variances
-
-    def wald(self, combinations: Sequence[Combination], values: Sequence[Number]) -> float | None:
-        """vᵀ (A V Aᵀ)⁻¹ v, or None if the combinations' covariance is too near singular."""
-        covariance = self.of(combinations)
-        root = covariance.backend.factor(covariance)
-        if root is None or not self.scale:
-            return None
-        inflation = max(w * w * v for w, v in zip(root.diagonal(), covariance.diagonal()))
-        if inflation > _MOST_TESTED_INFLATION:
-            return None
-        whitened = root.T @ Matrix(values)
-        return float((whitened * whitened).sum()) / self.scale
+        return [max(variance, 0.0) for variance in variances]
 
     def of_rows(self, batch: Batch, matrix: ModelMatrix, multiples: Matrix | None = None) -> Matrix:
         """zᵀ V z for each row z of the model matrix: the variance of its linear predictor.
@@ -146,8 +131,7 @@ class Covariance(NamedTuple):
     def _squares(self, whitened: Matrix) -> list[float]:
         if self.middle is None:
             return row_squares(whitened)
-        squares = (self._through_middle(whitened) * whitened).row_sums()
-        return [max(square, 0.0) for square in squares.column()]
+        return (self._through_middle(whitened) * whitened).row_sums().column()
 
 
 def _mixed(rows: Rows, matrix: ModelMatrix, root: Double, multiples: Matrix) -> Matrix:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import count
@@ -10,12 +10,15 @@ from operator import add
 
 from purereg.algebra import Matrix
 from purereg.algebra.keyed_sums import joined
-from purereg.algebra.precision import FEW_CLUSTERS, AnyMatrix
+from purereg.algebra.precision import FEW_CLUSTERS, AnyMatrix, Precision
+from purereg.design.gram import Gram
+from purereg.design.model_matrix import ModelMatrix
 from purereg.design.stream import Stream
 from purereg.errors import PureregError, counted, option, quoted
-from purereg.inference.cluster_sums import Clusters, summed_by_cell
+from purereg.inference.cluster_sums import Clusters, ClusterSums, passes_for, summed_by_cell
 from purereg.inference.covariance import Covariance
-from purereg.inference.meat import FactorMeat, Meat, SquareMeat
+from purereg.inference.level_meat import LevelClusters, LevelMeat, LevelSquares
+from purereg.inference.meat import FactorMeat, SquareMeat
 from purereg.inference.score_sums import (
     Scores,
     outer_products,
@@ -26,13 +29,16 @@ from purereg.inference.window_sums import summed_windows
 from purereg.options.inference import InferenceOptions, same_cluster_twice
 from purereg.solvers.estimate import Estimate
 
+Meat = SquareMeat | FactorMeat | LevelMeat
+
 
 class ErrorKind:
     lags: int | None = None
     ways: Sequence[Clusters] = ()  # of clustering
     why_zero = "the terms fit all the rows that bear on them exactly"
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> Meat:
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
+        """With `compact`, a large category may be kept apart, as it is in the bread."""
         raise NotImplementedError
 
     def correction(self, rows: int, rank: int) -> float:
@@ -42,8 +48,8 @@ class ErrorKind:
 class Heteroskedastic(ErrorKind):
     """hc1: Σ u uᵀ over the rows."""
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> SquareMeat:
-        return SquareMeat.of(summed_squares(stream, scores, None, 0.0)[0], scores.precision)
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
+        return _of_rows(*summed_squares(stream, scores, None, 0.0, compact), scores.precision)
 
 
 @dataclass
@@ -52,12 +58,12 @@ class LeverageAdjusted(ErrorKind):
 
     power: float
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> Meat:
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
         assert estimate.inverse is not None
         precise = scores.precision.extended or estimate.cancels
         leverage = Covariance.of_inverse(estimate.inverse, precise).on(stream.backend)
-        matrix, cancellation = summed_squares(stream, scores, leverage, self.power)
-        return SquareMeat.of(matrix, scores.precision, cancellation)
+        gram, cancellation = summed_squares(stream, scores, leverage, self.power, compact)
+        return _of_rows(gram, cancellation, scores.precision)
 
     def correction(self, rows: int, rank: int) -> float:
         return 1.0
@@ -80,9 +86,9 @@ class NeweyWest(Heteroskedastic):
             )
         return cls(lags)
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> SquareMeat:
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
         if not self.lags:
-            return super().meat(stream, estimate, scores)
+            return super().meat(stream, estimate, scores, compact)
         precision, windows = scores.precision, summed_windows(stream, scores, self.lags)
         length = precision.matrix([[precision.number(self.lags + 1)] * len(windows)])
         return SquareMeat.of(windows / length, precision)
@@ -95,11 +101,19 @@ class Clustered(ErrorKind):
     ways: Sequence[Clusters] = ()
     why_zero = "the terms fit every cluster's mean exactly"
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> Meat:
-        if self.ways[0].total > max(estimate.matrix.size, FEW_CLUSTERS):
-            return SquareMeat.of(_by_cell(stream, estimate, scores, self.ways), scores.precision)
-        sums = list(summed_by_cell(stream, scores, estimate.rows, self.ways))
-        return FactorMeat(joined(Matrix.vstack, sums).map(lambda part: part.T))
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
+        matrix = estimate.matrix
+        are_few = self.ways[0].total <= max(matrix.size, FEW_CLUSTERS)
+        sums = summed_by_cell(stream, scores, estimate.rows, self.ways)
+        if compact and passes_for(matrix, estimate.rows, self.ways) == 1:
+            meat = LevelClusters.of(next(sums), matrix.columns)
+            if are_few or meat.is_nested:
+                return meat
+            sums = iter([meat.sums])
+        if not are_few:
+            return SquareMeat.of(_squared(sums, matrix), scores.precision)
+        slabs = [slab for part in sums for slab in part.written_out(matrix)]
+        return FactorMeat(joined(Matrix.vstack, slabs).map(lambda part: part.T))
 
     def correction(self, rows: int, rank: int) -> float:
         fewest = min(way.total for way in self.ways)
@@ -109,17 +123,23 @@ class Clustered(ErrorKind):
 class TwiceClustered(Clustered):
     """Cameron, Gelbach and Miller's: by each column, less by the cells that both have counted."""
 
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores) -> Meat:
-        first, second = (_by_cell(stream, estimate, scores, [way]) for way in self.ways)
-        shared = _by_cell(stream, estimate, scores, self.ways)
+    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
+        first, second, shared = (
+            _squared(summed_by_cell(stream, scores, estimate.rows, ways), estimate.matrix)
+            for ways in (self.ways[:1], self.ways[1:], self.ways)
+        )
         gross = SquareMeat.of(first + second + shared, scores.precision)
         return gross._replace(matrix=first + second - shared, is_difference=True)
 
 
-def _by_cell(
-    stream: Stream, estimate: Estimate, scores: Scores, ways: Sequence[Clusters]
-) -> AnyMatrix:
-    slabs = summed_by_cell(stream, scores, estimate.rows, ways)
+def _of_rows(gram: Gram, cancellation: float, precision: Precision) -> Meat:
+    if gram.apart:
+        return LevelSquares(gram, precision, cancellation)
+    return SquareMeat.of(gram.matrix, precision, cancellation)
+
+
+def _squared(sums: Iterable[ClusterSums], matrix: ModelMatrix) -> AnyMatrix:
+    slabs = (slab for part in sums for slab in part.written_out(matrix))
     return without_constant(reduce(add, map(outer_products, slabs)))
 
 

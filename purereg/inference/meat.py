@@ -49,8 +49,7 @@ class FactorMeat(NamedTuple):
         return row_squares(self.columns.high)
 
     def error(self, precision: Precision) -> float:
-        """Here it is a standard error that has the sums' error, so a variance gets off lightly."""
-        return max(precision.error, Precision.PRECISE.error) ** 2 / TOLERANCE
+        return factor_error(precision)
 
     def in_floats(self, bread: Inverse) -> Covariance:
         return Covariance(1.0, Double(bread.times(self.columns.rounded()), None, False))
@@ -60,7 +59,9 @@ class FactorMeat(NamedTuple):
         return half
 
 
-Meat = SquareMeat | FactorMeat
+def factor_error(precision: Precision) -> float:
+    """Unsquared sums pass their error to a standard error, so a variance gets off lightly."""
+    return max(precision.error, Precision.PRECISE.error) ** 2 / TOLERANCE
 
 
 def rounded_bread(bread: Inverse, backend: Backend) -> Inverse:
@@ -70,9 +71,9 @@ def rounded_bread(bread: Inverse, backend: Backend) -> Inverse:
     return Inverse(root, diagonal, Precision.FAST, variances, bread.inflation)
 
 
-def term_sizes(bread: Inverse, meat: Meat) -> list[float]:
-    """For each variance, the size of the terms that add up to it. The bread is in floats."""
-    squares, sizes = bread.root * bread.root, Matrix(meat.sizes)
+def term_sizes(bread: Inverse, diagonal: list[float]) -> list[float]:
+    """For each variance, the size of the terms that add up to it, from the meat's diagonal."""
+    squares, sizes = bread.root * bread.root, Matrix(diagonal)
     terms = squares @ (squares.T @ sizes)
     if bread.diagonal is not None:
         terms += sizes * Matrix(bread.diagonal) * Matrix(bread.diagonal)

@@ -17,8 +17,9 @@ from purereg.algebra.precision import NARROW, TOLERANCE, Precision
 from purereg.design.stream import Stream
 from purereg.errors import listed
 from purereg.inference.covariance import Covariance
-from purereg.inference.error_kinds import ErrorKind, Heteroskedastic
-from purereg.inference.meat import FactorMeat, Meat, SquareMeat, root_of, rounded_bread, term_sizes
+from purereg.inference.error_kinds import ErrorKind, Heteroskedastic, Meat
+from purereg.inference.level_meat import Assembled, LevelMeat
+from purereg.inference.meat import FactorMeat, SquareMeat, root_of, rounded_bread, term_sizes
 from purereg.inference.score_sums import Scores
 from purereg.inference.semidefinite import is_indefinite, without_negative_part
 from purereg.solvers.estimate import Estimate
@@ -51,6 +52,8 @@ def sandwich(
         attempt = _Attempt(stream, estimate, kind, precision)
         if not (precision.extended or attempt.suits_floats()):
             return None
+        if attempt.cancels_as_assembled:
+            attempt = _Attempt(stream, estimate, kind, precision, compact=False)
         is_accurate, notes = attempt.verdict()
     scale = kind.correction(estimate.rows, estimate.rank) * attempt.scores.unit**2
     notes = [*(note for way in kind.ways for note in way.notes), *notes]
@@ -62,19 +65,25 @@ class _Attempt:
     """A sandwich in one precision, in the scores' unit, where classical variances are B's own."""
 
     def __init__(
-        self, stream: Stream, estimate: Estimate, kind: ErrorKind, precision: Precision
+        self,
+        stream: Stream,
+        estimate: Estimate,
+        kind: ErrorKind,
+        precision: Precision,
+        compact: bool = True,
     ) -> None:
         assert estimate.inverse is not None
         self.stream, self.estimate, self.kind, self.precision = stream, estimate, kind, precision
         self.scores = Scores.of(estimate, precision)
         self.floats = rounded_bread(estimate.inverse, stream.backend)
         self.bread = estimate.inverse if precision.extended else self.floats
+        self.is_compact = compact and estimate.inverse.diagonal is not None
         self.is_narrow = estimate.matrix.size <= NARROW
         self.mixtures = estimate.matrix.mixtures(Precision.FAST)
 
     @cached_property
     def meat(self) -> Meat:
-        return self.kind.meat(self.stream, self.estimate, self.scores)
+        return self.kind.meat(self.stream, self.estimate, self.scores, self.is_compact)
 
     def suits_floats(self) -> bool:
         """Where precise sums are affordable, every combination of coefficients needs its digits."""
@@ -83,7 +92,9 @@ class _Attempt:
             return False
         if not self.is_narrow:
             return True
-        if isinstance(self.meat, FactorMeat):  # singular, so that only coefficients can be judged
+        if not isinstance(
+            self.meat, SquareMeat
+        ):  # singular, so that only coefficients can be judged
             return self.estimate.rows * self.estimate.matrix.size > _FEW_ENTRIES
         return self.meat.error(Precision.FAST) * inflation * self._spread(self.meat) <= TOLERANCE
 
@@ -91,6 +102,8 @@ class _Attempt:
     def covariance(self) -> Covariance:
         """A wide one is put together in floats if that loses nothing, as decimals are slow."""
         meat, bread, precision = self.meat, self.bread, self.precision
+        if isinstance(meat, LevelMeat):
+            return self._assembled.covariance
         if isinstance(meat, SquareMeat) and self._is_indefinite:
             return without_negative_part(meat.whole(bread), self.estimate)
         if not precision.extended:
@@ -110,6 +123,30 @@ class _Attempt:
         root = root_of(whole, bread.variances, meat.error(precision))
         return Covariance(1.0, precision.double(root))
 
+    @property
+    def cancels_as_assembled(self) -> bool:
+        """Whether the parts of a compact covariance lose digits that its sums have."""
+        if not isinstance(self.meat, LevelMeat):
+            return False
+        covariance, terms, error = self._assembled
+        variances = self._variances(covariance)
+        lost_anyway = self._lost(variances, self.meat.error(self.precision), self._gross)
+        return not set(lost_anyway).issuperset(self._lost(variances, error, terms))
+
+    @cached_property
+    def _assembled(self) -> Assembled:
+        """From a bread in floats if that loses nothing, as decimals are slow."""
+        assert isinstance(self.meat, LevelMeat)
+        if self.precision.extended and not Precision.FAST.withstands(self.bread.inflation):
+            return self.meat.between(self.bread)
+        rounded = self.meat.between(self.floats)
+        error = self.meat.error(Precision.FAST)
+        if self.precision.extended and self._lost(
+            self._variances(rounded.covariance), error, self._terms
+        ):
+            return self.meat.between(self.bread)
+        return rounded
+
     def verdict(self) -> tuple[bool, list[str]]:
         """Whether more precision would be in vain, and what the user should know."""
         if not self.estimate.deviance:
@@ -125,7 +162,7 @@ class _Attempt:
 
     @cached_property
     def _terms(self) -> list[float]:
-        return term_sizes(self.floats, self.meat)
+        return term_sizes(self.floats, self.meat.sizes)
 
     @property
     def _gross(self) -> list[float]:

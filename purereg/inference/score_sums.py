@@ -86,8 +86,8 @@ def without_constant(products: Moments) -> AnyMatrix:
 
 
 def summed_squares(
-    stream: Stream, scores: Scores, leverage: Covariance | None, power: float
-) -> tuple[AnyMatrix, float]:
+    stream: Stream, scores: Scores, leverage: Covariance | None, power: float, compact: bool
+) -> tuple[Gram, float]:
     """Σ u uᵀ, with each u over (1 − leverage)^power. Also the most that 1 − leverage cancels."""
     *moments, cancellation = stream.reduce(partial(_squares, scores, leverage, power))
     if not all(part.is_finite() for part in moments):
@@ -97,7 +97,7 @@ def summed_squares(
         )
     outputs = scores.matrix.outputs
     patterns = [_pattern(outputs, pair) for pair in _pairs(outputs)]
-    return Gram.of_outputs(moments, patterns, scores.matrix.columns, False).matrix, cancellation
+    return Gram.of_outputs(moments, patterns, scores.matrix.columns, compact), cancellation
 
 
 def _squares(

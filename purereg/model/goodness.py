@@ -8,6 +8,9 @@ from purereg.model.predictor import Predictor
 from purereg.report.report import Report, finite
 from purereg.solvers.estimate import Estimate
 
+# Past this inflation among the slopes, a Wald statistic would have few digits.
+_MOST_INFLATION = 1e9
+
 
 def with_goodness(report: Report, estimate: Estimate, predictor: Predictor) -> Report:
     if estimate.family.least_squares:
@@ -74,8 +77,11 @@ def _slopes_wald(report: Report, estimate: Estimate, predictor: Predictor) -> fl
     slopes = [slot for slot in estimate.slots if slot]
     if report.n_clusters and report.n_clusters <= len(slopes):
         return None
+    from purereg.inference.quadratic_form import quadratic_form
+
     values = [float(estimate.coefficients[slot]) for slot in slopes]
-    return predictor.robust.wald([{slot: 1} for slot in slopes], values)
+    form = quadratic_form(predictor.robust, slopes, values, _MOST_INFLATION)
+    return form / predictor.robust.scale if form is not None and predictor.robust.scale else None
 
 
 def _of_deviance(

@@ -9,6 +9,7 @@ from purereg.algebra.decimals import many_digits
 from purereg.design.model_matrix import Combination
 from purereg.inference.covariance import Covariance
 from purereg.inference.distributions import chi_squared_tail, f_tail
+from purereg.inference.quadratic_form import quadratic_form
 from purereg.model.coefficients import Coefficients, combined
 from purereg.questions.estimable import Estimability
 from purereg.questions.estimates import magnitude
@@ -127,23 +128,11 @@ def _orthogonalized(inverse: Covariance, restrictions: list[Restriction]) -> lis
 
 
 def _of_levels(covariance: Covariance, restrictions: Sequence[Restriction]) -> float | None:
-    """vᵀ (D + U Uᵀ)⁻¹ v, if each restriction is on one level of a category that has a diagonal D.
-
-    That is the least of |D^−½ (v − U t)|² + |t|², so thousands of levels need no square matrix.
-    """
-    if covariance.diagonal is None or covariance.root is None or covariance.middle is not None:
+    """A short way for a model with many levels, where each restriction is on one coefficient."""
+    if covariance.diagonal is None:
         return None
     if any(list(restriction.combination.values()) != [1] for restriction in restrictions):
         return None
     positions = [position for restriction in restrictions for position in restriction.combination]
-    deviations = covariance.diagonal[positions, :].apply("sqrt")
-    if not all(deviations.column()) or not covariance.root.width:
-        return None
-    u = covariance.root.high[positions, :] / deviations
-    v = Matrix([float(restriction.excess) for restriction in restrictions]) / deviations
-    gram = u.T @ u + Matrix.identity(u.shape[1])
-    root = gram.backend.factor(gram)
-    if root is None or _inflation(root, gram) > _HARMLESS_INFLATION:
-        return None
-    t = root @ (root.T @ (u.T @ v))
-    return float(((v - u @ t) ** 2.0).sum() + (t * t).sum())
+    excesses = [float(restriction.excess) for restriction in restrictions]
+    return quadratic_form(covariance, positions, excesses, _HARMLESS_INFLATION)

@@ -33,10 +33,10 @@ def in_floats(table: Any, height: int, count: int) -> Any:
                 sums[group, high], error = two_sum(sums[group, high], tile[np.uint64(2 + j), i])
                 sums[group, low] += error
     totals = np.empty((width + 1, count))
-    for group in range(count):
-        totals[0, group] = sums[group, 0]
+    for code in range(count):
+        totals[0, code] = sums[code, 0]
         for j in range(1, width + 1):
-            totals[j, group] = sums[group, j] + sums[group, width + j]
+            totals[j, code] = sums[code, j] + sums[code, width + j]
     return totals.T
 
 

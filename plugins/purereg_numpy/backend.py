@@ -11,6 +11,11 @@ from purereg_numpy.namespace import namespace
 
 _FLOAT = np.dtype("float64")
 
+# glibc gives freed memory back to the system, and each new array then faults its pages in again,
+# which takes longer than the arithmetic. Once it has seen a block freed, it keeps twice that much
+# (see M_MMAP_THRESHOLD in mallopt(3)). This one is never touched, and is under the cap of 32 MiB.
+np.empty(30 << 20, dtype=np.uint8)
+
 
 class NumpyLibrary(NumpyLike):
     """On small problems calls are the whole cost, so the usual case always comes first."""

@@ -82,7 +82,8 @@ class ClusterSums(NamedTuple):
             yield self.dense
             return
         columns, count = matrix.columns, len(self.dense.high)
-        cells, slots = (Matrix.vstack([entries[j] for entries in self.sparse]) for j in (0, 1))
+        cells = Matrix.vstack([entries.cells for entries in self.sparse])
+        slots = Matrix.vstack([entries.slots for entries in self.sparse])
         values = joined(Matrix.vstack, [entries.values for entries in self.sparse])
         dense = {p: matrix.size + j for j, p in enumerate(matrix.positions(columns.dense_slots))}
         order = [dense.get(position, position) for position in range(matrix.size)]

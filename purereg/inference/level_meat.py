@@ -65,8 +65,8 @@ class LevelClusters(NamedTuple):
 
     @classmethod
     def of(cls, sums: ClusterSums, columns: Columns) -> LevelClusters:
-        place = columns.design.categorical.index(largest_category(columns))
-        return cls(sums, columns, sums.sparse[place])
+        by_effect: dict[int | None, Entries] = dict(zip(columns.design.categorical, sums.sparse))
+        return cls(sums, columns, by_effect[largest_category(columns)])
 
     @property
     def is_nested(self) -> bool:

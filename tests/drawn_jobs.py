@@ -161,8 +161,7 @@ def draw_job(seed, most_cells=MOST_CELLS):
         eta += _add_terms(draws, job, most_cells)
     _add_sides(draws, job)
     table["y"] = _response(draws, options, eta, table.get("n", 1))
-    if draws.chance(0.3):
-        table.loc[draws.random(rows) < 0.05, "x1"] = np.nan
+    _roughen(draws, job)
     return job
 
 
@@ -256,6 +255,21 @@ def _add_sides(draws, job):
         table["c"] = draws.integers(0, draws.size(10, rows // 5), rows)
         if job.effects and table["f"].nunique() >= 10 and draws.chance(0.5):
             options["cluster"] = "f"
+
+
+def _roughen(draws, job):
+    """Gaps, a long tail, rare events and rows in order, as real tables have them."""
+    table, rows, last = job.table, len(job.table), job.inputs[-1]
+    if draws.chance(0.3):
+        table.loc[draws.random(rows) < 0.05, "x1"] = np.nan
+    if job.container != "sparse" and draws.chance(0.15):
+        table[last] = np.exp((table[last] - table[last].mean()) / table[last].std())
+    can_be_zero = job.options["family"] not in ("gaussian", "gamma", "multinomial")
+    if can_be_zero and rows > 1000 and draws.chance(0.15):
+        table["y"] *= draws.random(rows) < 0.1
+    if draws.chance(0.15):
+        key = draws.pick(["y", last, *job.categories, *job.effects])
+        job.table = table.sort_values(key, ignore_index=True)
 
 
 def _response(draws, options, eta, trials):

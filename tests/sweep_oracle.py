@@ -76,7 +76,8 @@ class ModelMatrix:
         numbers = job.numbers(job.usable_rows()).loc[rows.index]
         self.names, numbers = ["(Intercept)", *numbers], numbers.to_numpy()
         self.centres = np.average(numbers, 0, self.weights)
-        self.units = np.average((numbers - self.centres) ** 2, 0, self.weights) ** 0.5
+        spreads = np.average((numbers - self.centres) ** 2, 0, self.weights) ** 0.5
+        self.units = np.where(spreads, spreads, 1.0)
         blocks = [np.ones((len(rows), 1)), (numbers - self.centres) / self.units]
         for name in job.categories:
             block, levels = indicators(rows[name])

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,14 @@ from scipy.special import digamma
 
 import purereg
 from drawn_jobs import ARRAYS, MOST_CELLS, draw_backend, draw_job
+from purereg.data.folds import deal
 from purereg.errors import Separation
 from sweep_oracle import Inference, Likelihood, ModelMatrix
 
 # The oracle works in floats, and descent promises six digits of each coefficient.
 TOLERANCE, DESCENT_TOLERANCE = 1e-8, 1e-4
+# A path of penalties is solved only as closely as comparing them needs.
+CHOICE_TOLERANCE = 1e-2
 
 
 def check_predictions(job, model, likelihood):
@@ -45,6 +49,27 @@ def check_penalized(likelihood, tolerance):
     held = np.where(slopes, np.sign(slopes), np.clip(pull / (alpha * ratio or 1), -1, 1))
     assert_allclose(pull, alpha * ratio * held, 0, tolerance, err_msg="pull on the slopes")
     assert_allclose(gradient[0], 0, 0, tolerance, err_msg="pull on the intercept")
+
+
+def check_choice(job, likelihood):
+    """The chosen penalty has the least error, and that is the error of fits to the other folds."""
+    report, rows = likelihood.report, likelihood.matrix.rows
+    tried = report["cross_validation"]
+    error = tried["errors"][tried["alphas"].index(report["alpha"])]
+    assert error == min(tried["errors"])
+    if job.categories or job.curve or job.options["family"] == "negbin":
+        return  # the folds share their levels, knots and θ, which separate fits would not
+    folds = np.array(list(deal([1] * tried["folds"], "0 folds", 0, len(job.table))))[rows.index]
+    deviance = 0.0
+    for fold in range(tried["folds"]):
+        options = job.options | {"alpha": report["alpha"]}
+        training = replace(job, table=rows[folds != fold], options=options, container="pandas")
+        model = training.fit(training.table, "numpy")
+        held_out = replace(training, table=rows[folds == fold])
+        deviance += Likelihood(held_out, ModelMatrix(held_out), model).deviance
+    per_row = deviance / likelihood.matrix.weights.sum()
+    expected = per_row / 2 if report["classes"] else per_row
+    assert_allclose(error, expected, CHOICE_TOLERANCE, err_msg="held-out error")
 
 
 def check_unpenalized(model, likelihood, tolerance):
@@ -90,6 +115,8 @@ def check_job(job, backend, folder):
         check_penalized(likelihood, tolerance)
     else:
         check_unpenalized(model, likelihood, tolerance)
+    if job.options.get("alpha") == "cv":
+        check_choice(job, likelihood)
     if job.options["family"] == "negbin":
         check_theta(likelihood, tolerance)
     return "agree"

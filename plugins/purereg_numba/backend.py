@@ -1,7 +1,7 @@
 """Compiled, vectorized and threaded kernels. What BLAS does better stays with NumPy."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from purereg.backend_kit import Matrix, Panels, Shift, available_threads, map_in_threads
 from purereg_numba import (
+    distinct,
     group_sums,
     groups,
     lasso,
@@ -19,6 +20,7 @@ from purereg_numba import (
     small,
     sparse,
 )
+from purereg_numba.lanes import WIDTH
 from purereg_numba.table import column_table
 from purereg_numpy.backend import NUMPY, NumpyBackend
 
@@ -145,17 +147,47 @@ class NumbaBackend(NumpyBackend):
             return super().take(matrix, rows)
         return self.wrap(sparse.take(self._rows(matrix), self._flat(rows)).T)
 
+    def unique(self, column: Matrix) -> tuple[Matrix, Matrix]:
+        if len(entries := self._flat(column)):
+            values, codes = distinct.tabulated(entries, entries.min(), entries.max())
+            if len(values):
+                return self.wrap(values), self.wrap(codes)
+        return super().unique(column)
+
+    def within_levels(self, panels: Panels, shift: Shift, codes: Matrix, table: Matrix) -> Matrix:
+        held, values = list(map(self._aligned, panels)), self._aligned(table)
+        centres = np.array(sparse.padded(list(shift)), dtype=float)
+        result = np.empty((len(codes), len(centres)))
+        work = partial(
+            sparse.within_levels, sparse.places_of(held), centres, self._flat(codes),
+            sparse.places_of([values]), len(table), result,
+        )  # fmt: skip
+        _in_shares(work, *result.shape)
+        return self.wrap(result[:, : len(shift)])
+
+    def level_sums(
+        self, panels: Panels, weights: Matrix | None, scores: Matrix | None,
+        codes: Matrix, count: int,
+    ) -> Matrix:  # fmt: skip
+        held = list(map(self._aligned, panels if scores is None else [scores, *panels]))
+        factors = _NONE if weights is None else self._flat(weights)
+        work = partial(
+            sparse.level_sums, sparse.places_of(held), scores is not None, factors,
+            self._flat(codes), count,
+        )  # fmt: skip
+        width = sum(array.shape[1] for array in held)
+        return self.wrap(reduce(add, _in_shares(work, len(codes), width))[:, :width])
+
     def sparse_times(
         self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
     ) -> Matrix:
+        factors, width = NUMPY.array(matrix), matrix.shape[1]
+        if width % WIDTH:
+            factors = factors.take(sparse.padded(list(range(width))), axis=1)
         i, j, entries = map(self._flat, (rows, columns, values))
-        factors = self._rows(matrix)
-
-        def share(start: int, end: int) -> Any:
-            own = slice(start, end)
-            return sparse.sparse_times(i[own], j[own], entries[own], count, factors)
-
-        return self.wrap(reduce(add, _in_shares(share, len(values), matrix.shape[1])))
+        work = partial(sparse.sparse_times, i, j, entries, count, self._rows(self.wrap(factors)))
+        shares = _in_shares(work, len(entries), factors.shape[1] // WIDTH)
+        return self.wrap(reduce(add, shares)[:, :width])
 
     def components(self, starts: Matrix, ends: Matrix, count: int) -> Matrix:
         return self.wrap(sparse.components(self._flat(starts), self._flat(ends), count))
@@ -181,6 +213,10 @@ class NumbaBackend(NumpyBackend):
     def _flat(self, column: Matrix) -> Any:
         array = NUMPY.array(column)[:, 0]
         return array if array.flags.carray else array.copy()
+
+    def _aligned(self, matrix: Matrix) -> Any:
+        array = NUMPY.array(matrix)
+        return array if array.flags.aligned else array.copy()
 
     def _rows(self, matrix: Matrix) -> Any:
         array = NUMPY.array(matrix)

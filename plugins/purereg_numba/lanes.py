@@ -96,6 +96,17 @@ splat, splat_widest = _splat(_LANES), _splat(_WIDEST)  # a number in every lane
 
 
 @operation
+def packed(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, numbers: Any) -> Any:
+        lanes = _vector(_LANES)(None)
+        for i, number in enumerate(numbers):
+            lanes = builder.insert_element(lanes, number, _INDEX(i))
+        return lanes
+
+    return _LANES(*[numba.float64] * WIDTH), generate
+
+
+@operation
 def add(_: Any, a: Any, b: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda _, builder, __, arguments: builder.fadd(*arguments)
 

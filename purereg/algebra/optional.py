@@ -70,6 +70,26 @@ def sparse_times(
     return backend.group_sums([products], rows, count, False)[0][:, 1:]
 
 
+def level_sums(
+    backend: Backend, panels: Panels, weights: Matrix | None, scores: Matrix | None,
+    codes: Matrix, count: int,
+) -> Matrix:  # fmt: skip
+    """For each code, the sums of [scores, weights ∘ panels] over its rows."""
+    if weights is not None:
+        panels = [backend.elementwise("multiply", panel, weights) for panel in panels]
+    summed = panels if scores is None else [scores, *panels]
+    return backend.group_sums(summed, codes, count, False)[0][:, 1:]
+
+
+def within_levels(
+    backend: Backend, panels: Panels, shift: Shift, codes: Matrix, table: Matrix
+) -> Matrix:
+    """panels − shift, less the row of the table that each row's code picks."""
+    columns = backend.stack(panels)
+    shifted = columns - Matrix([list(shift)]) if any(shift) else columns
+    return shifted - backend.take(table, codes)
+
+
 def components(backend: Backend, starts: Matrix, ends: Matrix, count: int) -> Matrix:
     """For each of `count` nodes, the lowest one that the edges connect it to (union-find)."""
     parents = list(range(count))
@@ -113,4 +133,6 @@ DEFAULTS: dict[str, Callable[..., Any]] = {
     "sparse_times": sparse_times,
     "components": components,
     "lasso_path": lasso_path,
+    "level_sums": level_sums,
+    "within_levels": within_levels,
 }

@@ -33,6 +33,12 @@ def sums_by(codes: Matrix, count: int, panels: Sequence[Matrix] = ()) -> Matrix:
     return codes.backend.group_sums(panels, codes, count, False)[0]
 
 
+def level_sums(values: Matrix, codes: Matrix, count: int) -> Matrix:
+    """For each code, the sum of its rows, which may be less accurate than that of `sums_by`."""
+    sums: Matrix = kernel(codes.backend, "level_sums")([values], None, None, codes, count)
+    return sums
+
+
 def summed_by_combination(
     codes: Sequence[Matrix], counts: Sequence[int], values: Matrix
 ) -> tuple[list[Matrix], Matrix]:
@@ -49,9 +55,9 @@ def summed_by_combination(
     return [sums[:, j + 1] / sums[:, 0] for j in range(len(codes))], sums[:, len(codes) + 1 :]
 
 
-def zeros(backend: Backend, count: int) -> Matrix:
-    """A column that is made in the backend's own storage, and not copied there."""
-    return sums_by(Matrix.zeros(0).on(backend), count)
+def zeros(backend: Backend, count: int, width: int = 1) -> Matrix:
+    """They are made in the backend's own storage, and not copied there."""
+    return level_sums(Matrix.zeros(0, width).on(backend), Matrix.zeros(0).on(backend), count)
 
 
 def counting(backend: Backend, count: int) -> Matrix:

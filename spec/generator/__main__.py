@@ -16,6 +16,7 @@ from . import (
     large_rows,
     large_systems,
     lasso,
+    levels,
     logistic,
     matrix,
     number_types,
@@ -37,7 +38,7 @@ SPEC_VERSION = "1.1"
 _MODULES = (
     *(storage, elementwise, systems, columns, sums, logistic, descent, matrix, number_types, tiny),
     *(fits, trials, large_rows, large_systems, transposed_linear, group_moments, sparse, erfcx),
-    *(lasso, derivatives, vectorized),
+    *(lasso, derivatives, levels, vectorized),
 )
 _TOPICS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

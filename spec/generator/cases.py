@@ -16,7 +16,8 @@ LISTS = ("lists",)
 _SECTIONS = {
     "3": "stack take nonzero unique elementwise matmul solve factor column_stats normalize linear "
     "moments precise_moments group_sums logistic descend sweep transposed_linear "
-    "group_moments sparse_times components erfcx lasso_path derivatives",
+    "group_moments sparse_times components erfcx lasso_path derivatives level_sums "
+    "within_levels",
     "4": "Matrix.new Matrix.index Matrix.transpose Matrix.arithmetic Matrix.matmul Matrix.solve "
     "Matrix.read Matrix.equal Matrix.normalize",
 }

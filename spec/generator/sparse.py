@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .arithmetic import U
 from .cases import EVERY, LARGE, USUAL, Case, case, needing
-from .fixed import Counts, columns_of, dot, number, sizes, times
+from .fixed import Counts, columns_of
+from .levels import bounded
 from .number_types import MIXED, RANGES
-from .outputs import Entry, Projection, exactly, sampled
+from .outputs import exactly
 from .tables import Table, column, drawn, empty, whole
 from .trials import LARGE_TRIALS, SMALL_TRIALS, tried
 
@@ -57,18 +57,9 @@ def _sparse_times(
             term: Any = factor * xs[j]
             total[i] += term
             bound[i] += abs(term)
-    share = (values.height + 1) * U
-
-    def entry(i: int, j: int) -> Entry:
-        return number(sums[j][i], 2), share * number(bounds[j][i], 2)
-
-    def project(r: list[int], c: list[int]) -> Projection:
-        size = number(dot(times(bounds, sizes(c)), sizes(r)), 2)
-        return Projection(number(dot(times(sums, c), r), 2), share * size, size)
-
     arguments: dict[str, Any] = {"rows": rows, "columns": columns, "values": values}
     arguments |= {"count": count, "matrix": matrix}
-    result = sampled(count, matrix.width, entry, project)
+    result = bounded(sums, bounds, 2, values.height + 1)
     return case("sparse_times", name, arguments, {"result": result}, layouts)
 
 

@@ -80,6 +80,10 @@ DIMENSIONS = {
     "sparse_times": rows("values", "rows", "columns")
     + rows("matrix", blocks=ROW_BLOCKS[:-2])
     + columns("matrix"),
+    "level_sums": rows("panels", "weights", "scores", "codes") + columns("panels"),
+    "within_levels": rows("panels", "codes")
+    + rows("table", blocks=ROW_BLOCKS[:-2])
+    + columns("panels", "table"),
     "components": rows("starts", "ends", blocks=ROW_BLOCKS[:-1]),
     "erfcx": rows("column"),
     "lasso_path": rows("matrix", "weights", "target", blocks=TILES)
@@ -280,7 +284,8 @@ def count_faults(method):
         return right(arguments | {name: changed(arguments[name], narrow)})
 
     named = {"take": "rows", "unique": "column", "sparse_times": "columns", "components": "ends"}
-    codes = (named | dict.fromkeys(["group_sums", "group_moments"], "codes")).get(method)
+    by_level = ["group_sums", "group_moments", "level_sums", "within_levels"]
+    codes = (named | dict.fromkeys(by_level, "codes")).get(method)
     for dtype in ("int8", "uint8", "int16", "uint16", "float32") if codes else ():
         if dtype != "float32" or method in ("take", "unique"):  # no chunk has 2²⁴ groups
             yield Fault(method, f"codes as {dtype}", partial(narrow_codes, codes, dtype))

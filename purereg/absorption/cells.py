@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from purereg.algebra import Matrix
-from purereg.algebra.sparse import Sparse, summed_by_combination, sums_by
+from purereg.algebra.sparse import Sparse, level_sums, summed_by_combination
 
 # Finding the repeated combinations takes a sort, which up to this many costs more than it saves.
 _MOST_UNSORTED = 1 << 22
@@ -62,7 +62,7 @@ class Cells:
 
     @cached_property
     def by_level(self) -> list[Matrix]:
-        return [sums_by(c, count, [self.sums])[:, 1:] for c, count in zip(self.codes, self.counts)]
+        return [level_sums(self.sums, c, count) for c, count in zip(self.codes, self.counts)]
 
     def crossed(self, first: int, second: int) -> Sparse:
         """The block of DᵀWD for two effects, if the sums are weights."""

@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from purereg.design.batch import Batch
+from purereg.design.design import Design
 from purereg.design.indexes import Distinct, Grouping, ValueIndex, distinct, index_of
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.errors import PureregError, quoted
+from purereg.formula.nodes import Node
 from purereg.limits import FIRST_INEXACT
 
 
@@ -26,10 +28,22 @@ def groupings_of(stream: Stream, orders: Mapping[str, Sequence[str]]) -> list[Gr
     return groupings
 
 
-def coded(groupings: Sequence[Grouping], batch: Batch) -> Batch:
-    """With a column of codes for each effect, in place of the absorbed columns."""
-    codes = [grouping.codes(batch.sides[Side.ABSORBED]) for grouping in groupings]
-    return batch._replace(sides=batch.sides | {Side.ABSORBED: codes})
+def coded(groupings: Sequence[Grouping], clusters: Mapping[Side, int], batch: Batch) -> Batch:
+    """With a column of codes for each effect, in place of the absorbed columns.
+
+    The `clusters` are those that are effects too, and they get the same codes.
+    """
+    keys = batch.sides[Side.ABSORBED]
+    codes = [grouping.codes(keys, all_known=True).on(batch.backend) for grouping in groupings]
+    same = {side: codes[effect] for side, effect in clusters.items()}
+    return batch._replace(sides=batch.sides | same | {Side.ABSORBED: codes})
+
+
+def absorbed_clusters(design: Design) -> dict[Side, int]:
+    """For each column of clusters that is absorbed by itself, its effect."""
+    effects = {term: effect for effect, term in enumerate(design.terms.absorbed)}
+    terms = {side: (Node("column", n),) for side, n in design.sides.items() if side.holds_clusters}
+    return {side: effects[term] for side, term in terms.items() if term in effects}
 
 
 def _distinct(batch: Batch) -> tuple[Distinct, ...]:
@@ -46,4 +60,4 @@ def _combined(stream: Stream, grouping: Grouping) -> Grouping:
 
 
 def _combinations(grouping: Grouping, batch: Batch) -> ValueIndex:
-    return ValueIndex.of(grouping.joint_codes(batch.sides[Side.ABSORBED]))
+    return ValueIndex.of(grouping.joint_codes(batch.sides[Side.ABSORBED], all_known=True))

@@ -9,16 +9,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import neg
 from typing import Any, NamedTuple
 
 from purereg.absorption.cells import Cells
-from purereg.absorption.system import System
+from purereg.absorption.level_sums import LevelSums
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.keyed_sums import joined
 from purereg.algebra.optional import kernel
-from purereg.algebra.precision import Number, Precision, double_of
-from purereg.algebra.sparse import sums_by
+from purereg.algebra.precision import AnyMatrix, Number, Precision, double_of
 from purereg.design.absorbed import summed_at
 from purereg.design.batch import Batch
 from purereg.design.model_matrix import ModelMatrix
@@ -27,37 +27,29 @@ from purereg.design.rows import Rows
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.families import Family, Outcomes
+from purereg.families.family import RowTerms
 from purereg.inference.residuals import least_squares_residuals
+from purereg.solvers.likelihood import damped_curvatures
 
 
 class Position(NamedTuple):
     slopes: list[Number]  # β, by slot. The effects stand in for the constant, so that has 0.
-    # For each effect: α, and then A, so that a column's number is its slot. Empty while all are 0.
-    tables: list[Double]
+    tables: list[Double]  # for each effect: α, and then A, so that a column's number is its slot
 
 
-class Sums(NamedTuple):
-    deviance: float
-    moments: Moments  # of [1, Z̃], weighted by the rows' curvatures W
-    gradient: Matrix  # [1, Z̃]ᵀ s, for the rows' scores s
-    by_level: tuple[Matrix, ...]  # for each effect, Dᵀ [s, W Z̃], and beside the cells also DᵀW 1
-    cells: Cells | None  # DᵀWD, unless it is known already
+class Point(NamedTuple):
+    """A position, with the sums there. W are the rows' curvatures, and s their scores."""
 
-    @property
-    def right_sides(self) -> list[Matrix]:
-        return [sums[:, : len(self.gradient)] for sums in self.by_level]
-
-    def system(self, poorly_connected: bool = False) -> System:
-        assert self.cells is not None
-        return System(self.cells, [sums[:, -1] for sums in self.by_level], poorly_connected)
-
-
-class Within(NamedTuple):
-    """A batch at some position."""
-
-    batch: Batch
-    columns: Matrix  # Z̃
-    eta: Double
+    likelihood: Likelihood
+    coefficients: Position
+    deviance: float  # if it is infinite, there are no sums
+    total_curvature: float = 0.0
+    # Z̃ᵀWZ̃ by slot. Slot 0 has about the scores' sum of squares, in place of the constant's.
+    products: AnyMatrix = None
+    precision: Precision = Precision.FAST  # of those
+    gradient: Sequence[float] = ()  # Z̃ᵀ s, by slot
+    by_level: Sequence[Matrix] = ()  # for each effect, Dᵀ [s, W Z̃]
+    cells: Cells | None = None  # DᵀWD, unless it is known already
 
 
 class Likelihood(NamedTuple):
@@ -76,12 +68,30 @@ class Likelihood(NamedTuple):
         """Then the weights are the user's own at every position."""
         return self.family.least_squares or self.target is not None
 
-    def at(self, position: Position, with_cells: bool = True) -> Sums:
-        return Sums(*self.stream.reduce(partial(_sums, *self._sent(position), with_cells)))
+    @property
+    def is_rough(self) -> bool:
+        """Whether a rough solve will do, as the curvatures are going to change anyway."""
+        return not (self.is_quadratic or self.expected)
+
+    def at(self, position: Position, damped: bool = False) -> Point:
+        sums = self.stream.reduce(partial(_sums, *self._sent(position), damped))
+        deviance, moments, gradient, by_level, cells = sums
+        if not math.isfinite(deviance):
+            return Point(self, position, math.inf)
+        products, precision = moments.dense, moments.precision
+        if self.is_quadratic:  # the residuals have been summed as a column
+            products = products[1:, 1:]
+            gradient = precision.rounded(products[:, :1])
+            deviance = gradient[0, 0]
+        tables = [part.total() for part in by_level]
+        derivatives = products, precision, gradient.column(), tables, cells
+        return Point(self, position, deviance, moments.weight, *derivatives)
 
     def summed(self, position: Position, function: Callable[[Outcomes, Matrix], Any]) -> Any:
         """The sum of any function of a batch's outcomes and linear predictors."""
-        return self.stream.reduce(partial(_of_outcomes, *self._sent(position), function))
+        effects = [table.column(0).map(_copied) for table in position.tables]
+        sent = self._sent(position._replace(tables=effects))
+        return self.stream.reduce(partial(_of_outcomes, *sent, function))
 
     def partialled(self, position: Position) -> Stream:
         """Rows of Z̃, to which the position's own fit is that with all coefficients at zero."""
@@ -89,68 +99,72 @@ class Likelihood(NamedTuple):
 
     def _sent(self, position: Position) -> tuple[Likelihood, Double, list[Double]]:
         """What a task takes to the rows, wherever they are."""
-        tables = [
-            table._replace(precise=True) if self.precise else Double(table.rounded(), None, False)
-            for table in position.tables
-        ]
+        tables = [in_precision(table, self.precise) for table in position.tables]
         slopes = double_of([position.slopes], self.precise)
         return self._replace(stream=Stream()), slopes, tables
 
 
-def _within(likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch) -> Within:
-    matrix, backend = likelihood.matrix, batch.backend
+def in_precision(table: Double, precise: bool) -> Double:
+    return table._replace(precise=True) if precise else Double(table.rounded(), None, False)
+
+
+def _copied(column: Matrix) -> Matrix:
+    """In one piece, where it is quicker to look up."""
+    return column * 1.0
+
+
+def _within(likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch) -> Matrix:
+    """[t − η, Z̃], where t is the response of least squares, and else 0."""
+    matrix, backend, codes = likelihood.matrix, batch.backend, batch.sides[Side.ABSORBED]
     rows = matrix.rows(batch, likelihood.precise)
     eta, columns = matrix.linear_predictor(batch, rows, slopes), rows.densified(matrix.columns)
-    nothing = Double(batch.numbers[0][:, :0], None, likelihood.precise)
-    within = joined(backend.stack, columns.shifted() or [nothing])
-    if tables:
-        fitted = summed_at(tables, batch.sides[Side.ABSORBED])
-        eta = eta.plus(fitted.column(0))
-        for part in fitted.parts:
-            within = within.minus(part[:, 1:])
-    return Within(batch, within.rounded(), eta)
+    first = _residuals(likelihood, batch, eta) if likelihood.is_quadratic else eta.map(neg)
+    if not likelihood.precise:
+        panels, shift = [first.high, *columns.panels], [0.0, *columns.shift]
+        for own, table in zip(codes, tables):
+            panels = [kernel(backend, "within_levels")(panels, shift, own, table.high)]
+            shift = [0.0] * len(shift)
+        return panels[0]
+    whole = joined(backend.stack, [first, *columns.shifted()])
+    return whole.plus(summed_at(tables, codes).map(neg)).rounded()
 
 
-def _sums(
-    likelihood: Likelihood, slopes: Double, tables: list[Double], with_cells: bool, batch: Batch
-) -> tuple[Any, ...]:
-    within, backend = _within(likelihood, slopes, tables, batch), batch.backend
-    deviance, scores, weights = _row_terms(likelihood, within)
-    if not math.isfinite(deviance):
-        return math.inf, None, None, None, None
-    columns, codes = within.columns, batch.sides[Side.ABSORBED]
-    shift = [0.0] * columns.shape[1]
-    rows = Rows(backend, [columns], [None], shift, [], likelihood.precision.extended)
-    gradient = kernel(backend, "transposed_linear")([columns], shift, scores)
-    terms = [scores, columns if weights is None else columns * weights]
-    if with_cells:
-        terms.append(weights if weights is not None else scores * 0.0 + 1.0)
-    by_level = (sums_by(own, count, terms)[:, 1:] for own, count in zip(codes, likelihood.counts))
-    cells = Cells.of(codes, likelihood.counts, terms[-1]) if with_cells else None
-    return deviance, Moments.of(rows, weights), gradient, tuple(by_level), cells
-
-
-def _row_terms(likelihood: Likelihood, within: Within) -> tuple[float, Matrix, Matrix | None]:
-    """The deviance, the scores and the curvatures."""
-    family, outcomes = likelihood.family, within.batch.outcomes(likelihood.family.classes)
-    if likelihood.is_quadratic:
-        residuals, shares = _residuals(likelihood, within), outcomes.shares
-        scores = shares.weighted(residuals)
-        return float((scores * residuals).sum()), scores, shares.weights
-    eta = within.eta.rounded()
-    deviance, scores, curvatures = family.row_terms(outcomes, eta)
-    if likelihood.expected or not family.is_concave:
-        curvatures = family.information(outcomes, eta)
-    return deviance, scores, curvatures
-
-
-def _residuals(likelihood: Likelihood, within: Within) -> Matrix:
-    batch = within.batch
+def _residuals(likelihood: Likelihood, batch: Batch, eta: Double) -> Double:
     if likelihood.target is not None:
         batch = batch._replace(
             response=likelihood.target(batch.outcomes(likelihood.family.classes))
         )
-    return least_squares_residuals(batch, likelihood.matrix.basis, within.eta).rounded()
+    return least_squares_residuals(batch, likelihood.matrix.basis, eta)
+
+
+def _sums(
+    likelihood: Likelihood, slopes: Double, tables: list[Double], damped: bool, batch: Batch
+) -> tuple[Any, ...]:
+    within, backend = _within(likelihood, slopes, tables, batch), batch.backend
+    outcomes, codes = batch.outcomes(likelihood.family.classes), batch.sides[Side.ABSORBED]
+    columns = within if likelihood.is_quadratic else within[:, 1:]
+    shift = [0.0] * columns.shape[1]
+    if likelihood.is_quadratic:
+        deviance, scores, weights = 0.0, None, outcomes.shares.weights
+        gradient = dense = cells = None
+    else:
+        deviance, scores, weights = _row_terms(likelihood, outcomes, -within[:, 0], damped)
+        if not math.isfinite(deviance):
+            return math.inf, None, None, None, None
+        gradient, dense = kernel(backend, "derivatives")([columns], shift, scores, weights)
+        cells = Cells.of(codes, likelihood.counts, weights)
+    rows = Rows(backend, [columns], [None], shift, [], likelihood.precision.extended)
+    by_level = map(partial(LevelSums.of, [columns], weights, scores), codes, likelihood.counts)
+    return deviance, Moments.of(rows, weights, dense), gradient, tuple(by_level), cells
+
+
+def _row_terms(likelihood: Likelihood, outcomes: Outcomes, eta: Matrix, damped: bool) -> RowTerms:
+    family, terms = likelihood.family, likelihood.family.row_terms(outcomes, eta)
+    if damped:
+        return terms._replace(curvatures=damped_curvatures(family, outcomes, eta, terms.scores))
+    if likelihood.expected or not family.is_concave:
+        return terms._replace(curvatures=family.information(outcomes, eta))
+    return terms
 
 
 def _of_outcomes(
@@ -161,7 +175,7 @@ def _of_outcomes(
     batch: Batch,
 ) -> Any:
     matrix = likelihood.matrix
-    effects = summed_at([table.column(0) for table in tables], batch.sides[Side.ABSORBED])
+    effects = summed_at(tables, batch.sides[Side.ABSORBED])
     eta = matrix.linear_predictor(batch, matrix.rows(batch, likelihood.precise), slopes)
     return function(batch.outcomes(likelihood.family.classes), eta.plus(effects).rounded())
 
@@ -170,7 +184,7 @@ def _partialled(
     likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch
 ) -> Batch:
     within = _within(likelihood, slopes, tables, batch)
-    batch = batch._replace(numbers=[within.columns], factors=[]).without(Side.OFFSET)
+    batch = batch._replace(numbers=[within[:, 1:]], factors=[]).without(Side.OFFSET)
     if likelihood.family.least_squares:
-        return batch._replace(response=_residuals(likelihood, within))
-    return batch._replace(sides=batch.sides | {Side.OFFSET: within.eta.rounded()})
+        return batch._replace(response=within[:, 0])
+    return batch._replace(sides=batch.sides | {Side.OFFSET: -within[:, 0]})

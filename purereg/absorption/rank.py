@@ -6,9 +6,9 @@ import math
 from decimal import Decimal
 from functools import partial
 
-from purereg.absorption.likelihood import Likelihood, Position
-from purereg.absorption.newton import MOST_CANCELLATION, Newton
-from purereg.absorption.step import Step
+from purereg.absorption.likelihood import Likelihood, Point, Position
+from purereg.absorption.rule import MOST_CANCELLATION, Absorbing
+from purereg.absorption.step import Projection, Step
 from purereg.algebra import Matrix
 from purereg.algebra.precision import WIDE, Precision
 from purereg.design.batch import Batch
@@ -27,29 +27,29 @@ _CLEAR_OF_NOISE = 1e16
 _OF_SPREAD, _OF_SHIFT = 1e-6, 1e-12
 
 
-def may_be_dependent(newton: Newton, step: Step) -> bool:
+def may_be_dependent(rule: Absorbing, step: Step) -> bool:
     """Whether what is left of some column is too little for the first, rough sums to vouch for."""
-    sizes = list(map(math.sqrt, [newton.weight, *newton.squares[1:]]))
-    noise = column_noise(newton.likelihood.matrix, sizes)
-    growth = max(step.growth(newton.squares), step.growth([n * n for n in noise]) * _CLEAR_OF_NOISE)
+    sizes = list(map(math.sqrt, [rule.weight, *rule.squares[1:]]))
+    noise = column_noise(step.projection.likelihood.matrix, sizes)
+    growth = max(step.growth(rule.squares), step.growth([n * n for n in noise]) * _CLEAR_OF_NOISE)
     return growth > MOST_CANCELLATION
 
 
-def dependencies_of(newton: Newton, position: Position) -> tuple[Position, dict[int, Relation]]:
-    """The position with a precise A, and for each dropped slot its relation within the levels."""
-    likelihood = newton.likelihood
-    newton.likelihood = likelihood._replace(precise=True, precision=Precision.PRECISE)
+def dependencies_of(
+    rule: Absorbing, point: Point, projection: Projection
+) -> tuple[Point, Projection, dict[int, Relation]]:
+    """The point and its projection with a precise A, and each dropped slot's relation."""
+    likelihood = point.likelihood._replace(precise=True, precision=Precision.PRECISE)
     for _ in range(_REFINEMENTS):
-        projection = newton.projection(newton.sums_at(position))
-        position = projection.improved(position)
-    newton.likelihood = likelihood
+        point = likelihood.at(projection.improved(point.coefficients))
+        projection = rule.projection(point)
 
     matrix, gram = likelihood.matrix, projection.gram
-    newton.within_squares = [max(float(square), 0.0) for square in gram.squares()]
-    within = list(map(math.sqrt, newton.within_squares))
+    rule.within_squares = [max(float(square), 0.0) for square in gram.squares()]
+    within = list(map(math.sqrt, rule.within_squares))
     # It is the whole column that was rounded, and not just what is left of it.
-    sizes = [math.sqrt(raw) + _SOLVE_ROUNDINGS * left for raw, left in zip(newton.squares, within)]
-    sizes[0] = math.sqrt(newton.weight)
+    sizes = [math.sqrt(raw) + _SOLVE_ROUNDINGS * left for raw, left in zip(rule.squares, within)]
+    sizes[0] = math.sqrt(rule.weight)
     noise = column_noise(matrix, sizes)
     absorbed = [slot for slot in range(1, gram.size) if within[slot] <= noise[slot]]
     relations: dict[int, Relation] = {slot: {slot: Decimal(1)} for slot in absorbed}
@@ -57,8 +57,8 @@ def dependencies_of(newton: Newton, position: Position) -> tuple[Position, dict[
         helper = likelihood.stream.backend if gram.size >= WIDE else None
         relations |= invert_with_rank(gram, matrix, {0, *absorbed}, helper, noise)[1]
     if relations and matrix.design.weights:
-        _check_in_light_rows(likelihood._replace(precise=True), position, relations)
-    return position, relations
+        _check_in_light_rows(likelihood, projection.improved(point.coefficients), relations)
+    return point, projection, relations
 
 
 def _check_in_light_rows(

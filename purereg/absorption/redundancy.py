@@ -17,7 +17,7 @@ from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.optional import kernel
 from purereg.algebra.pure.systems import Factorization
-from purereg.algebra.sparse import counting, sums_by
+from purereg.algebra.sparse import counting, sums_by, zeros
 
 # So many arbitrary changes are tried at first, then four times as many, and so on up to the most.
 _FIRST_PROBES, MOST_PROBES = 1, 256
@@ -63,7 +63,7 @@ class Redundancy(NamedTuple):
         count = sum(link.count for link in links)
         if len(order) < 3:
             return cls(links, freedom, count, True)
-        system, probes = System(cells, cells.by_level), _FIRST_PROBES
+        system, probes = System(cells), _FIRST_PROBES
         while True:
             hidden = _hidden_changes(system, links, probes)
             further = _rank(hidden)
@@ -87,8 +87,11 @@ def normalized(effects: Sequence[Double], links: Sequence[Link]) -> list[Double]
 
 def _probes(cells: Cells, width: int) -> list[Matrix]:
     """Numbers with no pattern that data could share, for the levels that have rows."""
-    probes = []
+    probes, largest = [], by_size(cells.counts)[0]
     for effect, sizes in enumerate(cells.by_level):
+        if effect == largest:  # a change that no row shows is determined by the others' parts
+            probes.append(zeros(sizes.backend, len(sizes), width))
+            continue
         squares = (counting(sizes.backend, len(sizes)) + math.sqrt(effect + 2.5)) ** 2.0
         angles = squares * Matrix([[math.sqrt(j + math.pi) for j in range(width)]])
         probes.append(angles.apply("sin") * (1.0 - sizes.apply("equal", 0.0)))
@@ -98,7 +101,7 @@ def _probes(cells: Cells, width: int) -> list[Matrix]:
 def _hidden_changes(system: System, links: Sequence[Link], width: int) -> list[Matrix]:
     """Arbitrary changes that no row shows, less those that the links account for."""
     probes, sizes = _probes(system.cells, width), system.cells.by_level
-    shown = system.solve(system.times(probes), [sizes[0].sum()] * width)
+    shown = system.solve(system.times(probes), [sizes[0].sum()] * width).changes
     changes = normalized([Double(a - b, None, False) for a, b in zip(probes, shown)], links)
     return [c.high * (1.0 - rows.apply("equal", 0.0)) for c, rows in zip(changes, sizes)]
 

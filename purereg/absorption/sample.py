@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from purereg import limits
 from purereg.absorption.cells import Cells
-from purereg.absorption.coding import coded, groupings_of
+from purereg.absorption.coding import absorbed_clusters, coded, groupings_of
 from purereg.absorption.linked import without_loose_links
 from purereg.absorption.perfect import without_perfect_fits
 from purereg.absorption.redundancy import Redundancy
@@ -40,7 +40,8 @@ class Sample(NamedTuple):
         stream.tally.check_fit(stream.design)
         family, groupings = with_classes(stream, orders, positive), groupings_of(stream, orders)
         counts = [grouping.count for grouping in groupings]
-        stream = held(stream.where(partial(coded, groupings)), stream.tally)
+        with_codes = stream.where(partial(coded, groupings, absorbed_clusters(stream.design)))
+        stream = held(with_codes, stream.tally)
         separated, perfect_rows = list[SeparatedLevel](), 0
         while True:
             rows = stream.tally.used

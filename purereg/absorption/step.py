@@ -6,65 +6,61 @@ and Lovell's theorem the slopes' step Δβ is their fit to the scores, and Δα 
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
-from purereg.absorption.likelihood import Position, Sums
+from purereg.absorption.likelihood import Likelihood, Point, Position, in_precision
 from purereg.absorption.system import System
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Number, Precision, double_of
-from purereg.design.absorbed import summed_at
 from purereg.design.gram import Gram
-from purereg.solvers.convergence import moved
+from purereg.solvers.convergence import largest_share, moved
 from purereg.solvers.inverse import Inverse, invert
 
-# A solve is right to some 10 digits, so an E that takes this share of the squares gives A 13.
-_LAST_SHARE = 1e-6
+# An E that takes at most this share of the columns' squares leaves A with 11 digits or more. A
+# rough solve is right only to about the size of its own solution.
+_LAST_SHARE, _LAST_ROUGH_SHARE = 1e-6, 1e-11
 
 
 class Projection(NamedTuple):
-    """What is left of some sums once the effects have taken their share."""
+    """What is left of a point's sums once the effects have taken their share."""
 
+    likelihood: Likelihood
     changes: list[Matrix]  # [e, E], by effect
     shares: list[float]  # the sum of squares that they take from the scores and from each column
     gram: Gram
     gradient: list[Number]
 
     @classmethod
-    def of(cls, sums: Sums, system: System, reach: float, tolerance: float) -> Projection:
-        """`reach` stands for the scores' sum of squares."""
-        dense, precision = sums.moments.dense, sums.moments.precision
-        squares = [reach, *map(float, dense.diagonal()[1:])]
-        right = sums.right_sides
-        changes = system.solve(right, squares, tolerance)
-        taken = reduce(Matrix.__add__, (b.T @ a for b, a in zip(right, changes)))
-        taken = (taken + taken.T) / 2.0
-        number = precision.number
-        gram = dense - precision.matrix([list(map(number, c)) for c in taken.columns()])
-        gradient = list(map(number, (sums.gradient - taken[:, 0]).column()))
-        return cls(
-            changes, taken.diagonal(), Gram(gram, list(range(len(dense))), precision), gradient
+    def of(cls, point: Point, system: System) -> Projection:
+        products, precision = point.products, point.precision
+        squares = list(map(float, products.diagonal()))
+        changes, taken = system.solve(point.by_level, squares, point.likelihood.is_rough)
+        left = products - precision.matrix(
+            [list(map(precision.number, c)) for c in taken.columns()]
         )
+        gradient = [precision.number(g - t) for g, t in zip(point.gradient, taken.column())]
+        gram = Gram(left, list(range(len(left))), precision)
+        return cls(point.likelihood, changes, taken.diagonal(), gram, gradient)
 
-    def improved(self, position: Position, precise: bool = True) -> Position:
-        """With A + E for A."""
-        only_columns = Matrix([[0.0] + [1.0] * (len(self.shares) - 1)])
-        changes = [change * only_columns for change in self.changes]
-        if not position.tables:
-            return position._replace(tables=[Double(change, None, True) for change in changes])
-        return position._replace(
-            tables=list(map(partial(_plus, precise), position.tables, changes))
-        )
+    def improved(self, position: Position, share: float = 0.0) -> Position:
+        """With A + E for A, and a share of e added to α."""
+        shares = Matrix([[share] + [1.0] * (len(self.shares) - 1)])
+        changes = self.changes if share == 1 else [change * shares for change in self.changes]
+        return position._replace(tables=list(map(self._plus, position.tables, changes)))
+
+    def _plus(self, table: Double, change: Matrix) -> Double:
+        precise = self.likelihood.precise
+        return in_precision(table, precise).plus(Double(change, None, precise))
 
 
 class Step(NamedTuple):
     projection: Projection
     inverse: Inverse
-    slopes: list[Number]  # Δβ
+    change: list[Number]  # Δβ
     gain: float  # about how far the deviance will fall
 
     @classmethod
@@ -77,9 +73,13 @@ class Step(NamedTuple):
             return cls(projection, inverse, [0.0] * gram.size, projection.shares[0])
         if (found := invert(gram, {0, *dropped})) is None:
             return None
-        slopes = found.solve(gradient)
-        gain = float(sum(g * d for g, d in zip(gradient, slopes)))
-        return cls(projection, found, slopes, gain + projection.shares[0])
+        change = found.solve(gradient)
+        gain = float(sum(g * d for g, d in zip(gradient, change)))
+        return cls(projection, found, change, gain + projection.shares[0])
+
+    @property
+    def inflation(self) -> float:
+        return self.inverse.inflation
 
     def growth(self, squares: list[float]) -> float:
         """The most that an error of a column's square, of these sizes, grows in the inverse."""
@@ -88,40 +88,33 @@ class Step(NamedTuple):
     @property
     def is_projected(self) -> bool:
         """Whether E is so small that the errors of its own solve do not matter."""
-        return self.growth(self.projection.shares) <= _LAST_SHARE
+        last = _LAST_ROUGH_SHARE if self.projection.likelihood.is_rough else _LAST_SHARE
+        return self.growth(self.projection.shares) <= last
 
-    def taken_from(self, position: Position, share: float, precise: bool) -> Position:
+    def largest_share(self, units: Sequence[float]) -> float:
+        """The most that one term's change, or one effect's, moves a linear predictor."""
+        ranges = (e.backend.column_stats(e[:, 0]).column()[:2] for e in self.projection.changes)
+        return max(largest_share(self.change, units), *(max(-low, high) for low, high in ranges))
+
+    def taken_from(self, start: Position, share: float = 1.0) -> Position:
         """A part of the step, and the whole improvement of A."""
-        position, backend = (
-            self.projection.improved(position, precise),
-            self.projection.changes[0].backend,
+        slopes, precise = (
+            moved(start.slopes, self.change, share),
+            self.projection.likelihood.precise,
         )
-        slopes = moved(position.slopes, self.slopes, share)
-        falls = double_of([[Decimal(a) - b for a, b in zip(position.slopes, slopes)]], precise)
+        falls = double_of([[Decimal(a) - b for a, b in zip(start.slopes, slopes)]], precise)
         only_effect = Matrix([[1.0] + [0.0] * (len(slopes) - 1)])
-        tables = []
-        for table, change in zip(position.tables, self.projection.changes):
-            between = _times(table, falls.on(backend))
-            moves = _plus(precise, between, change[:, 0] * share)
-            tables.append(table.plus(moves.map(lambda part: part * only_effect)))
+        tables = [
+            table.plus(_times(table, falls).map(lambda part: part * only_effect))
+            for table in self.projection.improved(start, share).tables
+        ]
         return Position(slopes, tables)
-
-    def largest_move(self, system: System) -> float:
-        """The most that e moves a linear predictor."""
-        changes = [Double(change[:, 0], None, False) for change in self.projection.changes]
-        moves = summed_at(changes, system.cells.codes).high
-        least, most, _ = moves.backend.column_stats(moves).column()
-        return float(max(-least, most)) if math.isfinite(moves.sum()) else math.inf
-
-
-def _plus(precise: bool, table: Double, change: Matrix) -> Double:
-    table = table._replace(precise=True) if precise else Double(table.rounded(), None, False)
-    return table.plus(Double(change, None, precise))
 
 
 def _times(table: Double, factors: Double) -> Double:
     """The product with one column."""
     if not factors.precise:
         return Double(table.high @ factors.high, None, False)
+    factors = factors.on(table.high.backend)
     products = (table.column(j).times(factors.rows([j])) for j in range(table.width))
     return reduce(Double.plus, products)

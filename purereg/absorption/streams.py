@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from purereg.design.batch import Batch
@@ -14,8 +17,9 @@ from purereg.threads import available_threads, map_in_threads
 # Up to this many entries are held in memory. Plain Python has fewer, as it needs processes to use
 # more than one core.
 MOST_HELD_VECTORIZED, MOST_HELD_IN_PYTHON = 1 << 25, 1 << 21
-# A batch whose columns are written out has at most this many entries.
-_SLAB_ENTRIES = 1 << 22
+# A batch whose columns are written out has this many entries, which stay in the cache. It may have
+# up to the most, so that its rows outnumber the levels.
+_SLAB_ENTRIES, _MOST_SLAB_ENTRIES = 1 << 19, 1 << 22
 
 
 class _Derived(Stream):
@@ -45,15 +49,18 @@ class _InMemory(_Derived):
         threads = min(available_threads(), len(self._batches)) if self.backend.vectorized else 1
         if threads == 1:
             return merged(map(task, self._batches))
-        return merged(map_in_threads(task, self._batches, threads))
+        bounds = [len(self._batches) * thread // threads for thread in range(threads + 1)]
+        shares = (map(task, self._batches[start:end]) for start, end in pairwise(bounds))
+        return merged(map_in_threads(merged, shares, threads))
 
 
 class InSlabs(_Derived):
     """Batches that are short enough for so many columns to be written out."""
 
-    def __init__(self, whole: Stream, width: int) -> None:
+    def __init__(self, whole: Stream, width: int, counts: Sequence[int]) -> None:
         super().__init__(whole, whole.tally)
-        self._rows = max(_SLAB_ENTRIES // width, width)
+        entries = min(max(_SLAB_ENTRIES, 2 * max(counts) * width), _MOST_SLAB_ENTRIES)
+        self._rows = max(entries // width, 16 * width)
 
     def reduce(self, task: Task) -> Any:
         return self._whole.reduce(partial(_on_slabs, self._rows, task))
@@ -71,4 +78,5 @@ def _listed(batch: Batch) -> list[Batch]:
 
 
 def _on_slabs(rows: int, task: Task, batch: Batch) -> Any:
-    return merged(task(batch.sliced(start, start + rows)) for start in range(0, batch.size, rows))
+    step = math.ceil(batch.size / math.ceil(batch.size / rows))
+    return merged(task(batch.sliced(start, start + step)) for start in range(0, batch.size, step))

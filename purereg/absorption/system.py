@@ -9,18 +9,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from purereg.absorption.cells import Cells
 from purereg.absorption.elimination import Elimination
+from purereg.absorption.failures import WeaklyConnected
 from purereg.algebra import Matrix
 from purereg.algebra.sparse import Sparse, column_sums, reciprocals, zeros
-from purereg.errors import PureregError
 
 # A residual this small beside the column that is projected is some tens of roundings.
-TIGHTEST = 1e-14
+_TIGHTEST = 1e-14
 # The products have rounding errors too, which no iteration takes out of a singular system. So one
 # solve lowers the squared residual no further than this, and the next goes on from the true one.
 _MOST_FALL = 1e-22
+# The next of Newton's steps is about the square of this one, so a rough solve need be right only to
+# that. It lowers the squared residual at least this far, and ends well below a negligible step.
+_ROUGH_FALL, _TIGHTEST_ROUGH = 1e-2, 1e-12
 # Levels are poorly connected if the squared residual falls by less than this factor in so many
 # iterations.
 _TRIAL_ITERATIONS, _TRIAL_FALL = 5, 1e-3
@@ -30,14 +34,17 @@ _FEWEST_ELIMINATED = 50
 _ITERATIONS_PER_LEVEL, _FEWEST_ITERATIONS = 4, 1000
 
 
+class Solution(NamedTuple):
+    changes: list[Matrix]  # A, by effect
+    products: Matrix  # Bᵀ A: for B = DᵀW Z, what the effects take from ZᵀWZ
+
+
 class System:
-    def __init__(
-        self, cells: Cells, weights: Sequence[Matrix], poorly_connected: bool = False
-    ) -> None:
-        """The cells' sums are their weights, and `weights` are those of each effect's levels."""
+    def __init__(self, cells: Cells, poorly_connected: bool = False) -> None:
+        """The cells' sums are their weights."""
         self.cells = cells
         self._largest, *self._others = by_size(cells.counts)
-        self._weights = weights
+        self._weights = cells.by_level
         self._inverses = list(map(reciprocals, self._weights))
         self._eliminations: dict[int, Elimination] = {}
         self.poorly_connected = False
@@ -45,37 +52,44 @@ class System:
             self._eliminate()
 
     def solve(
-        self, right: Sequence[Matrix], squares: Sequence[float], tolerance: float = TIGHTEST
-    ) -> list[Matrix]:
+        self, right: Sequence[Matrix], squares: Sequence[float], rough: bool = False
+    ) -> Solution:
         """For B = DᵀW Z, by effect. `squares` are those of the weighted columns of Z."""
         largest = self._largest
         means = {largest: right[largest] * self._inverses[largest]}
-        if not self._others:
-            return [means[largest]]
-        reduced = Matrix.vstack([right[j] - self._crossed(j, means) for j in self._others])
-        gross = map(sum, zip(*(column_sums(b * b * d) for b, d in zip(right, self._inverses))))
-        goals = [max(tolerance**2 * s, _MOST_FALL * g) for s, g in zip(squares, gross)]
-        solution = self._split(self._conjugate_gradients(reduced, goals))
-        solution[largest] = means[largest] - self._means(solution)
-        return [solution[j] for j in range(len(right))]
+        changes, products = means, right[largest].T @ means[largest]
+        if self._others:
+            gross = map(sum, zip(*map(_squares, right, self._inverses)))
+            goals = [_goal(*sizes, rough) for sizes in zip(squares, gross)]
+            reduced = Matrix.vstack([right[j] - self._crossed(j, means) for j in self._others])
+            stacked, residual = self._conjugate_gradients(reduced, goals)
+            # With the residual, the error is the square of that of the solution.
+            products += stacked.T @ (reduced + residual)
+            changes = self._split(stacked)
+            changes[largest] = means[largest] - self._means(changes)
+        return Solution([changes[j] for j in range(len(right))], (products + products.T) / 2.0)
 
     def times(self, parts: Sequence[Matrix]) -> list[Matrix]:
         """DᵀWD A."""
         return [self._row_times(j, dict(enumerate(parts))) for j in range(len(parts))]
 
-    def _conjugate_gradients(self, right: Matrix, goals: list[float]) -> Matrix:
-        """Hestenes and Stiefel's method on all columns at once, until rᵀM⁻¹r meets the goals."""
+    def _conjugate_gradients(self, right: Matrix, goals: list[float]) -> tuple[Matrix, Matrix]:
+        """Hestenes and Stiefel's method on all columns at once, until rᵀM⁻¹r meets the goals.
+
+        Gives the solution and its residual r.
+        """
         solution, residual = right * 0.0, right
         direction = self._preconditioned(residual)
         earlier = norms = column_sums(residual * direction)
         for iteration in range(_FEWEST_ITERATIONS + _ITERATIONS_PER_LEVEL * len(right)):
             open_norms = [0.0 if norm <= goal else norm for norm, goal in zip(norms, goals)]
             if not any(open_norms):
-                return solution
+                return solution, residual
             if iteration and not iteration % _TRIAL_ITERATIONS and not self.poorly_connected:
                 if any(norm > _TRIAL_FALL * before for norm, before in zip(open_norms, earlier)):
                     self._eliminate()
-                    return solution + self._conjugate_gradients(residual, goals)
+                    rest, residual = self._conjugate_gradients(residual, goals)
+                    return solution + rest, residual
                 earlier = norms
             image = self._reduced_times(direction)
             curvatures = column_sums(direction * image)
@@ -87,10 +101,7 @@ class System:
             preconditioned = self._preconditioned(residual)
             norms = column_sums(residual * preconditioned)
             direction = preconditioned + direction * _ratios(norms, open_norms)
-        raise PureregError(
-            "The levels of the absorbed effects are so weakly connected that the slopes cannot be "
-            "found to 10 digits. Absorb fewer effects, or bring the weights closer together."
-        )
+        raise WeaklyConnected
 
     def _reduced_times(self, stacked: Matrix) -> Matrix:
         """The product with the system that is left once the largest effect is eliminated."""
@@ -141,6 +152,19 @@ class System:
 def by_size(counts: Sequence[int]) -> list[int]:
     """The effects, from the one with the most levels down."""
     return sorted(range(len(counts)), key=lambda effect: -counts[effect])
+
+
+def _goal(square: float, gross: float, rough: bool) -> float:
+    """For the squared residual, from a column's own square and what the effects take singly."""
+    if rough and square:
+        return max(_TIGHTEST_ROUGH**2 * square, min(_ROUGH_FALL, gross / square) * gross)
+    return max(_TIGHTEST**2 * square, _MOST_FALL * gross)
+
+
+def _squares(sums: Matrix, inverses: Matrix) -> list[float]:
+    """For each column, the sum of squares that one effect would take from it alone."""
+    products = sums.backend.moments([sums], [0.0] * sums.shape[1], inverses)
+    return list(map(float, products.diagonal()[1:]))
 
 
 def _ratios(numerators: list[float], denominators: list[float]) -> Matrix:

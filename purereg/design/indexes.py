@@ -6,7 +6,9 @@ follows the last one.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -48,9 +50,16 @@ class ValueIndex:
     def labels(self) -> list[str]:
         return [number_label(float(value)) for value in self.values.column()]
 
-    def codes(self, column: Keys) -> Matrix:
+    @cached_property
+    def _is_consecutive(self) -> bool:
+        expected = counting(self.values.backend, len(self)) + math.floor(self.values[0, 0])
+        return bool(self.values.apply("equal", expected).sum() == len(self))
+
+    def codes(self, column: Keys, all_known: bool = False) -> Matrix:
         assert isinstance(column, Matrix)
         backend, count = column.backend, len(self)
+        if all_known and self._is_consecutive:
+            return column - first if (first := self.values[0, 0]) else column
         union, places = backend.unique(Matrix.vstack([self.values.on(backend), column]))
         if len(union) == count:
             return places[count:]
@@ -59,7 +68,7 @@ class ValueIndex:
 
 
 class LabelIndex(Levels):
-    def codes(self, column: Keys) -> Matrix:
+    def codes(self, column: Keys, all_known: bool = False) -> Matrix:
         assert isinstance(column, Categories)
         positions, count = map(self.position, column.labels), len(self)
         return by_label(column, [count if position is None else position for position in positions])
@@ -115,16 +124,16 @@ class Grouping(NamedTuple):
         combinations = self.combinations and self.combinations.on(backend)
         return self._replace(indexes=indexes, combinations=combinations)
 
-    def joint_codes(self, keys: Sequence[Keys]) -> Matrix:
+    def joint_codes(self, keys: Sequence[Keys], all_known: bool = False) -> Matrix:
         """The columns' codes as the digits of one number. Each digit has room for "unknown"."""
-        joint = self.indexes[0].codes(keys[self.columns[0]])
+        joint = self.indexes[0].codes(keys[self.columns[0]], all_known)
         for column, index in zip(self.columns[1:], self.indexes[1:]):
-            joint = joint * (len(index) + 1) + index.codes(keys[column])
+            joint = joint * (len(index) + 1) + index.codes(keys[column], all_known)
         return joint
 
-    def codes(self, keys: Sequence[Keys]) -> Matrix:
-        joint = self.joint_codes(keys)
-        return joint if self.combinations is None else self.combinations.codes(joint)
+    def codes(self, keys: Sequence[Keys], all_known: bool = False) -> Matrix:
+        joint = self.joint_codes(keys, all_known)
+        return joint if self.combinations is None else self.combinations.codes(joint, all_known)
 
     def labels(self) -> list[str]:
         if self.combinations is None:

@@ -41,7 +41,7 @@ class Clusters(NamedTuple):
         return cls(side, len(levels), levels, list(notes))
 
     def of_rows(self, batch: Batch) -> Matrix:
-        return self.levels.codes(batch.sides[self.side])
+        return self.levels.codes(batch.sides[self.side], all_known=True)
 
 
 def _distinct(side: Side, batch: Batch) -> Distinct:

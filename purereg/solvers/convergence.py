@@ -38,6 +38,9 @@ class Step(NamedTuple):
     def taken_from(self, start: Sequence[Number], share: float = 1.0) -> Sequence[Number]:
         return moved(start, self.change, share)
 
+    def largest_share(self, units: Sequence[float]) -> float:
+        return largest_share(self.change, units)
+
 
 def moved(start: Sequence[Number], change: Sequence[Number], share: float = 1.0) -> list[Number]:
     """Kept in decimals, so that the steps of a precise pass lose nothing."""
@@ -52,8 +55,12 @@ class Unbounded(Exception):
         self.direction = direction
 
 
+class NotConverged(PureregError):
+    pass
+
+
 def not_converged() -> PureregError:
-    return PureregError(
+    return NotConverged(
         "Newton's method did not reach a point where the gradient vanishes. The terms may nearly "
         "separate the outcomes, or depend on each other: remove some, or add a larger penalty "
         f"with {option('alpha')}."
@@ -81,7 +88,7 @@ class Convergence:
     def is_reached(self, point: Point, step: Step) -> bool:
         """Whether the step that the gradient calls for is negligible. May raise `Unbounded`."""
         self._record(point, step)
-        share = largest_share(step.change, self.units)
+        share = step.largest_share(self.units)
         if share < self._tolerance:
             return True
         if (
@@ -90,10 +97,7 @@ class Convergence:
             and share > _NEARLY_THERE
         ):
             raise Unbounded(step.change)
-        if _mean_move(point, step) > self._tolerance:
-            return False
-        # The terms' shares may cancel, or belong to rows so far out that they do not matter.
-        return point.likelihood.largest_move(point.coefficients, step.change) < self._tolerance
+        return _mean_move(point, step) <= self._tolerance and self._moves_no_row(point, step)
 
     def finer_likelihood(self, point: Point, step: Step | None) -> Likelihood | None:
         """The same with more digits, if the step needs them."""
@@ -110,6 +114,10 @@ class Convergence:
         if step and _mean_move(point, step) < _NEARLY_THERE:
             raise not_converged()
         return None
+
+    def _moves_no_row(self, point: Point, step: Step) -> bool:
+        """The terms' shares may cancel, or belong to rows so far out that they do not matter."""
+        return point.likelihood.largest_move(point.coefficients, step.change) < self._tolerance
 
     def _has_enough_digits(self, point: Point, step: Step) -> bool:
         precision = point.curvatures[0].precision

@@ -44,8 +44,8 @@ class Estimate(NamedTuple):
     moments: Moments  # of the columns, under the user's weights
     dependencies: Mapping[int, Relation]  # for each dropped slot, what it depends on
     deviance: float  # for least squares, the residual sum of squares
-    explained: float  # how far that is below the null model's
-    likelihood_sums: Sequence[float]  # see `Family.log_likelihood`
+    explained: float = 0.0  # how far that is below the null model's
+    likelihood_sums: Sequence[float] = ()  # see `Family.log_likelihood`
     pearson: float | None = None  # Pearson's χ², where it says something about the dispersion
     pearson_squares: float | None = None  # the sum of the squares of its terms
     inverse: Inverse | None = None  # (ZᵀWZ)⁻¹. None where standard errors have no meaning.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import NamedTuple
 
@@ -12,13 +11,14 @@ from purereg.algebra.precision import Number, Precision
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.moments import Moments
 from purereg.errors import PureregError
+from purereg.families.family import Summed
 from purereg.solvers import quasi_newton, subsample
 from purereg.solvers.closed_form import closed_form
 from purereg.solvers.convergence import Convergence, Unbounded, column_units, not_converged
 from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.inverse import Inverse, invert
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import MOST_STEPS, Maximum, Unpenalized, maximize
+from purereg.solvers.newton import Maximum, Unpenalized, maximize, maximize_in_turn
 from purereg.solvers.null_model import NullModel, fit_null_model
 from purereg.solvers.settle import settle
 from purereg.solvers.survey import Survey
@@ -70,18 +70,8 @@ def fit_glm(
 def maximize_all(
     survey: Survey, point: Point, rule: Unpenalized, moments: Moments, **settings: float
 ) -> Maximum:
-    """Fit the coefficients and any parameter of the family's own in turn, until neither moves."""
-    units = column_units(point.likelihood.matrix, moments)
-    rows, steps = survey.stream.tally.used, 0
-    for _ in range(MOST_STEPS):
-        maximum = maximize(point, rule, Convergence(units, rows, survey.totals.weight, **settings))
-        likelihood, coefficients = maximum.point.likelihood, maximum.coefficients
-        steps += maximum.steps
-        family = likelihood.family.tuned(partial(likelihood.summed, coefficients))
-        if family is likelihood.family:
-            return maximum._replace(steps=steps)
-        point = likelihood._replace(family=family).at(coefficients)
-    raise not_converged()
+    units, rows = column_units(point.likelihood.matrix, moments), survey.stream.tally.used
+    return maximize_in_turn(point, rule, Convergence(units, rows, survey.totals.weight, **settings))
 
 
 def glm_estimate(
@@ -92,32 +82,43 @@ def glm_estimate(
     null: NullModel,
     inverse: Inverse | None,
 ) -> Estimate:
-    likelihood, totals = maximum.point.likelihood, survey.totals
-    family, precision = likelihood.family, maximum.point.curvatures[0].precision
+    point = maximum.point
+    likelihood, precision = point.likelihood, point.curvatures[0].precision
     coefficients = list(map(precision.number, maximum.coefficients))
-    if family is not survey.family:  # its own parameter has been fitted
-        null = fit_null_model(survey, family)
-        totals = totals.over(survey.stream, family)
-    # Of a constant response, both deviances are rounding errors.
-    varies = null.deviance > _CONSTANT * maximum.point.total_curvature
-    has_pearson = inverse is not None and (family.dispersed or not family.categorical)
-    pearson = likelihood.summed(coefficients, family.chi_squared) if has_pearson else (None, None)
-    return Estimate(
+    estimate = Estimate(
         matrix=likelihood.matrix,
-        family=family,
+        family=likelihood.family,
         coefficients=coefficients,
         precision=precision,
         rows=survey.stream.tally.used,
         moments=moments,
         dependencies=dependencies,
         deviance=maximum.deviance,
-        explained=null.deviance - maximum.deviance if varies else 0.0,
-        likelihood_sums=totals.likelihood_sums,
-        pearson=pearson[0],
-        pearson_squares=pearson[1],
         inverse=inverse,
         cancels=maximum.step.inflation > tiers.CANCELLING_VARIANCE,
         iterations=maximum.steps,
+    )
+    summed = partial(likelihood.summed, coefficients)
+    return with_goodness(estimate, survey, null, summed, point.total_curvature)
+
+
+def with_goodness(
+    estimate: Estimate, survey: Survey, null: NullModel | None, summed: Summed, curvature: float
+) -> Estimate:
+    """With the sums that say how well it fits. `curvature` is the total of its rows."""
+    family, totals = estimate.family, survey.totals
+    if family is not survey.family:  # its own parameter has been fitted
+        null, totals = None, totals.over(survey.stream, family)
+    null = null or fit_null_model(survey, family)
+    # Of a constant response, both deviances are rounding errors.
+    varies = null.deviance > _CONSTANT * curvature
+    has_pearson = estimate.inverse is not None and (family.dispersed or not family.categorical)
+    pearson, pearson_squares = summed(family.chi_squared) if has_pearson else (None, None)
+    return estimate._replace(
+        explained=null.deviance - estimate.deviance if varies else 0.0,
+        likelihood_sums=totals.likelihood_sums,
+        pearson=pearson,
+        pearson_squares=pearson_squares,
     )
 
 
@@ -161,11 +162,6 @@ def _first_point(likelihood: Likelihood, start: Start, null: NullModel) -> Point
     point = likelihood.at(start.coefficients or null.coefficients)
     if start.coefficients and point.deviance > null.deviance:
         point = likelihood.at(null.coefficients)
-    if math.isinf(point.deviance):
-        raise PureregError(
-            "No float can hold the deviance of this model. Rescale the response, the weights or "
-            "the offset."
-        )
     return point
 
 

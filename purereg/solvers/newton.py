@@ -1,13 +1,19 @@
-"""Newton's method, for every family and every penalty."""
+"""Newton's method, for every family and every penalty, and for absorbed effects.
+
+The loops never look inside the coefficients or a step, so a problem may hold those in its own way.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from copy import copy
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 from purereg.algebra.precision import Number
+from purereg.errors import PureregError
 from purereg.solvers.convergence import Convergence, Step, not_converged
 from purereg.solvers.inverse import invert
 from purereg.solvers.likelihood import Point
@@ -58,8 +64,27 @@ class Maximum(NamedTuple):
         return max(self.point.deviance - 2 * float(fall), 0.0)
 
 
+def maximize_in_turn(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:
+    """Fit the coefficients and any parameter of the family's own in turn, until neither moves."""
+    steps = 0
+    for _ in range(MOST_STEPS):
+        maximum = maximize(point, penalty, copy(convergence))
+        likelihood, coefficients = maximum.point.likelihood, maximum.coefficients
+        steps += maximum.steps
+        family = likelihood.family.tuned(partial(likelihood.summed, coefficients))
+        if family is likelihood.family:
+            return maximum._replace(steps=steps)
+        point = likelihood._replace(family=family).at(coefficients)
+    raise not_converged()
+
+
 def maximize(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:
     """Newton's method: β ← β + H⁻¹g, for the log-likelihood's gradient g and H = −∂²ℓ / ∂β²."""
+    if math.isinf(point.deviance):
+        raise PureregError(
+            "No float can hold the deviance of this model. Rescale the response, the weights or "
+            "the offset."
+        )
     for count in range(1, MOST_STEPS + 1):
         step = penalty.newton_step(point)
         if finer := convergence.finer_likelihood(point, step):  # floats have too few digits

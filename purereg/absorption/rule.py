@@ -1,0 +1,90 @@
+"""What Newton's method needs to know of absorbed effects: its step, its digits and its end."""
+
+from __future__ import annotations
+
+import math
+
+from purereg.absorption.failures import TooDependent
+from purereg.absorption.likelihood import Likelihood, Point
+from purereg.absorption.step import Projection, Step
+from purereg.absorption.system import System
+from purereg.algebra import precision as tiers
+from purereg.algebra.precision import Number, Precision
+from purereg.solvers.convergence import Convergence
+from purereg.solvers.newton import Unpenalized
+
+# Past this ratio of a column's square to what is left of it, floats leave it under 12 digits.
+MOST_CANCELLATION = 1e8
+# The columns are rounded to floats, which past this inflation moves a slope in its 10th digit.
+_MOST_INFLATION = (tiers.TOLERANCE / Precision.FAST.error) ** 2
+# A step of least squares is right to 10 digits, so one that gains this share needs no other.
+_LAST_GAIN = 1e-8
+# Residuals whose squares are below this share of the terms' are rounding, even in pairs of floats.
+NO_RESIDUALS = 1e-50
+# A solve finds the move of a level with very little curvature only to about this size.
+_LAST_MOVE = 1e-6
+# A run to infinity is told by this gain, in rows' worth of weight, before solves begin to fail.
+_UNBOUNDED_GAIN = 1e-8
+
+
+class Absorbing(Unpenalized):
+    """Steps by block elimination. It holds DᵀWD, and the sizes that rounding is relative to."""
+
+    def __init__(self, system: System, first: Point) -> None:
+        """Both are under the user's weights, and the point is at a position of zeros."""
+        super().__init__(())
+        self.system, self.weight = system, first.total_curvature
+        self.squares = list(map(float, first.products.diagonal()))  # the response's, and by slot
+        self.within_squares = self.squares  # of the columns within the levels, once known
+
+    def projection(self, point: Point) -> Projection:
+        if point.cells is not None:
+            self.system = System(point.cells, self.system.poorly_connected)
+        return Projection.of(point, self.system)
+
+    def newton_step(self, point: Point) -> Step | None:  # type: ignore[override]
+        return Step.of(self.projection(point), self.dropped)
+
+    def magnitude(self, slopes: list[Number]) -> float:
+        """Σ |βⱼ zⱼ|² + |y|², which the rounding of least squares' residuals is relative to."""
+        terms = (float(b) ** 2 * square for b, square in zip(slopes, self.squares))
+        return self.squares[0] + sum(terms)
+
+
+class AbsorbedConvergence(Convergence):
+    """The columns must have been projected too, as standard errors rest on them."""
+
+    def __init__(self, rule: Absorbing, point: Point) -> None:
+        units = [math.sqrt(max(square, 0.0) / rule.weight) for square in rule.within_squares]
+        rows, weight = point.likelihood.stream.tally.used, min(rule.weight, point.total_curvature)
+        super().__init__(units, rows, weight, unbounded_gain=_UNBOUNDED_GAIN)
+        self._rule = rule
+
+    def is_reached(self, point: Point, step: Step) -> bool:  # type: ignore[override]
+        if not point.likelihood.is_quadratic:
+            return super().is_reached(point, step) and step.is_projected  # type: ignore[arg-type]
+        is_exact = point.deviance <= NO_RESIDUALS * self._magnitude(point)
+        return step.is_projected and (is_exact or step.gain <= _LAST_GAIN * point.deviance)
+
+    def finer_likelihood(  # type: ignore[override]
+        self, point: Point, step: Step | None
+    ) -> Likelihood | None:
+        old, rule, magnitude = point.likelihood, self._rule, self._magnitude(point)
+        curvature = point.total_curvature / rule.weight
+        columns_cancel = step is None or step.growth(rule.squares) * curvature > MOST_CANCELLATION
+        precise = old.precise or columns_cancel or magnitude > MOST_CANCELLATION * point.deviance
+        precision, is_exact = old.precision, point.deviance < NO_RESIDUALS * magnitude
+        if step is None or is_exact or not precision.withstands(step.inflation):
+            precision = Precision.PRECISE
+        if (precise, precision) != (old.precise, old.precision):
+            return old._replace(precise=precise, precision=precision)
+        if step is None or (step.is_projected and step.inflation > _MOST_INFLATION):
+            raise TooDependent
+        return None
+
+    def _moves_no_row(self, point: Point, step: Step) -> bool:  # type: ignore[override]
+        return step.largest_share(self.units) < _LAST_MOVE
+
+    def _magnitude(self, point: Point) -> float:
+        is_quadratic = point.likelihood.is_quadratic
+        return self._rule.magnitude(point.coefficients.slopes) if is_quadratic else 0.0

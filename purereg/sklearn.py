@@ -176,7 +176,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             return etas - np.logaddexp.reduce(etas, axis=1, keepdims=True)
         link = cast(BinaryLink, family_of("binomial", self.link).link)
         eta = as_matrix(etas).on(get_backend("numpy"))
-        return np.hstack([link.failure(eta).log, link.success(eta).log])
+        return np.hstack([chance.log for chance in reversed(link.chances(eta))])
 
     def predict(self, X: Any) -> Any:
         likeliest = self.predict_log_proba(X).argmax(axis=1)

@@ -132,8 +132,7 @@ def test_pieces_and_passes_change_nothing(backend, write, small_pieces, monkeypa
     lines = as_csv(data).splitlines(keepends=True)
     path = write("".join([*lines[:40], *["1,,1,1,1,1\n"] * 200, *lines[40:]]))
     small_pieces(700)
-    monkeypatch.setattr("purereg.inference.cluster_sums._MOST_SUMS", 100)
-    monkeypatch.setattr("purereg.inference.cluster_sums._CELLS_AT_ONCE", 7)
+    monkeypatch.setattr("purereg.inference.cluster_sums._MOST_SUMS", 28)
     model = purereg.fit(path, "y ~ x + factor(g)", backend=backend, jobs=jobs, **kind)
     assert errors(model) == near(exact_errors(fit, data, **kind)[0])
 

@@ -19,23 +19,13 @@ class Chance(NamedTuple):
     slope: Matrix
     curvature: Matrix  # minus the second derivative
 
-    def mirrored(self) -> "Chance":
-        """For a chance that was taken at −η."""
-        return self._replace(slope=-self.slope)
-
 
 class BinaryLink(Link):
     title: str
 
-    def success(self, eta: Matrix) -> Chance:
+    def chances(self, eta: Matrix) -> tuple[Chance, Chance]:
+        """Of success, and of failure."""
         raise NotImplementedError
-
-    def failure(self, eta: Matrix) -> Chance:
-        """By default the link is symmetric."""
-        return self.success(-eta).mirrored()
-
-    def mean(self, eta: Matrix) -> Matrix:
-        return self.success(eta).log.apply("exp")
 
 
 class Logit(BinaryLink):
@@ -51,10 +41,11 @@ class Logit(BinaryLink):
     def mean(self, eta: Matrix) -> Matrix:
         return 1.0 / (1.0 + (-eta).apply("exp"))
 
-    def success(self, eta: Matrix) -> Chance:
-        log = (eta - abs(eta)) / 2.0 - (-abs(eta)).apply("exp").apply("log1p")
-        rest = self.mean(-eta)
-        return Chance(log, rest, rest * self.mean(eta))
+    def chances(self, eta: Matrix) -> tuple[Chance, Chance]:
+        p, q, size = self.mean(eta), self.mean(-eta), abs(eta)
+        likelier, curvature = -(-size).apply("exp").apply("log1p"), p * q
+        success = Chance(likelier + (eta - size) / 2.0, q, curvature)
+        return success, Chance(likelier - (eta + size) / 2.0, -p, curvature)
 
 
 class Probit(BinaryLink):
@@ -66,16 +57,23 @@ class Probit(BinaryLink):
     def apply(self, mean: Matrix) -> Matrix:
         return on_distinct(_normal_quantile, mean)
 
-    def success(self, eta: Matrix) -> Chance:
-        is_negative = eta.apply("less", 0.0)
-        log_density = -0.5 * eta * eta - math.log(2 * math.pi) / 2
-        # Mills's ratio of the smaller tail to the density has neither's underflow.
-        mills = math.sqrt(math.pi / 2) * kernel(eta.backend, "erfcx")(abs(eta) / math.sqrt(2))
+    def mean(self, eta: Matrix) -> Matrix:
+        tail = _mills_ratio(eta) * _log_density(eta).apply("exp")
+        return chosen(eta.apply("less", 0.0), tail, 1.0 - tail)
+
+    def chances(self, eta: Matrix) -> tuple[Chance, Chance]:
+        mills, log_density = _mills_ratio(eta), _log_density(eta)
         density = log_density.apply("exp")
-        tail = mills * density
-        log = chosen(is_negative, log_density + mills.apply("log"), (-tail).apply("log1p"))
-        slope = chosen(is_negative, 1.0 / mills, density / (1.0 - tail))
-        return Chance(log, slope, slope * abs(slope + eta))
+        tail, is_negative = mills * density, eta.apply("less", 0.0)
+        logs = log_density + mills.apply("log"), (-tail).apply("log1p")
+        slopes = 1.0 / mills, density / (1.0 - tail)
+
+        def chance(is_rarer: Matrix) -> tuple[Matrix, Matrix]:
+            return chosen(is_rarer, *logs), chosen(is_rarer, *slopes)
+
+        (log_p, rise), (log_q, fall) = chance(is_negative), chance(1.0 - is_negative)
+        success = Chance(log_p, rise, rise * abs(rise + eta))
+        return success, Chance(log_q, -fall, fall * abs(fall - eta))
 
 
 class ComplementaryLogLog(BinaryLink):
@@ -88,7 +86,10 @@ class ComplementaryLogLog(BinaryLink):
     def apply(self, mean: Matrix) -> Matrix:
         return (-(-mean).apply("log1p")).apply("log")
 
-    def success(self, eta: Matrix) -> Chance:
+    def mean(self, eta: Matrix) -> Matrix:
+        return self.chances(eta)[0].log.apply("exp")
+
+    def chances(self, eta: Matrix) -> tuple[Chance, Chance]:
         u = _expected_events(eta)
         none, is_few = (-u).apply("exp"), u.apply("less", 1.0)
         # μ / u. For a small u, Kahan divides by the u that the rounded `none` stands for.
@@ -97,11 +98,17 @@ class ComplementaryLogLog(BinaryLink):
         share = (1.0 - none + is_one) / (rounded_u + is_one)
         log = chosen(is_few, eta + share.apply("log"), (none * (is_few - 1.0)).apply("log1p"))
         slope = none / share
-        return Chance(log, slope, slope * abs(slope - 1.0 + u))
+        return Chance(log, slope, slope * abs(slope - 1.0 + u)), Chance(-u, -u, u)
 
-    def failure(self, eta: Matrix) -> Chance:
-        u = _expected_events(eta)
-        return Chance(-u, -u, u)
+
+def _log_density(eta: Matrix) -> Matrix:
+    return -0.5 * eta * eta - math.log(2 * math.pi) / 2
+
+
+def _mills_ratio(eta: Matrix) -> Matrix:
+    """The smaller tail over the density, which has neither's underflow."""
+    ratio: Matrix = math.sqrt(math.pi / 2) * kernel(eta.backend, "erfcx")(abs(eta) / math.sqrt(2))
+    return ratio
 
 
 def _expected_events(eta: Matrix) -> Matrix:

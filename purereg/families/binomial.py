@@ -32,14 +32,9 @@ class Binomial(Family):
         if self._has_kernel:
             loss, scores, variances = eta.backend.logistic(eta, outcomes.y, outcomes.weights)
             return RowTerms(2 * loss, outcomes.weighted(scores), outcomes.weighted(variances))
-        (wins, losses, trials), p, q = (
-            _counts(outcomes),
-            self.link.success(eta),
-            self.link.failure(eta),
-        )
-        deviance = wins * (_log_share(wins, trials) - p.log) + losses * (
-            _log_share(losses, trials) - q.log
-        )
+        (wins, losses, trials), (p, q) = _counts(outcomes), self.link.chances(eta)
+        best_p, best_q = (self._log_share(count, trials) for count in (wins, losses))
+        deviance = wins * (best_p - p.log) + losses * (best_q - q.log)
         scores = wins * p.slope + losses * q.slope
         curvatures = wins * p.curvature + losses * q.curvature + _TINY
         return RowTerms(2 * outcomes.total(deviance), *map(outcomes.weighted, (scores, curvatures)))
@@ -48,17 +43,16 @@ class Binomial(Family):
         """n μ′² / (μ (1 − μ))."""
         if self._has_kernel:
             return self.row_terms(outcomes, eta).curvatures
-        slopes = self.link.success(eta).slope * self.link.failure(eta).slope
-        return outcomes.shares.weighted(_TINY - slopes)
+        p, q = self.link.chances(eta)
+        return outcomes.shares.weighted(_TINY - p.slope * q.slope)
 
     def residuals(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        (wins, losses, trials), (p, q) = _counts(outcomes), self._chances(eta)
-        return (wins * q - losses * p) / trials
+        return _residuals(outcomes, *self._probabilities(eta))
 
     def pearson(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
-        p, q = self._chances(eta)
+        p, q = self._probabilities(eta)
         precisions = outcomes.shares.weighted(1.0 / (p * q + _TINY))
-        return self.residuals(outcomes, eta) * precisions.apply("sqrt")
+        return _residuals(outcomes, p, q) * precisions.apply("sqrt")
 
     def outside(self, outcomes: Outcomes) -> Matrix:
         wins, losses, _ = _counts(outcomes)
@@ -84,15 +78,21 @@ class Binomial(Family):
         """Every backend has logistic regression on classes in one step."""
         return self.categorical and self.is_canonical
 
-    def _chances(self, eta: Matrix) -> tuple[Matrix, Matrix]:
-        return self.mean(eta), self.link.failure(eta).log.apply("exp")
+    def _probabilities(self, eta: Matrix) -> tuple[Matrix, Matrix]:
+        p, q = self.link.chances(eta)
+        return p.log.apply("exp"), q.log.apply("exp")
+
+    def _log_share(self, count: Matrix, trials: Matrix) -> Matrix | float:
+        """The logarithm of an outcome's chance in a perfect fit, which is certain of a class."""
+        return 0.0 if self.categorical else (count / trials + _TINY).apply("log")
+
+
+def _residuals(outcomes: Outcomes, p: Matrix, q: Matrix) -> Matrix:
+    wins, losses, trials = _counts(outcomes)
+    return (wins * q - losses * p) / trials
 
 
 def _counts(outcomes: Outcomes) -> tuple[Matrix, Matrix, Matrix]:
     """Successes, failures and trials."""
     trials = Matrix.full(1, 1, 1.0) if outcomes.trials is None else outcomes.trials
     return outcomes.y, trials - outcomes.y, trials
-
-
-def _log_share(count: Matrix, trials: Matrix) -> Matrix:
-    return (count / trials + _TINY).apply("log")

@@ -56,9 +56,11 @@ def log1p_excess(a: Matrix, b: Matrix, difference: Matrix) -> Matrix:
     """log(1 + u) − u, for 1 + u = a / b."""
     u = difference / b
     is_small = abs(u).apply("less", _SERIES_BELOW)
-    small, series = u * is_small, u * 0.0
-    for power in range(_SERIES_TERMS, 1, -1):
-        series = -small * (series + 1 / power)
+    small = u * is_small
+    negated = -small
+    series = negated / _SERIES_TERMS
+    for power in range(_SERIES_TERMS - 1, 1, -1):
+        series = negated * (series + 1 / power)
     return chosen(is_small, series * small, log_ratio(a, b, difference) - u)
 
 

@@ -54,6 +54,11 @@ class FactorMeat(NamedTuple):
     def in_floats(self, bread: Inverse) -> Covariance:
         return Covariance(1.0, Double(bread.times(self.columns.rounded()), None, False))
 
+    def squared(self) -> SquareMeat:
+        """In floats."""
+        columns = self.columns.rounded()
+        return SquareMeat.of(columns @ columns.T, Precision.FAST)
+
     def half(self, bread: Inverse) -> DecimalMatrix:
         half: DecimalMatrix = bread.times(DecimalMatrix.sum_of(self.columns.parts))
         return half

@@ -92,11 +92,13 @@ class _Attempt:
             return False
         if not self.is_narrow:
             return True
-        if not isinstance(
-            self.meat, SquareMeat
-        ):  # singular, so that only coefficients can be judged
-            return self.estimate.rows * self.estimate.matrix.size > _FEW_ENTRIES
-        return self.meat.error(Precision.FAST) * inflation * self._spread(self.meat) <= TOLERANCE
+        meat = self.meat.squared() if isinstance(self.meat, FactorMeat) else self.meat
+        assert isinstance(meat, SquareMeat)
+        if meat.error(Precision.FAST) * inflation * self._spread(meat) <= TOLERANCE:
+            return True
+        # With fewer clusters than coefficients it is singular, so only coefficients can be judged.
+        entries = self.estimate.rows * self.estimate.matrix.size
+        return isinstance(self.meat, FactorMeat) and entries > _FEW_ENTRIES
 
     @cached_property
     def covariance(self) -> Covariance:

@@ -33,7 +33,7 @@ class _Curve:
         link, mean = family.link, family.mean(eta)
         self._is_straight = link.name == "identity"
         # A binary link has the derivatives of log μ.
-        self._chance = link.success(eta) if isinstance(link, BinaryLink) else None
+        self._chance = link.chances(eta)[0] if isinstance(link, BinaryLink) else None
         slope = link.slope(eta, mean) if self._chance is None else mean * self._chance.slope
         self.means, self.slopes = [mean], [slope]
 

@@ -24,6 +24,9 @@ _TILE = 128
 _RUN = 16
 # Of a wide tile, this many columns at a time stay in the first-level cache.
 _BAND = 20
+# Bytes in a line of the cache, and in those that a block fetches, one at each of its steps.
+_LINE = 64
+_FETCHED = _LINE * _TILE // WIDEST
 
 
 @exact
@@ -100,8 +103,8 @@ def _add_products(tile: Any, size: int, count: int, sums: Any, panels: Any, upco
         for a in range(0, right, 3):
             for b in range(a if band == size else max(a & -4, left), right, 4):
                 _add_block(tile, count, a, b, sums, stripe + ahead)
-                if ahead + 16 * _TILE < _TILE * down:
-                    ahead += 16 * _TILE
+                if ahead + _FETCHED < _TILE * down:
+                    ahead += _FETCHED
                 elif stripes > 1:
                     stripes, stripe, ahead = stripes - 1, stripe + across, 0
 
@@ -111,8 +114,7 @@ def _add_block(tile: Any, count: int, a: int, b: int, sums: Any, upcoming: int) 
     """Three columns from a by four from b: their sums and operands just fill the registers."""
     s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = splat_widest(0.0)
     for i in range(0, count, WIDEST):
-        for line in range(0, 16 * WIDEST, 64):
-            prefetch(upcoming + 16 * i + line)
+        prefetch(upcoming + i * (_LINE // WIDEST))
         x0, x1, x2 = (
             read_widest(tile, a, i),
             read_widest(tile, a + 1, i),

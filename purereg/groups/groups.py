@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from copy import copy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend
@@ -16,13 +16,13 @@ from purereg.errors import PureregError, UsageError, quoted, worded
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Holdout
 from purereg.groups import _unpickled
-from purereg.groups.member import within_group
+from purereg.groups.member import Member
 from purereg.groups.roster import Roster
 from purereg.model.applied import Applied
 from purereg.model.model import Model
 from purereg.model.predictor import Predictor
 from purereg.model.row_results import RowJob
-from purereg.model.saved import Amended, Draft, Saved
+from purereg.model.saved import Draft, Saved
 from purereg.options import PredictionOptions
 from purereg.report.report import Scores
 
@@ -126,11 +126,8 @@ class Groups(Applied, Mapping[Any, Model]):
 
     @cached_property
     def _by_key(self) -> dict[Any, Model]:
-        column, keys, models = self.by, self._roster.keys, {}
-        for group, draft in self._drafts.items():
-            alone = Amended(draft, partial(within_group, column, keys[group]))
-            models[keys[group]] = Model(alone, self._backend, self._inputs)
-        return models
+        column, keys = self.by, self._roster.keys
+        return {keys[g]: Member(draft, self, column, keys[g]) for g, draft in self._drafts.items()}
 
     @cached_property
     def _models(self) -> dict[int, Saved]:

@@ -1,16 +1,29 @@
 """One group's model by itself: an ordinary model, fitted under the condition of that group."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 from purereg.design.where import Where
 from purereg.formula.nodes import Node, number
-from purereg.model.saved import Saved
+from purereg.model.applied import Applied
+from purereg.model.model import Model
+from purereg.model.saved import Draft, Saved
 
 _EXACT_INTEGERS = 2**53
 
 
-def within_group(column: str, key: Any, saved: Saved) -> Saved:
+class Member(Model):
+    def __init__(self, draft: Draft, groups: Applied, column: str, key: Any) -> None:
+        self._draft, self._backend, self._inputs = draft, groups._backend, groups._inputs
+        self._column, self._key = column, key
+
+    @cached_property
+    def _saved(self) -> Saved:
+        return _within(self._column, self._key, self._draft.saved)
+
+
+def _within(column: str, key: Any, saved: Saved) -> Saved:
     predictor = saved.predictor
     if predictor.design.by_position:  # an array has no column of groups
         return saved

@@ -35,7 +35,7 @@ class GroupSums(NamedTuple):
         threads = min(available_threads(), len(chunks)) if backend.vectorized else 1
         mapped = partial(map_in_threads, threads=threads) if threads > 1 else map
         pieces = list(mapped(partial(_Rows.of, count, design, backend), chunks))
-        totals = merged(mapped(_Rows.totals, pieces))[:count]
+        totals = merged(piece.totals for piece in pieces)[:count]
         width = len(design.variables) + 1
         rows, *sums = (totals[:, j] for j in range(totals.shape[1]))
         weight, log_weights = sums[width:] or (rows, rows * 0.0)
@@ -63,9 +63,9 @@ class _Rows(NamedTuple):
     """A chunk's usable rows."""
 
     groups: Matrix
-    codes: int  # one for each group, and one for the rows that have none
     columns: list[Matrix]  # the variables, and the response less any offset
     weights: Matrix | None
+    totals: Matrix  # the rows and each column's weighted sum; with weights, theirs and their logs'
     left_out: dict[int, Tally]
 
     @classmethod
@@ -81,14 +81,11 @@ class _Rows(NamedTuple):
         offset = batch.sides.get(Side.OFFSET)
         y = batch.response if offset is None else batch.response - offset
         columns = [*map(batch.variable, range(len(design.variables))), y]
-        return cls(groups, count + 1, columns, batch.weights, left_out)
-
-    def totals(self) -> Matrix:
-        """The rows and each column's weighted sum. With weights, also theirs and their logs'."""
-        columns, weights = self.columns, self.weights
+        summed, weights = columns, batch.weights
         if weights is not None:
-            columns = [*(weights * column for column in columns), weights, weights.apply("log")]
-        return self.groups.backend.group_sums(columns, self.groups, self.codes, False)[0]
+            summed = [*(weights * column for column in columns), weights, weights.apply("log")]
+        totals = backend.group_sums(summed, groups, count + 1, False)[0]  # the last has no group
+        return cls(groups, columns, weights, totals, left_out)
 
     def products(self, centres: Matrix) -> Matrix:
         group_moments = kernel(self.groups.backend, "group_moments")

@@ -87,8 +87,8 @@ class _Solved:
             variances[0] = systems.variance_of(multiples)
         dispersion = systems.rss / (sums.rows - len(values))
         errors = [(dispersion * variance).apply("sqrt") for variance in variances]
-        self.coefficients = fit.backend.stack(values).tolist()
-        self.std_errors = fit.backend.stack(errors).tolist()
+        self.coefficients = _rows(values)
+        self.std_errors = _rows(errors)
         is_sound = systems.are_accurate(sums.rows, values, variances) * self._are_moderate()
         sound = compress(range(len(is_sound)), is_sound.column())
         self.accepted = [g for g in sound if g not in sums.left_out or self._has_its_rows(g)]
@@ -127,6 +127,11 @@ class _Solved:
         except PureregError:
             return False
         return True
+
+
+def _rows(columns: list[Matrix]) -> list[tuple[float, ...]]:
+    """As tuples, which the garbage collector soon stops looking at."""
+    return list(zip(*(column.column() for column in columns)))
 
 
 class _OneSolved(Draft):

@@ -11,6 +11,7 @@ from purereg.cli.shared import (
     PATH,
     access_options,
     command,
+    data_argument,
     model_argument,
     options_of,
     working,
@@ -23,7 +24,6 @@ from purereg.model.autocorrelation import Steps, statistic
 from purereg.options import PREDICT, SCORE
 from purereg.report.scores import score_sections, score_table
 
-_data = click.argument("data", type=PATH)
 _output = click.option(
     "-o", "--output", type=PATH, metavar="CSV", help="Write here, not to standard output."
 )
@@ -34,7 +34,7 @@ _keep = click.option(
 
 @command
 @model_argument
-@_data
+@data_argument
 @_output
 @_keep
 @options_of(*PREDICT.groups)
@@ -62,7 +62,7 @@ def predict(
 
 @command
 @model_argument
-@_data
+@data_argument
 @format_option
 @options_of(*SCORE.groups)
 @access_options
@@ -91,7 +91,7 @@ def score(model: str, data: str, as_json: bool, format: str, **options: Any) -> 
 
 @command
 @model_argument
-@_data
+@data_argument
 @_output
 @_keep
 @access_options

@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 from purereg.cli.images import check_image, save_image
-from purereg.cli.shared import PATH, access_options, command, options_of, working
+from purereg.cli.shared import PATH, access_options, command, data_argument, options_of, working
 from purereg.cli.tables import format_option, print_table
 from purereg.descents import compare_descents
 from purereg.options.descent_comparison import DESCEND
 
 
 @command
-@click.argument("data", type=PATH)
+@data_argument
 @click.argument("formula", required=False)
 @click.option(
     "-o", "--output", type=PATH, metavar="IMAGE", help="Draw the runs in a .png, .svg or .pdf file."

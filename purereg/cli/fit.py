@@ -9,6 +9,7 @@ from purereg.cli.shared import (
     PATH,
     access_options,
     command,
+    data_argument,
     model_argument,
     options_of,
     working,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @command
-@click.argument("data", type=PATH)
+@data_argument
 @click.argument("formula", required=False)
 @click.option("-o", "--output", type=PATH, metavar="MODEL", help="Save the model here.")
 @format_option

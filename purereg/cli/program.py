@@ -18,11 +18,15 @@ from purereg.errors import PureregError, UsageError, on_command_line
 from purereg.version import __version__
 
 # Each command with its module, which is imported only when it runs.
-COMMANDS = {"fit": "fit", "predict": "apply", "score": "apply", "show": "fit", "diagnose": "apply"}
-COMMANDS |= dict.fromkeys(["anova", "test", "effects", "means", "compare"], "questions")
-COMMANDS |= {"plot": "plot", "descend": "descend"}
-COMMANDS |= {"pick": "groups"}
-COMMANDS |= {"backends": "backends", "conformance": "backends"}
+COMMANDS = {
+    **dict.fromkeys(["fit", "show"], "fit"),
+    **dict.fromkeys(["predict", "score", "diagnose"], "apply"),
+    **dict.fromkeys(["anova", "test", "effects", "means", "compare"], "questions"),
+    "plot": "plot",
+    "descend": "descend",
+    "pick": "groups",
+    **dict.fromkeys(["backends", "conformance"], "backends"),
+}
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 _STDOUT = 1
 

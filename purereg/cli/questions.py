@@ -4,7 +4,15 @@ from typing import Any
 
 import click
 
-from purereg.cli.shared import PATH, access_options, command, model_argument, options_of, working
+from purereg.cli.shared import (
+    PATH,
+    access_options,
+    command,
+    data_argument,
+    model_argument,
+    options_of,
+    working,
+)
 from purereg.cli.tables import format_option, print_table
 from purereg.model.model import Model
 from purereg.model.saved import Draft
@@ -55,7 +63,7 @@ def test(
 
 @command
 @model_argument
-@click.argument("data", type=PATH)
+@data_argument
 @format_option
 @options_of(*EFFECTS.groups)
 @access_options
@@ -76,7 +84,7 @@ def effects(model: str, data: str, format: str, as_json: bool, **options: Any) -
 
 @command
 @model_argument
-@click.argument("data", type=PATH)
+@data_argument
 @format_option
 @options_of(*MEANS.groups)
 @access_options

@@ -119,8 +119,10 @@ def _backend_names(_context: Any, _parameter: Any, typed: str) -> list[str]:
 
 
 model_argument = click.argument("model", type=PATH)
+data_argument = click.argument("data", type=PATH)
+# An eager option is read first, wherever it stands, so that --format can object to it.
 json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print JSON, with floats in full."
+    "--json", "as_json", is_flag=True, is_eager=True, help="Print JSON, with floats in full."
 )
 backend_options: Callable[[Any], Any] = options_of(BackendOptions)
 access_options: Callable[[Any], Any] = options_of(*ACCESS.groups)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from purereg.cli.shared import json_option
 from purereg.cli.terminal import may_reach_terminal, print_json, say_notes
 from purereg.errors import printable
 from purereg.report.tables import FORMATS, Section, Table, laid_out
@@ -18,11 +19,7 @@ def format_option(function: Callable[..., Any]) -> Any:
         callback=_not_with_json,
         help="How tables are printed.  [default: text]",
     )
-    # An eager option is read first, wherever it stands.
-    json = click.option(
-        "--json", "as_json", is_flag=True, is_eager=True, help="Print JSON, with floats in full."
-    )
-    return json(choice(function))
+    return json_option(choice(function))
 
 
 def _not_with_json(context: click.Context, _parameter: Any, format: str | None) -> str:

@@ -27,6 +27,11 @@ class BinaryLink(Link):
         """Of success, and of failure."""
         raise NotImplementedError
 
+    def derivatives(self, eta: Matrix, mean: Matrix) -> tuple[Matrix, Matrix]:
+        success, _ = self.chances(eta)
+        slope = mean * success.slope
+        return slope, slope * success.slope - mean * success.curvature
+
 
 class Logit(BinaryLink):
     """η is the logarithm of the odds μ / (1 − μ)."""

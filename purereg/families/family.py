@@ -161,7 +161,8 @@ class Family:
         """∂ℓ / ∂η = (y − μ) μ′ / V(μ), which under the canonical link is just y − μ."""
         if self.is_canonical:
             return y - mean
-        return (y - mean) * (self.link.slope(eta, mean) / self.variance(mean))
+        slope, _ = self.link.derivatives(eta, mean)
+        return (y - mean) * (slope / self.variance(mean))
 
     def curvature(self, y: Matrix, eta: Matrix, mean: Matrix) -> Matrix:
         """−∂²ℓ / ∂η². Its expected value, the default, is exact under the canonical link."""
@@ -169,7 +170,7 @@ class Family:
 
     def expected_curvature(self, eta: Matrix, mean: Matrix) -> Matrix:
         """μ′² / V(μ)."""
-        slope = self.link.slope(eta, mean)
+        slope, _ = self.link.derivatives(eta, mean)
         return slope if self.is_canonical else slope / self.variance(mean) * slope
 
     def information(self, outcomes: Outcomes, eta: Matrix) -> Matrix:

@@ -15,8 +15,8 @@ class Link:
         """μ, from η."""
         raise NotImplementedError
 
-    def slope(self, eta: Matrix, mean: Matrix) -> Matrix:
-        """dμ / dη."""
+    def derivatives(self, eta: Matrix, mean: Matrix) -> tuple[Matrix, Matrix]:
+        """dμ / dη and d²μ / dη²."""
         raise NotImplementedError
 
 
@@ -29,8 +29,9 @@ class Identity(Link):
     def mean(self, eta: Matrix) -> Matrix:
         return eta
 
-    def slope(self, eta: Matrix, mean: Matrix) -> Matrix:
-        return eta * 0.0 + 1.0
+    def derivatives(self, eta: Matrix, mean: Matrix) -> tuple[Matrix, Matrix]:
+        zeros = eta * 0.0
+        return zeros + 1.0, zeros
 
 
 class Log(Link):
@@ -43,8 +44,8 @@ class Log(Link):
     def mean(self, eta: Matrix) -> Matrix:
         return eta.apply("exp")
 
-    def slope(self, eta: Matrix, mean: Matrix) -> Matrix:
-        return mean
+    def derivatives(self, eta: Matrix, mean: Matrix) -> tuple[Matrix, Matrix]:
+        return mean, mean
 
 
 IDENTITY, LOG = Identity(), Log()

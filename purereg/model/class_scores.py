@@ -20,7 +20,7 @@ _CELLS = ("true_negative", "false_positive", "false_negative", "true_positive")
 class ClassTotals(NamedTuple):
     deviance: float
     confusion: Matrix  # the weight of each actual class, down, and predicted class, across
-    pieces: list[Results]  # with two classes, ranking needs every row: see `class_rows`
+    pieces: list[Results]  # with two classes, ranking needs every row
 
     @classmethod
     def of(cls, predictor: Predictor, threshold: float | None, batch: Batch) -> ClassTotals:
@@ -76,13 +76,8 @@ def _rates(counts: list[list[float]], position: int) -> Scores:
     }
 
 
-def class_rows(predictor: Predictor, batch: Batch) -> Results:
-    """Each row's linear predictor, and its weight in either of two classes."""
-    eta = predictor.linear_predictor(batch).rounded()
-    return _ranking_rows(batch.outcomes(predictor.family.classes), eta)
-
-
 def _ranking_rows(outcomes: Outcomes, eta: Matrix) -> Results:
+    """Each row's linear predictor, and its weight in either of two classes."""
     negative, positive = outcomes.weighted(1.0 - outcomes.y), outcomes.weighted(outcomes.y)
     return {"eta": eta, "negative": negative, "positive": positive}
 

@@ -25,11 +25,12 @@ class ReadingOptions(NamedTuple):
     )
     header: Annotated[bool | None, About("Whether the first row names the columns.")] = None
     sheet: Annotated[
-        str | None, About("Of a workbook.  [default: the first with cells]", metavar="NAME")
+        str | None, About("The workbook's sheet.  [default: the first with cells]", metavar="NAME")
     ] = None
     na: Annotated[Any, About("A marker of missing values.", metavar="TEXT", repeatable=True)] = None
     date_format: Annotated[
-        str | None, About("For dates that are not ISO, such as %d/%m/%Y.", metavar="FORMAT")
+        str | None,
+        About("How dates are written, such as %d/%m/%Y.  [default: ISO]", metavar="FORMAT"),
     ] = None
     where: Annotated[
         str | None, About("Use only the rows where this holds: 'age < 55'.", metavar="CONDITION")
@@ -46,7 +47,9 @@ class BackendOptions(NamedTuple):
             metavar="NAME",
         ),
     ] = None
-    device: Annotated[str | None, About("For torch: cpu, cuda, cuda:1, ...", metavar="NAME")] = None
+    device: Annotated[
+        str | None, About("Where torch computes: cpu, cuda, cuda:1, ...", metavar="NAME")
+    ] = None
 
 
 class CoreOptions(NamedTuple):

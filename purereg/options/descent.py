@@ -25,7 +25,8 @@ class DescentOptions(NamedTuple):
         float | None, About("The step of plain descent.  [default: automatic]", POSITIVE)
     ] = None
     iterations: Annotated[
-        int | None, About(f"Of descent.  [default: {_ITERATIONS}]", count(1, limits.ITERATIONS))
+        int | None,
+        About(f"The most steps of descent.  [default: {_ITERATIONS}]", count(1, limits.ITERATIONS)),
     ] = None
     tolerance: Annotated[
         float | None, About("Stop descent when the gradient's norm is below this.", NOT_NEGATIVE)

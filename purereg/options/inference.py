@@ -33,7 +33,7 @@ class InferenceOptions(NamedTuple):
             "Cluster the standard errors by one column, or two.", None, "COLUMN", repeatable=True
         ),
     ] = None
-    level: Annotated[float, About("Of intervals.", LEVEL)] = 0.95
+    level: Annotated[float, About("The intervals' confidence level.", LEVEL)] = 0.95
     vif: Annotated[bool, About("Add variance inflation factors.")] = False
     standardized: Annotated[bool, About("Add standardized coefficients.")] = False
 

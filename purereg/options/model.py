@@ -24,7 +24,9 @@ class ModelOptions(NamedTuple):
     link: Annotated[
         str | None, About("How the terms set the mean.  [default: the family's first]", _LINKS)
     ] = None
-    power: Annotated[float | None, About("Of the mean, in a Tweedie variance.", _POWER)] = None
+    power: Annotated[
+        float | None, About("For tweedie: the power of the mean in the variance.", _POWER)
+    ] = None
     trials: Annotated[
         Any, About("For binomial: the response counts successes among these.", metavar="COLUMN")
     ] = None

@@ -38,7 +38,10 @@ class PenaltyOptions(NamedTuple):
         Any, About("Leave a term out of the penalty.", metavar="TERM", repeatable=True)
     ] = None
     folds: Annotated[
-        int | None, About(f"Of cross-validation.  [default: {_FOLDS}]", count(2, limits.FOLDS))
+        int | None,
+        About(
+            f"The number of folds in cross-validation.  [default: {_FOLDS}]", count(2, limits.FOLDS)
+        ),
     ] = None
 
     @property
@@ -89,7 +92,7 @@ class HoldoutOptions(NamedTuple):
     fold_by: Annotated[
         Any, About("Keep each group's rows together in folds and in a split.", metavar="COLUMN")
     ] = None
-    seed: Annotated[int, About("For a split and for cross-validation.", _WHOLE)] = 0
+    seed: Annotated[int, About("The seed of a split and of cross-validation.", _WHOLE)] = 0
 
     @property
     def shares(self) -> tuple[int, ...]:

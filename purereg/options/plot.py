@@ -24,7 +24,7 @@ class PlotOptions(NamedTuple):
     kind: Annotated[
         str | None,
         About(
-            "[default: the one that suits the model]",
+            "What to draw.  [default: what suits the model]",
             _KINDS,
         ),
     ] = None

@@ -22,7 +22,9 @@ class PredictionOptions(NamedTuple):
             "Add lower and upper: for the mean, or for one new value.", ("confidence", "prediction")
         ),
     ] = None
-    level: Annotated[float | None, About("Of the interval.  [default: the fit's]", LEVEL)] = None
+    level: Annotated[
+        float | None, About("The interval's confidence level.  [default: the fit's]", LEVEL)
+    ] = None
     unknown: Annotated[
         str, About("What a category that the model has not seen gives.", ("error", "empty"))
     ] = "error"

@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 from purereg.options.declaration import LEVEL, About, Keywords
 
-_LEVEL = About("Of the intervals.  [default: the fit's]", LEVEL)
+_LEVEL = About("The intervals' confidence level.  [default: the fit's]", LEVEL)
 _BY = About("Average within each value of this column.", metavar="COLUMN")
 
 

@@ -16,6 +16,8 @@ _SIGN = re.compile(r"==?|[-+*/()]")
 _WORD = re.compile(r"(?:[^\s=+*/\[-]|\[[^\]]*\]?)+")
 _CALL = re.compile(r"(?P<before>[^(]*)(?P<inside>\(.*\))(?P<after>[^)]*)")
 _PIECE = re.compile(r'"[^"]*"|\[[^\]]*\]|\w+|\S')  # texts and levels keep their spaces
+_ONE = Fraction(1)
+_SIGNS = {"+": _ONE, "-": -_ONE}
 _DEEPEST = 50  # parentheses, far below Python's own limit
 
 
@@ -29,7 +31,7 @@ def parse_equation(text: str, names: Collection[str]) -> Linear:
     parser = _Parser(text, names)
     difference = parser.sum()
     if parser.takes("=", "=="):
-        difference = added(difference, parser.sum(), Fraction(-1))
+        difference = added(difference, parser.sum(), -_ONE)
     if parser.tokens:
         raise parser.malformed()
     if not difference.keys() - {CONSTANT}:
@@ -41,6 +43,10 @@ def added(first: Linear, second: Linear, multiple: Fraction) -> Linear:
     """first + multiple · second."""
     total = first | {name: first.get(name, 0) + multiple * m for name, m in second.items()}
     return {name: m for name, m in total.items() if m}
+
+
+def _times(linear: Linear, multiple: Fraction) -> Linear:
+    return added({}, linear, multiple)
 
 
 class _Parser:
@@ -60,7 +66,7 @@ class _Parser:
     def sum(self, depth: int = 0) -> Linear:
         total = self._product(depth)
         while sign := self.takes("+", "-"):
-            total = added(total, self._product(depth), Fraction(1 if sign == "+" else -1))
+            total = added(total, self._product(depth), _SIGNS[sign])
         return total
 
     def _product(self, depth: int) -> Linear:
@@ -74,15 +80,15 @@ class _Parser:
             number = factor.get(CONSTANT, Fraction(0))
             if sign == "/" and not number:
                 raise self.malformed("divides by zero")
-            product = added({}, product, number if sign == "*" else 1 / number)
+            product = _times(product, number if sign == "*" else 1 / number)
         return product
 
     def _operand(self, depth: int) -> Linear:
         if not self.tokens or depth > _DEEPEST:
             raise self.malformed()
         sign, value = self.tokens.pop()
-        if sign in ("+", "-"):
-            return added({}, self._operand(depth + 1), Fraction(1 if sign == "+" else -1))
+        if sign in _SIGNS:
+            return _times(self._operand(depth + 1), _SIGNS[sign])
         if sign == "(":
             value = self.sum(depth + 1)
         if sign and not (sign == "(" and self.takes(")")):
@@ -99,12 +105,9 @@ def _tokens(text: str, names: Collection[str]) -> Iterator[_Token]:
         spelling = max(spellings, key=len, default="")
         number, sign = _NUMBER.match(rest), _SIGN.match(rest)
         if number and _opens(rest, number[0]) and len(number[0]) >= len(spelling):
-            spelling, token = (
-                number[0],
-                _Token(value=added({}, {CONSTANT: Fraction(number[0])}, Fraction(1))),
-            )
+            spelling, token = number[0], _Token(value=_times({CONSTANT: _ONE}, Fraction(number[0])))
         elif spelling:
-            token = _Token(value={spellings[spelling]: Fraction(1)})
+            token = _Token(value={spellings[spelling]: _ONE})
         elif sign:
             spelling, token = sign[0], _Token(sign[0])
         else:

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from purereg.algebra import Matrix
 from purereg.families import Family
-from purereg.families.binary_links import BinaryLink
 from purereg.families.multinomial import Multinomial
 
 
@@ -30,22 +29,12 @@ def response_at(family: Family, eta: Matrix) -> Response:
 
 class _Curve:
     def __init__(self, family: Family, eta: Matrix) -> None:
-        link, mean = family.link, family.mean(eta)
-        self._is_straight = link.name == "identity"
-        # A binary link has the derivatives of log μ.
-        self._chance = link.chances(eta)[0] if isinstance(link, BinaryLink) else None
-        slope = link.slope(eta, mean) if self._chance is None else mean * self._chance.slope
+        mean = family.mean(eta)
+        slope, self._bend = family.link.derivatives(eta, mean)
         self.means, self.slopes = [mean], [slope]
 
     def bends(self, step: Matrix) -> list[Matrix]:
         return [self._bend * step]
-
-    @cached_property
-    def _bend(self) -> Matrix:
-        (mean,), (slope,), chance = self.means, self.slopes, self._chance
-        if chance is not None:
-            return slope * chance.slope - mean * chance.curvature
-        return slope * 0.0 if self._is_straight else slope  # the exponential is its own derivative
 
 
 class _Softmax:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from purereg.solvers.likelihood import Likelihood, Point
 
 # The last step may move a linear predictor by this much. Standard errors are taken before it.
 TOLERANCE = 1e-10
+# And by this much, in a fit that is only the start of another.
+ROUGH_TOLERANCE = 0.1
 # A step that moves them by less than this, in the mean, is within a step or two of the last.
 _NEARLY_THERE = 1e-5
 # Until then, a step need only be right to this share.
@@ -68,7 +71,10 @@ def not_converged() -> PureregError:
 
 
 class Convergence:
-    """`units` are the sizes of the columns. An `unbounded_gain` of 0 suits a penalized fit."""
+    """`units` are the sizes of the columns. An `unbounded_gain` of 0 suits a penalized fit.
+
+    That gain is in rows' worth of the `weight`.
+    """
 
     def __init__(
         self,
@@ -84,6 +90,13 @@ class Convergence:
         self._unbounded_gain = unbounded_gain * weight / rows
         self._last: Step | None = None
         self._steady = self._stalled = 0
+
+    def anew(self, is_rough: bool) -> Convergence:
+        """For another run of steps, from one that has seen none."""
+        fresh = copy(self)
+        if is_rough:
+            fresh._tolerance = max(self._tolerance, ROUGH_TOLERANCE)
+        return fresh
 
     def is_reached(self, point: Point, step: Step) -> bool:
         """Whether the step that the gradient calls for is negligible. May raise `Unbounded`."""
@@ -121,10 +134,15 @@ class Convergence:
 
     def _has_enough_digits(self, point: Point, step: Step) -> bool:
         precision = point.curvatures[0].precision
-        if self._tolerance > _NEARLY_THERE or _mean_move(point, step) > _NEARLY_THERE:
+        if self._tolerance > _NEARLY_THERE or self._is_far(point, step):
             return precision.error * step.inflation < _USABLE_STEP
         stalled = self._stalled >= _STALLED_STEPS and not precision.extended
         return precision.withstands(step.inflation) and not stalled
+
+    def _is_far(self, point: Point, step: Step) -> bool:
+        """From the end. Steps that run away stay long, though the rows they move weigh little."""
+        runs_away = self._steady and step.largest_share(self.units) > _NEARLY_THERE
+        return _mean_move(point, step) > (self._tolerance if runs_away else _NEARLY_THERE)
 
     def _record(self, point: Point, step: Step) -> None:
         fall = step.gain / self._last.gain if self._last and self._last.gain else 0.0

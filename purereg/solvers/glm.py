@@ -11,20 +11,24 @@ from purereg.algebra.precision import Number, Precision
 from purereg.design.model_matrix import ModelMatrix
 from purereg.design.moments import Moments
 from purereg.errors import PureregError
-from purereg.families.family import Summed
+from purereg.families.family import Family, Summed
 from purereg.solvers import quasi_newton, subsample
 from purereg.solvers.closed_form import closed_form
-from purereg.solvers.convergence import Convergence, Unbounded, column_units, not_converged
+from purereg.solvers.convergence import (
+    ROUGH_TOLERANCE,
+    Convergence,
+    Unbounded,
+    column_units,
+    not_converged,
+)
 from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.inverse import Inverse, invert
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import Maximum, Unpenalized, maximize, maximize_in_turn
+from purereg.solvers.newton import Maximum, Unpenalized, maximize_in_turn
 from purereg.solvers.null_model import NullModel, fit_null_model
 from purereg.solvers.settle import settle
 from purereg.solvers.survey import Survey
 
-# The fit to a subsample is only a start, and need not be closer than its own sampling error.
-_ROUGH_TOLERANCE = 0.1
 # The mean square of the rounding in a linear predictor, with room for large ones.
 _CONSTANT = 1e-27
 
@@ -36,6 +40,7 @@ class Start(NamedTuple):
     moments: Moments
     dependencies: dict[int, Relation]
     coefficients: list[Number] | None
+    family: Family  # with a guess at its own parameter too
 
     @property
     def dropped(self) -> set[int]:
@@ -46,11 +51,11 @@ def fit_glm(
     survey: Survey, at_least: Precision = Precision.FAST, subsampled: bool = True
 ) -> Estimate:
     with many_digits():
-        null = fit_null_model(survey, survey.family)
         thin = subsample.thinned(survey) if subsampled else None
         start = thin and _start_from(thin, survey)
+        null = fit_null_model(survey, start.family if start else survey.family)
         thin, start = (thin, start) if start else (None, _settled_start(survey))
-        likelihood = Likelihood(survey.stream, start.matrix, survey.family, at_least)
+        likelihood = Likelihood(survey.stream, start.matrix, start.family, at_least)
         rule = _step_rule(likelihood, start, thin)
         try:
             maximum = maximize_all(
@@ -71,7 +76,7 @@ def maximize_all(
     survey: Survey, point: Point, rule: Unpenalized, moments: Moments, **settings: float
 ) -> Maximum:
     units, rows = column_units(point.likelihood.matrix, moments), survey.stream.tally.used
-    return maximize_in_turn(point, rule, Convergence(units, rows, survey.totals.weight, **settings))
+    return maximize_in_turn(point, rule, Convergence(units, rows, survey.curvature, **settings))
 
 
 def glm_estimate(
@@ -126,7 +131,7 @@ def _settled_start(survey: Survey) -> Start:
     """The pass that settles the columns also gives the least-squares fit to the linked response."""
     settled = settle(survey)
     guess = closed_form(settled).coefficients if survey.family.outputs == 1 else None
-    return Start(settled.matrix, settled.moments, settled.dependencies, guess)
+    return Start(settled.matrix, settled.moments, settled.dependencies, guess, survey.family)
 
 
 def _start_from(thin: Survey, whole: Survey) -> Start | None:
@@ -137,15 +142,15 @@ def _start_from(thin: Survey, whole: Survey) -> Start | None:
             return None
         likelihood = Likelihood(thin.stream, start.matrix, thin.family)
         point = _first_point(likelihood, start, fit_null_model(thin, thin.family))
-        units = column_units(start.matrix, start.moments)
-        convergence = Convergence(
-            units, thin.stream.tally.used, thin.totals.weight, _ROUGH_TOLERANCE
-        )
-        maximum = maximize(point, Unpenalized(start.dropped), convergence)
+        rule = Unpenalized(start.dropped)
+        maximum = maximize_all(thin, point, rule, start.moments, tolerance=ROUGH_TOLERANCE)
     except (PureregError, Unbounded):  # all rows will tell whether the problem is real
         return None
     matrix = start.matrix._replace(columns=whole.columns)
-    return Start(matrix, start.moments, {}, list(maximum.coefficients))
+    tuned = maximum.point.likelihood.family
+    # That a simpler family will do is for all rows to show.
+    family = tuned if tuned.name == whole.family.name else whole.family
+    return Start(matrix, start.moments, {}, list(maximum.coefficients), family)
 
 
 def _step_rule(likelihood: Likelihood, start: Start, thin: Survey | None) -> Unpenalized:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from copy import copy
 from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
@@ -21,6 +20,8 @@ from purereg.solvers.likelihood import Point
 # A mean that is e times too large takes about a step to mend, so this allows for any float.
 MOST_STEPS = 200
 _MOST_HALVINGS = 60
+# While a family's own parameter still moves, one step is enough for the coefficients to keep up.
+_ROUGH_TURNS = 12
 # How far rounding can raise a deviance: relative to itself, and to the terms that cancel in it.
 _OWN_ROUNDING, _TERMS_ROUNDING = 1e-12, 1e-13
 
@@ -66,14 +67,17 @@ class Maximum(NamedTuple):
 
 def maximize_in_turn(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:
     """Fit the coefficients and any parameter of the family's own in turn, until neither moves."""
-    steps = 0
-    for _ in range(MOST_STEPS):
-        maximum = maximize(point, penalty, copy(convergence))
+    steps, rough_turns = 0, _ROUGH_TURNS if point.likelihood.family.has_shape else 0
+    for turn in range(MOST_STEPS):
+        is_rough = turn < rough_turns
+        maximum = maximize(point, penalty, convergence.anew(is_rough))
         likelihood, coefficients = maximum.point.likelihood, maximum.coefficients
         steps += maximum.steps
         family = likelihood.family.tuned(partial(likelihood.summed, coefficients))
         if family is likelihood.family:
-            return maximum._replace(steps=steps)
+            if not is_rough:
+                return maximum._replace(steps=steps)
+            rough_turns = 0
         point = likelihood._replace(family=family).at(coefficients)
     raise not_converged()
 

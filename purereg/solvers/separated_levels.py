@@ -7,6 +7,7 @@ coefficients are the fit of the remaining rows.
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from operator import sub
 
 from purereg.design.batch import Batch, by_label
 from purereg.design.columns import SeparatedLevel
@@ -50,15 +51,16 @@ def levels_at_a_limit(stream: Stream, family: Family, factors: list[int]) -> lis
 def _rows_off_limits(family: Family, factors: list[int], batch: Batch) -> Counter[SeparatedLevel]:
     """For each level and each limit, how many rows have another outcome. Past those, all rows."""
     distances = family.distances(batch.outcomes(family.classes))
-    off_limit = [1.0 - distance.apply("equal", 0.0) for distance in distances]
+    at_limits = [distance.apply("equal", 0.0) for distance in distances]
     counts = Counter[SeparatedLevel]()
     for factor in factors:
         codes, labels = batch.factors[factor][:2]
-        sums = batch.backend.group_sums(off_limit, codes, len(labels), False)[0]
-        for label, (size, *rows) in zip(labels, sums):
-            for limit, count in enumerate([*rows, size]):
-                counts[SeparatedLevel(factor, label, limit)] += int(count)
-    return +counts
+        sizes, *at = batch.backend.group_sums(at_limits, codes, len(labels), False)[0].columns()
+        for limit, there in enumerate([*at, [0.0] * len(labels)]):
+            for label, rows in zip(labels, map(sub, sizes, there)):
+                if rows:
+                    counts[SeparatedLevel(factor, label, limit)] += int(rows)
+    return counts
 
 
 def _lacks_a_class(counts: Counter[SeparatedLevel], family: Family) -> bool:

@@ -34,7 +34,7 @@ def separation(
 
     def separates(slots: Sequence[int]) -> bool:
         others = columns.unused(set(range(1, columns.size)).difference(slots))
-        convergence = Convergence(units, rows, survey.totals.weight, _TRIAL_TOLERANCE, _TRIAL_GAIN)
+        convergence = Convergence(units, rows, survey.curvature, _TRIAL_TOLERANCE, _TRIAL_GAIN)
         try:
             maximize(start, Unpenalized(set(matrix.positions(others))), convergence)
         except Unbounded:

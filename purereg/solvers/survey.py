@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache, partial, reduce
 from operator import add
 from typing import NamedTuple
 
+from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Precision
 from purereg.design.basis import Basis, Extent
@@ -105,6 +106,13 @@ class Survey:
     @cached_property
     def totals(self) -> Totals:
         return Totals.over(self.stream, self.family)
+
+    @cached_property
+    def curvature(self) -> float:
+        """The rows' weight, less where responses are so small that any fit gains little on them."""
+        means = Matrix([self.totals.means])
+        typical = self.family.information(Outcomes(means), self.family.linked(means)).sum()
+        return self.totals.weight * min(1.0, float(typical))
 
     @cached_property
     def target(self) -> Target:

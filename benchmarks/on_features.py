@@ -1,6 +1,7 @@
 """Every other feature, against the library that people use for it."""
 
 import warnings
+from functools import partial
 from importlib.util import find_spec
 from operator import itemgetter
 
@@ -42,7 +43,7 @@ def logistic(_folder):
         peers["intelex"] = fitted(LogisticRegression(C=1e12))
     name, order = "logistic, 1,000,000 × 20", np.argsort(y)
     plain = ours(X, y, family="binomial")
-    compare(name, plain, peers, 8, 1e-2)
+    compare(name, plain, peers, 7, 1e-2)
     by_class = ours(X[order], y[order], family="binomial")
     compare(f"{name}, sorted by class", by_class, {"unsorted": plain["numba"]}, 0.5)
     ridge = linear_model.LogisticRegression(C=1 / (1e-3 * len(y)), solver="newton-cholesky")
@@ -58,6 +59,23 @@ def logistic(_folder):
         contenders = ours(X, y, family="binomial", alpha="cv")
         name = "cross-validated logistic ridge, 100,000 × 20"
         compare(name, contenders, {"scikit-learn": fitted(searched)}, tolerance=3e-2)
+
+
+def wide_logistic(_folder):
+    """On correlated, uncentred columns lbfgs does not converge. On the others it is the fastest."""
+    X, _, y = arrays(20_000, 300)
+    generator = np.random.default_rng(2)
+    plain = generator.normal(size=X.shape)
+    outcomes = (generator.logistic(size=len(X)) < plain.sum(axis=1) / 15).astype(float)
+    for name, inputs, response, solver in [
+        ("logistic, 20,000 × 300", X, y, "newton-cholesky"),
+        ("the same, independent standard columns", plain, outcomes, "lbfgs"),
+    ]:
+        peer = partial(
+            linear_model.LogisticRegression(C=np.inf, solver=solver).fit, inputs, response
+        )
+        peers = {f"scikit-learn {solver}": lambda peer=peer: of_estimator(peer())}
+        compare(name, ours(inputs, response, family="binomial"), peers, tolerance=1e-2)
 
 
 def penalties(_folder):

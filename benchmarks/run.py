@@ -29,7 +29,7 @@ from harness import heading  # noqa: E402
 RATIOS = [
     *(on_files.files, on_files.file_predictions),
     *(on_arrays.shapes, on_arrays.layouts, on_arrays.precision, on_arrays.descent),
-    *(on_features.logistic, on_features.penalties, on_features.formulas),
+    *(on_features.logistic, on_features.wide_logistic, on_features.penalties, on_features.formulas),
     *(on_features.small_frames, on_features.many_levels, on_features.applying),
     *(on_families.families, on_families.effects),
     on_groups.groups,

@@ -65,8 +65,8 @@ def test_theta_may_start_from_a_subsample(theta):
     model = purereg.fit_arrays(x, y, family="negbin", backend="numpy")
     found = [*values(model), 1 / model.to_dict()["theta"]]
     peer = sm.NegativeBinomial(y, sm.add_constant(x))
-    step = np.linalg.solve(peer.hessian(np.array(found)), peer.score(np.array(found)))
-    assert step / found == pytest.approx([0, 0, 0], abs=1e-7)
+    expected = peer.fit([2, 0.5, 1 / theta], method="newton", tol=1e-12, disp=0).params
+    assert found == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize("scale", [1e-20, 1e-60])

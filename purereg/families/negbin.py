@@ -86,10 +86,10 @@ class NegativeBinomial(Family):
 
 def _alpha_score(y: Matrix, mean: Matrix, theta: float) -> Matrix:
     """∂ℓ / ∂α = −θ² (ψ(y + θ) − ψ(θ) + log(θ / (μ + θ)) + (μ − y) / (μ + θ)), regrouped."""
-    digammas = on_distinct(partial(_digamma_difference, theta), y)
+    digammas = on_distinct(partial(_digamma_difference, theta, digamma_excess(theta)), y)
     return -theta * theta * (digammas + log1p_excess(y + theta, mean + theta, y - mean))
 
 
-def _digamma_difference(theta: float, y: float) -> float:
-    """ψ(y + θ) − ψ(θ) − log(1 + y / θ)."""
-    return y / (2 * theta * (y + theta)) + (digamma_excess(y + theta) - digamma_excess(theta))
+def _digamma_difference(theta: float, at_theta: float, y: float) -> float:
+    """ψ(y + θ) − ψ(θ) − log(1 + y / θ), given the excess of ψ at θ."""
+    return y / (2 * theta * (y + theta)) + (digamma_excess(y + theta) - at_theta)

@@ -66,7 +66,9 @@ def log1p_excess(a: Matrix, b: Matrix, difference: Matrix) -> Matrix:
 
 def digamma_excess(x: float) -> float:
     """ψ(x) − log x + 1 / 2x, which falls as 1 / x²."""
-    if x < STIRLING_FROM:  # ψ(x) = ψ(x + 1) − 1 / x
-        return digamma_excess(x + 1) + math.log1p(1 / x) - 1 / (2 * x) - 1 / (2 * x + 2)
+    steps = 0.0
+    while x < STIRLING_FROM:  # ψ(x) = ψ(x + 1) − 1 / x
+        steps += math.log1p(1 / x) - 1 / (2 * x) - 1 / (2 * x + 2)
+        x += 1
     u = 1 / (x * x)
-    return -u * (1 / 12 - u * (1 / 120 - u * (1 / 252 - u * (1 / 240 - u / 132))))
+    return steps - u * (1 / 12 - u * (1 / 120 - u * (1 / 252 - u * (1 / 240 - u / 132))))

@@ -41,6 +41,7 @@ class Start(NamedTuple):
     dependencies: dict[int, Relation]
     coefficients: list[Number] | None
     family: Family  # with a guess at its own parameter too
+    thin: Survey | None = None  # the subsample that all this comes from, if it does
 
     @property
     def dropped(self) -> set[int]:
@@ -51,12 +52,11 @@ def fit_glm(
     survey: Survey, at_least: Precision = Precision.FAST, subsampled: bool = True
 ) -> Estimate:
     with many_digits():
-        thin = subsample.thinned(survey) if subsampled else None
-        start = thin and _start_from(thin, survey)
+        start = _start_from_subsample(survey) if subsampled else None
         null = fit_null_model(survey, start.family if start else survey.family)
-        thin, start = (thin, start) if start else (None, _settled_start(survey))
+        start = start or _settled_start(survey)
         likelihood = Likelihood(survey.stream, start.matrix, start.family, at_least)
-        rule = _step_rule(likelihood, start, thin)
+        rule = _step_rule(likelihood, start)
         try:
             maximum = maximize_all(
                 survey, _first_point(likelihood, start, null), rule, start.moments
@@ -67,7 +67,7 @@ def fit_glm(
             raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
         inverse = _inverse_information(maximum, rule)
         estimate = glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
-        if thin:
+        if start.thin:
             return estimate._replace(margins=subsample.margins(survey, start.matrix.basis))
         return estimate
 
@@ -134,8 +134,11 @@ def _settled_start(survey: Survey) -> Start:
     return Start(settled.matrix, settled.moments, settled.dependencies, guess, survey.family)
 
 
-def _start_from(thin: Survey, whole: Survey) -> Start | None:
+def _start_from_subsample(whole: Survey) -> Start | None:
     """The fit to some of the rows, if they have every level and leave no term dependent."""
+    thin = subsample.thinned(whole)
+    if thin is None:
+        return None
     try:
         labels = [[levels.labels for levels in s.columns.levels] for s in (thin, whole)]
         if labels[0] != labels[1] or (start := _settled_start(thin)).dependencies:
@@ -150,13 +153,13 @@ def _start_from(thin: Survey, whole: Survey) -> Start | None:
     tuned = maximum.point.likelihood.family
     # That a simpler family will do is for all rows to show.
     family = tuned if tuned.name == whole.family.name else whole.family
-    return Start(matrix, start.moments, {}, list(maximum.coefficients), family)
+    return Start(matrix, start.moments, {}, list(maximum.coefficients), family, thin)
 
 
-def _step_rule(likelihood: Likelihood, start: Start, thin: Survey | None) -> Unpenalized:
+def _step_rule(likelihood: Likelihood, start: Start) -> Unpenalized:
     """Newton's own step, or one that gets further by work that costs less than a pass."""
-    if thin:
-        return subsample.Corrected(start.dropped, thin, start.matrix, start.moments)
+    if start.thin:
+        return subsample.Corrected(start.dropped, start.thin, start.matrix, start.moments)
     if quasi_newton.saves_time(likelihood):
         return quasi_newton.CarriedOn(start.dropped, start.matrix, start.moments)
     return Unpenalized(start.dropped)

@@ -57,7 +57,9 @@ class CarriedOn(Unpenalized):
         if self._carried == _MOST_CARRIED or largest_share(step.change, self._units) < TOLERANCE:
             return step
         self._carried += 1
-        return step._replace(change=self._ascent(point, step.change, step.inverse) or step.change)
+        return step._replace(
+            change=self._ascent(point, list(step.change), step.inverse) or step.change
+        )
 
     def _ascent(self, point: Point, move: Vector, inverse: Inverse) -> Vector | None:
         """The sum of the moves that lower the deviance, of which Newton's is the first."""

@@ -15,7 +15,7 @@ from purereg.errors import UsageError, option
 from purereg.fitting import fit_source
 from purereg.model.applied import Applied
 from purereg.model.model import Model
-from purereg.model.saved import Draft
+from purereg.model.saved import Finished
 from purereg.opening import bound_table
 from purereg.options import ACCESS, FIT, FitOptions, ReadingOptions
 from purereg.options.declaration import signature
@@ -111,7 +111,7 @@ def load(
         from purereg.groups.storage import from_document
 
         return from_document(document, name, chosen)
-    return Model(Draft(single_model(document, name)), chosen)
+    return Model(Finished(single_model(document, name)), chosen)
 
 
 def _fitted(

@@ -55,6 +55,8 @@ def worded(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out the characters that would act on a terminal. Tabs and line feeds stay."""
+    if text.replace("\n", "").isprintable():  # as most is, which spares compiling the pattern
+        return text
     return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 

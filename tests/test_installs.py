@@ -80,8 +80,9 @@ print(sorted({{"numpy", "numba", "torch", "polars", "narwhals", "pluggy"}} & set
 
 UNUSED_BY_A_PLAIN_FIT = """
     absorption groups plots questions learning_curve descents conformance forks libraries
-    algebra.normalize data.refusals data.frames data.arrays design.where design.unseen
-    execution.spool execution.learning execution.processes execution.cluster formula.splines
+    design.cell_sums algebra.normalize data.refusals data.frames data.arrays
+    design.where design.unseen execution.spool execution.learning execution.processes
+    execution.cluster formula.splines
     inference.sandwich model.diagnostics model.row_results model.scores model.classes model.storage
     report.scores solvers.glm solvers.penalized solvers.descent solvers.rank
 """

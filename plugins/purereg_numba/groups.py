@@ -35,7 +35,7 @@ def moments(table: Any, groups: Any, centres: Any, weights: Any) -> Any:
                 wz[j, i] = weights[np.uint64(first + i)] * z[j, i]
         _products_by_row(z, wz, left, right, products)
         for i in range(rows):
-            group = np.int64(np.uint32(groups[np.uint64(first + i)]))
+            group: Any = np.int64(np.uint32(groups[np.uint64(first + i)]))  # not negative
             for k in range(0, width, WIDTH):
                 write(runs, group, k, add(read(runs, group, k), read(products, i, k)))
             lengths[group] += 1

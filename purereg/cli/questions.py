@@ -15,7 +15,7 @@ from purereg.cli.shared import (
 )
 from purereg.cli.tables import format_option, print_table
 from purereg.model.model import Model
-from purereg.model.saved import Draft
+from purereg.model.saved import Finished
 from purereg.model.storage import read_model
 from purereg.options.questions import EFFECTS, MEANS, TEST
 from purereg.questions.comparison import compare_models
@@ -23,7 +23,7 @@ from purereg.questions.comparison import compare_models
 
 def _opened(path: str) -> Model:
     saved = read_model(path)
-    return Model(Draft(saved))
+    return Model(Finished(saved))
 
 
 @command

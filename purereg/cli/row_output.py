@@ -24,7 +24,7 @@ def write_rows(
     with _opened(output) as (file, for_terminal):
         lines, total = CsvRows(job.labels, for_terminal), Tally()
         kept = [name or _UNNAMED for name in dict.fromkeys(rows.preparation.request.verbatim)]
-        results = list(job.empty(rows))
+        results = list(job.empty(rows.preparation))
         # An error in the first rows should leave nothing on standard output.
         header = lines.header(
             [*(f"{name}_input" if name in results else name for name in kept), *results]

@@ -1,14 +1,19 @@
 """Printing a table in the format that was asked for."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from purereg.cli.shared import json_option
 from purereg.cli.terminal import may_reach_terminal, print_json, say_notes
 from purereg.errors import printable
-from purereg.report.tables import FORMATS, Section, Table, laid_out
+from purereg.report import FORMATS
+
+if TYPE_CHECKING:
+    from purereg.report.tables import Section, Table
 
 
 def format_option(function: Callable[..., Any]) -> Any:
@@ -39,6 +44,8 @@ def print_table(table: Table, format: str, as_json: bool = False) -> None:
 
 def print_sections(sections: Sequence[Section], format: str) -> None:
     """CSV holds only the first table."""
+    from purereg.report.tables import Table, laid_out
+
     if format != "csv":
         click.echo(laid_out(sections, format))
         return

@@ -181,7 +181,7 @@ def _notation_of(name: str, chunk: Chunk, present: list[str], trained: Notation 
             raise PureregError(f"Column {quoted(name)}: {marks}. Convert the column to numbers.")
         marks = trained
     signs = Counter(_each(lambda text: split_sign(text)[0], present))
-    return marks._replace(sign=signs.most_common(1)[0][0])
+    return marks._replace(sign=max(signs, key=signs.__getitem__))
 
 
 def _remembered(

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from purereg.algebra import Matrix
 from purereg.data.chunk import Source
 from purereg.data.format import Format
-from purereg.data.text.source import TextFile, TextSource
+from purereg.data.text.file import TextFile
+from purereg.data.text.source import TextSource
 from purereg.data.text.stream import TextStream, spooled, utf8_or
 from purereg.errors import PureregError, UsageError, one_line, option
 

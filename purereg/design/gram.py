@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, compress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from purereg import limits
 from purereg.algebra import PYTHON, Backend
 from purereg.algebra.precision import AnyMatrix, Number, Precision
-from purereg.design.cell_sums import Places
 from purereg.design.cells import Labels
 from purereg.design.columns import Columns
 from purereg.design.moments import Moments
 from purereg.design.tally import too_many_coefficients
+
+if TYPE_CHECKING:
+    from purereg.design.cell_sums import Places
 
 # From this many levels on, solving a category apart beats solving it with the rest.
 _FEWEST_APART = 40
@@ -176,6 +178,8 @@ class _Blocks:
         return self._precision.of_double(table)
 
     def _at(self, effect: int, cells: Sequence[Labels]) -> Places:
+        from purereg.design.cell_sums import Places
+
         places = {slot: place for place, slot in enumerate(self.slots[effect])}
         slots = self._columns.slots_of(effect, cells)
         return Places([places[slot or _NO_SLOT] for slot in slots], len(places))

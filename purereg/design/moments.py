@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from functools import reduce
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Matrix
 from purereg.algebra.decimals import DecimalMatrix, many_digits
 from purereg.algebra.double import Double
 from purereg.algebra.precision import AnyMatrix, Precision
-from purereg.design.cell_sums import CellSums, Crossing
 from purereg.design.rows import Rows
+
+if TYPE_CHECKING:
+    from purereg.design.cell_sums import CellSums, Crossing
 
 
 class Moments:
@@ -48,6 +50,8 @@ class Moments:
             dense = rows.backend.moments(rows.panels, rows.shift, weights)
         if not rows.indicators:
             return cls(dense, {}, {}, precision)
+        from purereg.design.cell_sums import CellSums, Crossing
+
         columns = rows.shifted_together()
         weighted = columns if weight is None else columns.times(weight)
         cells = {effect.effect: CellSums.of(effect, weighted, weight) for effect in rows.indicators}

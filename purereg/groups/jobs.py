@@ -68,11 +68,14 @@ class GroupedJob(RowJob):
         is_split = any(saved.split.shares for saved in models.values())
         counts = data.each(partial(_count, router)) if is_split else ()
         *starts, totals = accumulate(counts, initial=Counter[int]())
-        jobs = {
-            group: RowJob.diagnosing(saved, cast(Dataset, _Counted(data.backend, [totals[group]])))
+        splits = {
+            group: saved.split
             for group, saved in models.items()
+            if saved.split.shares and totals[group] == saved.report.n_rows
         }
-        splits = {group: models[group].split for group, job in jobs.items() if "part" in job.labels}
+        jobs = {
+            g: RowJob.diagnosing(saved, data.backend, g in splits) for g, saved in models.items()
+        }
         fullest = max(jobs.values(), key=lambda job: (len(job.labels), _has_errors(job.predictor)))
         return _Jobs(router, jobs, fullest, splits, starts).as_one()
 
@@ -80,8 +83,7 @@ class GroupedJob(RowJob):
         """There is none, as the rows of different models have nothing in common."""
         jobs, backend = cast(_Jobs, self.compute), shard.preparation.backend
         positions = Counter(jobs.starts[shard.index] if jobs.splits else ())
-        empty = partial(self.empty, cast(Dataset, _Prepared(shard.preparation, backend)))
-        names = list(empty())
+        names = list(self.empty(shard.preparation))
         for run in jobs.router.runs(shard):
             whole = joined(run)
             shares, tally = jobs.router.shares(whole, backend, self.strict)
@@ -96,20 +98,6 @@ class GroupedJob(RowJob):
                 tally += counts
             table = _in_order(pieces, [share.rows for share in shares], whole.size, names, backend)
             yield from _by_chunk(run, table, names, self.finish, tally)
-
-
-class _Counted(NamedTuple):
-    """All that diagnostics ask of a group's data."""
-
-    backend: Backend
-    row_positions: list[int]
-
-
-class _Prepared(NamedTuple):
-    """All that `RowJob.empty` asks of the data."""
-
-    preparation: Any
-    backend: Backend
 
 
 def _has_errors(predictor: Predictor) -> bool:

@@ -18,7 +18,7 @@ from purereg.groups.chunks import Locate, handed_to, joined
 from purereg.groups.conditions import excluded_rows
 from purereg.groups.source import GroupSource, Piece, by_number
 from purereg.model.describe import Fresh
-from purereg.model.saved import Draft, Saved
+from purereg.model.saved import Draft, Finished, Saved
 from purereg.options import FitOptions
 from purereg.progress import listener, tracked
 from purereg.threads import available_threads
@@ -28,6 +28,7 @@ Attempt = Outcome | Tally  # or else a count of its rows, which all fail the con
 
 # A small fit takes a millisecond or two, so fewer groups than this do not repay a process.
 FEWEST_FOR_PROCESSES = 400
+_SLOWER_START = 5  # of a process that has to import a numerical library
 _GROUPS_IN_BUNDLE = 50
 
 
@@ -50,13 +51,14 @@ class GroupFit(NamedTuple):
 
     def of_each(self, groups: Sequence[list[Chunk]], locate: Locate, client: Any) -> list[Attempt]:
         """`client` is that of a Dask cluster, or None."""
-        if client is None and (len(groups) < FEWEST_FOR_PROCESSES or available_threads() == 1):
+        fewest = FEWEST_FOR_PROCESSES * (_SLOWER_START if self.backend.vectorized else 1)
+        if client is None and (len(groups) < fewest or available_threads() == 1):
             sources = (GroupSource(list(map(Piece.held, rows)), locate) for rows in groups)
             return list(tracked(map(self.of, sources), "Fitting", len(groups)))
         source, design = _Bundles(groups, client), self.bound.design
         with Dataset(source, Preparation(design, design.request, self.backend)) as data:
             results = list(data.each(_Errand(self, on_command_line.get()).run))
-        return [Draft(found) if isinstance(found, Saved) else found for found in results]
+        return [Finished(found) if isinstance(found, Saved) else found for found in results]
 
 
 class _Bundle(Part):

@@ -11,7 +11,7 @@ from purereg.groups.groups import Groups
 from purereg.groups.roster import Roster
 from purereg.model.content import content_of
 from purereg.model.plain import require
-from purereg.model.saved import Draft, Saved
+from purereg.model.saved import Draft, Finished, Saved
 from purereg.model.storage import (
     Document,
     checked_content,
@@ -53,7 +53,7 @@ def from_document(document: Document, name: str, backend: Backend | None) -> Gro
         require(bool(models), "it has no model")
         kinds = {_kind_of(saved) for saved in models}
         require(len(kinds) == 1 and kinds.pop()[0] == column, "its models do not belong together")
-        outcomes = [f if isinstance(f, str) else Draft(f) for f in found]
+        outcomes = [f if isinstance(f, str) else Finished(f) for f in found]
         return Groups(Roster(column, labels), outcomes, list(notes), rows, backend)
 
 

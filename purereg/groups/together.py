@@ -138,8 +138,7 @@ class _OneSolved(Draft):
     def __init__(self, solved: _Solved, group: int) -> None:
         self._solved, self._group = solved, group
 
-    @cached_property
-    def saved(self) -> Saved:  # type: ignore[override]
+    def _finish(self) -> Saved:
         """The values already given out stay to the bit."""
         saved = self._solved.saved(self._group)
         return saved._replace(report=saved.report._replace(terms=self.terms()))

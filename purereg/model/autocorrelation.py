@@ -14,7 +14,7 @@ from purereg.execution.merging import is_finite, merged
 from purereg.execution.shard import Shard
 from purereg.model.diagnostics import fitted_residuals
 from purereg.model.predictor import Predictor
-from purereg.model.row_results import RowJob, usable_rows
+from purereg.model.row_results import RowJob, usable_rows, was_split
 from purereg.model.saved import Saved
 
 
@@ -69,7 +69,7 @@ def durbin_watson(saved: Saved, data: Any, y: Any, access: Access) -> float | No
 
 
 def _all_steps(saved: Saved, data: Dataset) -> Steps | None:
-    job = RowJob.diagnosing(saved, data, Steps.of)
+    job = RowJob.diagnosing(saved, data.backend, was_split(saved, data), Steps.of)
     steps: Steps | None = data.verified(merged(data.each(partial(_steps_by_chunk, job))))
     return steps
 

@@ -58,8 +58,7 @@ class Fresh(Draft):
         self._findings = findings
         self._context = copy_context()  # so that notes are worded for the fit's caller
 
-    @cached_property
-    def saved(self) -> Saved:  # type: ignore[override]
+    def _finish(self) -> Saved:
         return self._context.copy().run(_saved, self._findings, self._predictor)
 
     def coefficients(self) -> dict[str, Any]:

@@ -197,9 +197,9 @@ class Model(Applied):
         return RowJob.predicting(self._saved, backend, options)
 
     def _diagnosing(self, data: Dataset, summarize: Any = None) -> RowJob:
-        from purereg.model.row_results import RowJob
+        from purereg.model.row_results import RowJob, was_split
 
-        return RowJob.diagnosing(self._saved, data, summarize)
+        return RowJob.diagnosing(self._saved, data.backend, was_split(self._saved, data), summarize)
 
     def _scoring(self, threshold: float | None, data: Dataset) -> Scores:
         from purereg.model.scores import score_dataset

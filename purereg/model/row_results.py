@@ -17,7 +17,7 @@ from purereg.design.unseen import refuse_unseen, seen_rows
 from purereg.errors import option
 from purereg.execution.dataset import Dataset
 from purereg.execution.merging import merged
-from purereg.execution.shard import Shard
+from purereg.execution.shard import Preparation, Shard
 from purereg.model.caveats import count_caveats, notes_on_caveats
 from purereg.model.predictor import Predictor, Results
 from purereg.model.saved import Saved, part_names
@@ -51,12 +51,16 @@ class RowJob(NamedTuple):
 
     @classmethod
     def diagnosing(
-        cls, saved: Saved, data: Dataset, summarize: Callable[[Predictor, Batch], Any] | None = None
+        cls,
+        saved: Saved,
+        backend: Backend,
+        has_parts: bool,
+        summarize: Callable[[Predictor, Batch], Any] | None = None,
     ) -> RowJob:
+        """With `has_parts`, the rows are those that the model's split was made of."""
         from purereg.model.diagnostics import diagnostics
 
-        predictor = saved.predictor.on(data.backend)
-        has_parts = was_split(saved, data)
+        predictor = saved.predictor.on(backend)
 
         def bound(function: Callable[[Predictor, Batch], Any]) -> Callable[[Batch], Any]:
             task = partial(function, predictor)
@@ -67,7 +71,7 @@ class RowJob(NamedTuple):
         return job._replace(summary=bound(summarize)) if summarize else job
 
     def collected(self, data: Dataset) -> tuple[Results, Tally]:
-        pieces = list(data.each(self.run)) or [(self.empty(data), Tally())]
+        pieces = list(data.each(self.run)) or [(self.empty(data.preparation), Tally())]
         results = {
             name: Matrix.vstack([piece[name] for piece, _ in pieces]) for name in pieces[0][0]
         }
@@ -75,9 +79,9 @@ class RowJob(NamedTuple):
         data.verified(results.get("residual", results.get("prediction")))
         return results, merged(tally for _, tally in pieces)
 
-    def empty(self, data: Dataset) -> Results:
+    def empty(self, preparation: Preparation) -> Results:
         """The columns that results have, without rows."""
-        request, backend = data.preparation.request, data.backend
+        request, backend = preparation.request, preparation.backend
         chunk = convert(Chunk(0, {name: [] for name in request.kinds}, str), request, backend)
         chunk.columns[Side.PART.hidden] = Matrix.zeros(0)
         return self.results(chunk, backend)[0]

@@ -1,5 +1,6 @@
 """All that a model is, and that its file holds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,14 +19,15 @@ class Saved(NamedTuple):
     fingerprint: Mapping[str, Sequence[float]] = {}  # of the fitted rows
 
 
-class Draft:
+class Draft(ABC):
     """A model's content, worked out only as far as it is read, which is often to its coefficients.
 
     Every answer is in `saved`. A subclass overrides those that it has a shorter way to.
     """
 
-    def __init__(self, saved: Saved) -> None:
-        self.saved = saved
+    @cached_property
+    def saved(self) -> Saved:
+        return self._finish()
 
     def coefficients(self) -> dict[str, Any]:
         return {term.key: term.coefficient for term in self.terms()}
@@ -45,6 +47,17 @@ class Draft:
     def classes(self) -> Sequence[str]:
         return self.saved.predictor.family.classes
 
+    @abstractmethod
+    def _finish(self) -> Saved: ...
+
+
+class Finished(Draft):
+    def __init__(self, saved: Saved) -> None:
+        self._saved = saved
+
+    def _finish(self) -> Saved:
+        return self._saved
+
 
 class Amended(Draft):
     """Another draft, with a change that leaves its numbers as they are."""
@@ -52,8 +65,7 @@ class Amended(Draft):
     def __init__(self, draft: Draft, change: Callable[[Saved], Saved]) -> None:
         self._draft, self._change = draft, change
 
-    @cached_property
-    def saved(self) -> Saved:  # type: ignore[override]
+    def _finish(self) -> Saved:
         return self._change(self._draft.saved)
 
     def coefficients(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from purereg.design.sides import Side
 from purereg.model.diagnostics import diagnostics
-from purereg.model.row_results import RowJob
+from purereg.model.row_results import RowJob, was_split
 from purereg.model.saved import Saved
 from purereg.plots.canvas import (
     COLOURS,
@@ -75,7 +75,7 @@ class _Findings(NamedTuple):
 
 def residual_plot(subject: Subject) -> Figure:
     saved, family = subject.saved, subject.saved.predictor.family
-    job = RowJob.diagnosing(saved, subject.rows)
+    job = RowJob.diagnosing(saved, subject.rows.backend, was_split(saved, subject.rows))
     measures = partial(badness, job.predictor, job.compute)
     sample = sample_rows(
         saved.predictor, subject.rows, Sampling(parts="part" in job.labels, badness=measures)

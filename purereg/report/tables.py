@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 from purereg.errors import worded
 from purereg.report.layouts import LAYOUTS, Grid
 
-FORMATS = ("text", "markdown", "latex", "csv", "html")
-
 
 class Column(NamedTuple):
     key: str

@@ -1,6 +1,7 @@
 """Recognizing what separates a table's fields."""
 
 from collections import Counter
+from operator import itemgetter
 from typing import NamedTuple
 
 from purereg.data.cells import is_number
@@ -49,7 +50,7 @@ def _fitness(text: str, delimiter: str, wanted: set[str]) -> _Fitness:
     widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
     if not widths:
         return _Fitness(named)
-    width, count = widths.most_common(1)[0]
+    width, count = max(widths.items(), key=itemgetter(1))
     usual = [row for row in rows if len(row) == width]
     cells = [cell for row in usual[-_JUDGED_ROWS:] for cell in row[:_JUDGED_COLUMNS]]
     if delimiter in (SPACES, WIDE_SPACES) and not any(map(is_value, cells)):

@@ -17,8 +17,6 @@ from purereg.plugins import get_reader
 if TYPE_CHECKING:
     from purereg.data.fast_reader import FastReader
 
-__all__ = ["TextFile", "TextPart", "TextSource"]
-
 # Lists of Python objects take ten times the space of their text, and should stay in the cache.
 PYTHON_BLOCK, VECTORIZED_BLOCK, FAST_BLOCK = 1 << 18, 1 << 20, 5 << 20
 PART_BYTES = 24 << 20

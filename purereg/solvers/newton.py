@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
@@ -59,10 +58,8 @@ class Maximum(NamedTuple):
     @property
     def deviance(self) -> float:
         """After the last step, which is so short that the first order is exact."""
-        fall = sum(
-            g * Decimal(d) for g, d in zip(map(Decimal, self.point.gradient), self.step.change)
-        )
-        return max(self.point.deviance - 2 * float(fall), 0.0)
+        fall = sum(float(g) * float(d) for g, d in zip(self.point.gradient, self.step.change))
+        return max(self.point.deviance - 2 * fall, 0.0)
 
 
 def maximize_in_turn(point: Point, penalty: Unpenalized, convergence: Convergence) -> Maximum:

@@ -21,7 +21,7 @@ from statsmodels.genmod.families import Binomial, Poisson
 import likelihoods
 import purereg
 from purereg import PureregError
-from purereg.absorption import cells, streams
+from purereg.absorption import cells, streams, system
 from purereg.data import memory
 from purereg.groups import together
 
@@ -317,6 +317,32 @@ def test_an_exact_fit_says_so():
     assert any("exact up to rounding" in note for note in model.notes)
 
 
+@pytest.mark.parametrize("family", ["poisson", "quasipoisson", "gamma"])
+@pytest.mark.parametrize("errors", ["classical", "hc1"])
+@pytest.mark.parametrize("right", ["| firm + year", "+ factor(firm)"])
+def test_a_response_that_is_constant_within_levels_has_no_slope(family, errors, right):
+    y = [math.exp(math.sin(firm)) for firm in DATA["firm"]]
+    model = purereg.fit(DATA | {"y": y}, f"y ~ x {right}", family=family, errors=errors)
+    (slope,) = (term for term in model.to_dict()["terms"] if term["name"] == "x")
+    assert slope["coefficient"] == 0
+    assert slope["p_value"] in (None, 1)
+
+
+def test_a_level_that_the_link_cannot_reach_is_named_as_the_cause():
+    y = [-1.0 if firm == 2 else amount for firm, amount in zip(DATA["firm"], DATA["amount"])]
+    with pytest.raises(PureregError, match="a level whose responses are about 0 or less"):
+        purereg.fit(DATA | {"y": y}, "y ~ x | firm + year", link="log")
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_solve_that_fails_speaks_of_weights_only_if_there_are_some(monkeypatch, weights):
+    monkeypatch.setattr(system, "_FEWEST_ITERATIONS", 0)
+    monkeypatch.setattr(system, "_ITERATIONS_PER_LEVEL", 0)
+    with pytest.raises(PureregError, match="weakly connected") as failure:
+        purereg.fit(DATA, "y ~ x | firm + year", weights=weights)
+    assert ("weights" in str(failure.value)) == bool(weights)
+
+
 def extended(**rows):
     count = len(next(iter(rows.values())))
     return {name: column + rows.get(name, column[:count]) for name, column in DATA.items()}
@@ -334,7 +360,11 @@ def test_rows_that_their_own_level_fits_are_left_out(backend):
     assert model.to_dict()["absorbed"] == {"firm": 6, "year": 3}
     assert model.notes[0].startswith("5 rows left out, which the absorbed effects fit")
     assert list(map(math.isnan, model.predict(data))) == [False] * 72 + [True] * 5
-    assert model.score(data)["n_used"] == 72
+    scores = model.score(data)
+    assert scores["n_used"] == 72
+    assert scores["notes"] == [
+        "5 rows with an absorbed level that was fitted perfectly and so has no effect left out."
+    ]
 
 
 def test_an_ordinary_level_with_one_outcome_is_set_aside_too():
@@ -352,7 +382,7 @@ def test_other_separation_is_an_error(backend):
         purereg.fit(DATA | {"yes": above}, "yes ~ x | firm", family="binomial", backend=backend)
 
 
-def test_a_zero_that_alone_joins_two_parts_is_left_out(backend):
+def test_a_zero_that_alone_joins_two_parts_is_left_out(backend, tmp_path):
     data = extended(firm=[7, 7, 7], year=[1999, 1999, 2000], count=[1, 2, 0], x=[0.0, 1.0, 2.0])
     model = purereg.fit(data, "count ~ x | firm + year", family="poisson", backend=backend)
     rest = pd.DataFrame(data).iloc[:-1]
@@ -362,6 +392,11 @@ def test_a_zero_that_alone_joins_two_parts_is_left_out(backend):
     assert model.coefficients["x"] == pytest.approx(peer.params["x"], rel=1e-10)
     assert model.std_errors["x"] == pytest.approx(peer.bse["x"], rel=1e-8)
     assert model.notes[0].startswith("1 row left out")
+    model.save(tmp_path / "model.json")
+    with pytest.warns(UserWarning, match=r"In 1 row, the prediction is the only outcome"):
+        predictions = purereg.load(tmp_path / "model.json").predict(data, backend=backend)
+    assert predictions == pytest.approx([*peer.fittedvalues, 0.0], rel=1e-8)
+    assert model.score(data)["n_used"] == 75
 
 
 @pytest.mark.parametrize("family", ["poisson", "binomial"])

@@ -1,12 +1,11 @@
 """What a fit with absorbed effects can be asked for, and the whole of it."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from purereg.absorption.fit import AbsorbedFit
 from purereg.absorption.sample import Sample
 from purereg.design.stream import Stream
-from purereg.errors import PureregError, UsageError, option
+from purereg.errors import UsageError, option
 from purereg.inference.sandwich import Sandwich
 from purereg.options import FitOptions
 from purereg.solvers.estimate import Estimate
@@ -19,22 +18,7 @@ def absorb(
     stream: Stream, orders: Mapping[str, Sequence[str]], options: FitOptions
 ) -> tuple[Survey, Estimate, Sandwich | None]:
     _check(options)
-    sample = partial(Sample.of, stream, orders, options.model.positive)
-    first = sample(by_pairs=False)
-    try:
-        return _fit(first, options)
-    except PureregError:
-        # The search through the levels' graph is slow, and most fits do without it.
-        if len(first.groupings) < 2 or not first.survey.family.limits:
-            raise
-        second = sample(by_pairs=True)
-        if second.perfect_rows == first.perfect_rows:
-            raise
-    return _fit(second, options)
-
-
-def _fit(sample: Sample, options: FitOptions) -> tuple[Survey, Estimate, Sandwich | None]:
-    fit = AbsorbedFit(sample)
+    fit = AbsorbedFit(Sample.of(stream, orders, options.model.positive))
     if options.inference.kind == "classical":
         return fit.survey, fit.estimate(), None
     from purereg.absorption.errors import robust

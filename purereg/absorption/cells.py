@@ -56,9 +56,13 @@ class Cells:
         rows = mask.backend.nonzero(mask)
         return Cells(self.counts, [[mask.backend.take(m, rows) for m in (*self.codes, self.sums)]])
 
-    def weighted(self, weights: Matrix) -> Cells:
-        """The same entries with other sums."""
-        return Cells(self.counts, [[*self.codes, weights]], self._sorted)
+    def first_sums(self) -> Cells:
+        """The same entries with only the first column of their sums."""
+        if self.sums.shape[1] == 1:
+            return self
+        cells = Cells(self.counts, [[*self.codes, self.sums[:, 0] * 1.0]], self._sorted)
+        cells.by_level = [sums[:, 0] for sums in self.by_level]
+        return cells
 
     @cached_property
     def by_level(self) -> list[Matrix]:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from purereg.errors import PureregError, Separation
+from purereg.families import Family
 from purereg.solvers.convergence import NotConverged, Unbounded
+
+_NO_MAXIMUM = "Newton's method did not reach a point where the gradient vanishes."
 
 
 class TooDependent(Exception):
@@ -16,25 +19,38 @@ class WeaklyConnected(Exception):
 
 
 @contextmanager
-def explained(is_weighted: bool, may_separate: bool = False) -> Iterator[None]:
-    """Rows that run away to a limit lose their curvature, which may show as any of the failures."""
+def explained(is_weighted: bool, family: Family | None = None) -> Iterator[None]:
+    """Give the `family` where its own likelihood is fitted.
+
+    Rows that run away then lose their curvature, which may show as any of the failures.
+    """
     try:
         yield
     except (TooDependent, WeaklyConnected, NotConverged, Unbounded) as failure:
-        if may_separate or isinstance(failure, Unbounded):
-            raise Separation(
-                "Newton's method did not reach a point where the gradient vanishes. The terms and "
-                "the absorbed effects together separate the outcomes, or nearly: some rows can be "
-                "predicted without error, so coefficients grow without bound.\nRemove terms, "
-                "absorb fewer effects, or merge the levels that have few rows."
-            ) from None
-        if isinstance(failure, WeaklyConnected):
-            other = "bring the weights closer together" if is_weighted else "merge some levels"
-            raise PureregError(
-                "The levels of the absorbed effects are so weakly connected that the slopes cannot "
-                f"be found to 10 digits. Absorb fewer effects, or {other}."
-            ) from None
-        raise PureregError(
+        raise _error(failure, is_weighted, family) from None
+
+
+def _error(failure: Exception, is_weighted: bool, family: Family | None) -> PureregError:
+    if family and family.limits:
+        return Separation(
+            f"{_NO_MAXIMUM} The terms and the absorbed effects together separate the outcomes, or "
+            "nearly: some rows can be predicted without error, so coefficients grow without bound."
+            "\nRemove terms, absorb fewer effects, or merge the levels that have few rows."
+        )
+    if family and not family.is_concave:
+        return PureregError(
+            f"{_NO_MAXIMUM} Under the {family.link.name} link, a level whose responses are about 0 "
+            "or less has no finite effect. Leave out such levels, or choose another link."
+        )
+    if isinstance(failure, WeaklyConnected):
+        other = "bring the weights closer together" if is_weighted else "merge some levels"
+        return PureregError(
+            "The levels of the absorbed effects are so weakly connected that the slopes cannot be "
+            f"found to 10 digits. Absorb fewer effects, or {other}."
+        )
+    if isinstance(failure, TooDependent):
+        return PureregError(
             "Within the absorbed effects, some terms are so nearly dependent that their "
             "coefficients cannot be found to 10 digits. Remove the terms that repeat others."
-        ) from None
+        )
+    return PureregError(f"{_NO_MAXIMUM} Remove terms, or absorb fewer effects.")

@@ -41,7 +41,7 @@ class AbsorbedFit:
         family, is_weighted = self.survey.family, bool(self.survey.design.weights)
         if at_least.extended:
             self.likelihood = self.likelihood._replace(precise=True, precision=Precision.PRECISE)
-        with many_digits(), explained(is_weighted, may_separate=bool(family.limits)):
+        with many_digits(), explained(is_weighted, None if family.least_squares else family):
             if at_least.extended or not self._start.is_final:
                 self._maximize(self.likelihood._replace(expected=False))
             if family.least_squares:
@@ -95,7 +95,8 @@ class AbsorbedFit:
             values = [Double(part.rounded(), None, False) for part in values]
         absorbed = Absorbed(self._sample.groupings, values, self._sample.cells.by_level, [], 0)
         rank = sum(absorbed.counts) - self._sample.redundancy.count
-        return absorbed._replace(freedom=self._sample.redundancy.freedom, rank=rank)
+        freedom, links = self._sample.redundancy.freedom, self._sample.links
+        return absorbed._replace(freedom=freedom, rank=rank, links=links)
 
     def _of_least_squares(self, estimate: Estimate) -> Estimate:
         tally, notes, gram = (

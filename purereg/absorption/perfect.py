@@ -1,14 +1,17 @@
-"""Leaving out the rows that their own level fits perfectly, which say nothing of the slopes.
+"""Leaving out the rows that the effects fit perfectly, which say nothing of the slopes.
 
-Those are a level's only row, and the rows of a level that has only one extreme outcome.
+Those are a level's only row, the rows of a level that has only one extreme outcome, and the
+one-way links between levels.
 """
 
 from collections.abc import Sequence
 from functools import partial, reduce
 
 from purereg.absorption.cells import Cells
+from purereg.absorption.linked import one_way_links
 from purereg.absorption.streams import held
 from purereg.algebra import Matrix
+from purereg.design.absorbed import OneWayLinks
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
@@ -18,35 +21,29 @@ from purereg.families import Family
 
 def without_perfect_fits(
     stream: Stream, family: Family, counts: Sequence[int]
-) -> tuple[Stream, Cells]:
+) -> tuple[Stream, Cells, list[OneWayLinks]]:
     """The other rows, and their number in each cell. Leaving out some may expose more."""
-    cells: Cells = stream.reduce(partial(rows_off_limits, family, counts))
-    entries = len(cells)
+    cells: Cells = stream.reduce(partial(_rows_off_limits, family, counts))
+    entries, links = len(cells), list[OneWayLinks]()
     while True:
         informative = list(map(_is_informative, cells.by_level))
-        if all(flags.sum() == len(flags) for flags in informative):
+        if any(map(_leaves_out, informative, cells.by_level)):
+            cells = cells.where(_kept(informative, [], cells.codes))
+        elif family.limits and (found := list(one_way_links(cells))):
+            cells, links = cells.where(_kept([], found, cells.codes)), links + found
+        else:
             break
-        kept = _in_all(informative, cells.codes)
-        remaining = kept.sum()
-        if remaining == len(cells):
-            break
-        if not remaining:
-            raise all_fitted()
-        cells = cells.where(kept)
+        if not len(cells):
+            raise PureregError(
+                "There are no rows to fit: the absorbed effects fit every row perfectly, as when "
+                "each level has one row or one outcome. Absorb columns with fewer levels."
+            )
     if len(cells) < entries:
-        selection = stream.where(partial(_informative_rows, informative))
-        stream = held(selection, selection.tally)
-    return stream, cells.weighted(cells.sums[:, 0]) if family.limits else cells
+        stream = held(stream.where(partial(_kept_rows, informative, links)), stream.tally.used)
+    return stream, cells.first_sums(), links
 
 
-def all_fitted() -> PureregError:
-    return PureregError(
-        "There are no rows to fit: the absorbed effects fit every row perfectly, as when each "
-        "level has one row or one outcome. Absorb columns with fewer levels."
-    )
-
-
-def rows_off_limits(family: Family, counts: Sequence[int], batch: Batch) -> Cells:
+def _rows_off_limits(family: Family, counts: Sequence[int], batch: Batch) -> Cells:
     """Each cell's rows, and for each of the family's limits those with another outcome."""
     codes = batch.sides[Side.ABSORBED]
     distances = family.distances(batch.outcomes(family.classes))
@@ -60,9 +57,17 @@ def _is_informative(sums: Matrix) -> Matrix:
     return sums.apply("less", fewest).row_sums().apply("equal", 0.0)
 
 
-def _in_all(flags: Sequence[Matrix], codes: Sequence[Matrix]) -> Matrix:
-    return reduce(Matrix.__mul__, (own.backend.take(f, own) for f, own in zip(flags, codes)))
+def _leaves_out(informative: Matrix, sums: Matrix) -> bool:
+    return bool(((1.0 - informative) * sums[:, 0]).sum())
 
 
-def _informative_rows(informative: Sequence[Matrix], batch: Batch) -> Batch:
-    return batch.where(_in_all(informative, batch.sides[Side.ABSORBED]))
+def _kept(
+    informative: Sequence[Matrix], links: Sequence[OneWayLinks], codes: Sequence[Matrix]
+) -> Matrix:
+    masks = [own.backend.take(flags, own) for flags, own in zip(informative, codes)]
+    masks += [link.directions_at(codes).apply("equal", 0.0) for link in links]
+    return reduce(Matrix.__mul__, masks)
+
+
+def _kept_rows(informative: Sequence[Matrix], links: Sequence[OneWayLinks], batch: Batch) -> Batch:
+    return batch.where(_kept(informative, links, batch.sides[Side.ABSORBED]))

@@ -10,7 +10,7 @@ from purereg.absorption.step import Projection, Step
 from purereg.absorption.system import System
 from purereg.algebra import precision as tiers
 from purereg.algebra.precision import Number, Precision
-from purereg.solvers.convergence import Convergence
+from purereg.solvers.convergence import Convergence, Unbounded
 from purereg.solvers.newton import Unpenalized
 
 # Past this ratio of a column's square to what is left of it, floats leave it under 12 digits.
@@ -25,6 +25,8 @@ NO_RESIDUALS = 1e-50
 _LAST_MOVE = 1e-6
 # A run to infinity is told by this gain, in rows' worth of weight, before solves begin to fail.
 _UNBOUNDED_GAIN = 1e-8
+# The start is near the responses, so an effect that needs more long steps than this has no end.
+_MOST_SHORTENED = 30
 
 
 class Absorbing(Unpenalized):
@@ -43,7 +45,8 @@ class Absorbing(Unpenalized):
         return Projection.of(point, self.system)
 
     def newton_step(self, point: Point) -> Step | None:  # type: ignore[override]
-        return Step.of(self.projection(point), self.dropped)
+        step = Step.of(self.projection(point), self.dropped)
+        return step if step is None or point.cells is None else step.within_reach(point.cells)
 
     def magnitude(self, slopes: list[Number]) -> float:
         """Σ |βⱼ zⱼ|² + |y|², which the rounding of least squares' residuals is relative to."""
@@ -58,9 +61,12 @@ class AbsorbedConvergence(Convergence):
         units = [math.sqrt(max(square, 0.0) / rule.weight) for square in rule.within_squares]
         rows, weight = point.likelihood.stream.tally.used, min(rule.weight, point.total_curvature)
         super().__init__(units, rows, weight, unbounded_gain=_UNBOUNDED_GAIN)
-        self._rule = rule
+        self._rule, self._shortened = rule, 0
 
     def is_reached(self, point: Point, step: Step) -> bool:  # type: ignore[override]
+        self._shortened += step.trusted < 1
+        if self._shortened > _MOST_SHORTENED:
+            raise Unbounded(step.change)
         if not point.likelihood.is_quadratic:
             return super().is_reached(point, step) and step.is_projected  # type: ignore[arg-type]
         is_exact = point.deviance <= NO_RESIDUALS * self._magnitude(point)

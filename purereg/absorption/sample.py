@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from purereg import limits
 from purereg.absorption.cells import Cells
 from purereg.absorption.coding import absorbed_clusters, coded, groupings_of
-from purereg.absorption.linked import without_loose_links
 from purereg.absorption.perfect import without_perfect_fits
 from purereg.absorption.redundancy import Redundancy
 from purereg.absorption.streams import held
+from purereg.design.absorbed import OneWayLinks
 from purereg.design.columns import SeparatedLevel
 from purereg.design.indexes import Grouping
 from purereg.design.stream import Stream
@@ -27,35 +27,29 @@ class Sample(NamedTuple):
     groupings: list[Grouping]
     cells: Cells  # with their numbers of rows
     redundancy: Redundancy
-    perfect_rows: int  # that were left out for an absorbed level
+    links: list[OneWayLinks]
+    perfect_rows: int  # that were left out, as the effects fit them
 
     @classmethod
-    def of(
-        cls, stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any, by_pairs: bool
-    ) -> Sample:
-        """Leaving out a level that is fitted perfectly, absorbed or not, may expose another.
-
-        `by_pairs` also looks for the rows that two effects fit perfectly together.
-        """
+    def of(cls, stream: Stream, orders: Mapping[str, Sequence[str]], positive: Any) -> Sample:
+        """Leaving out a level that is fitted perfectly, absorbed or not, may expose another."""
         stream.tally.check_fit(stream.design)
         family, groupings = with_classes(stream, orders, positive), groupings_of(stream, orders)
         counts = [grouping.count for grouping in groupings]
         with_codes = stream.where(partial(coded, groupings, absorbed_clusters(stream.design)))
-        stream = held(with_codes, stream.tally)
-        separated, perfect_rows = list[SeparatedLevel](), 0
+        stream = held(with_codes, stream.tally.used, stream.tally)
+        separated, links, perfect_rows = list[SeparatedLevel](), list[OneWayLinks](), 0
         while True:
             rows = stream.tally.used
-            if by_pairs:
-                stream = without_loose_links(stream, family, counts)
-            stream, cells = without_perfect_fits(stream, family, counts)
-            perfect_rows += rows - stream.tally.used
+            stream, cells, loose = without_perfect_fits(stream, family, counts)
+            links, perfect_rows = links + loose, perfect_rows + rows - stream.tally.used
             stream, found = set_aside(stream, family)
-            if not found and not (by_pairs and stream.tally.used < rows):
+            if not found:
                 break
             separated += found
         survey = Survey(stream, family, orders, (), separated)
         _check_width(survey.columns.size - 1)
-        return cls(survey, groupings, cells, Redundancy.of(cells), perfect_rows)
+        return cls(survey, groupings, cells, Redundancy.of(cells), links, perfect_rows)
 
 
 def _check_width(slopes: int) -> None:

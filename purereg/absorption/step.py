@@ -11,11 +11,13 @@ from decimal import Decimal
 from functools import reduce
 from typing import NamedTuple
 
+from purereg.absorption.cells import Cells
 from purereg.absorption.likelihood import Likelihood, Point, Position, in_precision
 from purereg.absorption.system import System
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Number, Precision, double_of
+from purereg.design.absorbed import summed_at
 from purereg.design.gram import Gram
 from purereg.solvers.convergence import largest_share, moved
 from purereg.solvers.inverse import Inverse, invert
@@ -23,6 +25,8 @@ from purereg.solvers.inverse import Inverse, invert
 # An E that takes at most this share of the columns' squares leaves A with 11 digits or more. A
 # rough solve is right only to about the size of its own solution.
 _LAST_SHARE, _LAST_ROUGH_SHARE = 1e-6, 1e-11
+# Beyond this move of a linear predictor, its curvature says nothing of where it ends up.
+_REACH = 4.0
 
 
 class Projection(NamedTuple):
@@ -62,6 +66,7 @@ class Step(NamedTuple):
     inverse: Inverse
     change: list[Number]  # Δβ
     gain: float  # about how far the deviance will fall
+    trusted: float = 1.0  # the share of it that is taken at most
 
     @classmethod
     def of(cls, projection: Projection, dropped: Collection[int]) -> Step | None:
@@ -93,11 +98,22 @@ class Step(NamedTuple):
 
     def largest_share(self, units: Sequence[float]) -> float:
         """The most that one term's change, or one effect's, moves a linear predictor."""
-        ranges = (e.backend.column_stats(e[:, 0]).column()[:2] for e in self.projection.changes)
-        return max(largest_share(self.change, units), *(max(-low, high) for low, high in ranges))
+        return max(largest_share(self.change, units), *map(_largest, self._effects))
+
+    def within_reach(self, cells: Cells) -> Step:
+        """Shortened, if e moves a linear predictor too far. Its parts may cancel in every row."""
+        if sum(map(_largest, self._effects)) <= _REACH:
+            return self
+        moves = summed_at([Double(e, None, False) for e in self._effects], cells.codes)
+        return self._replace(trusted=_REACH / max(_largest(moves.high), _REACH))
+
+    @property
+    def _effects(self) -> list[Matrix]:
+        return [change[:, 0] for change in self.projection.changes]
 
     def taken_from(self, start: Position, share: float = 1.0) -> Position:
         """A part of the step, and the whole improvement of A."""
+        share *= self.trusted
         slopes, precise = (
             moved(start.slopes, self.change, share),
             self.projection.likelihood.precise,
@@ -109,6 +125,11 @@ class Step(NamedTuple):
             for table in self.projection.improved(start, share).tables
         ]
         return Position(slopes, tables)
+
+
+def _largest(column: Matrix) -> float:
+    least, most, _ = column.backend.column_stats(column).column()
+    return float(max(-least, most))
 
 
 def _times(table: Double, factors: Double) -> Double:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -25,13 +25,14 @@ _SLAB_ENTRIES, _MOST_SLAB_ENTRIES = 1 << 19, 1 << 22
 class _Derived(Stream):
     """The same rows as another stream."""
 
-    def __init__(self, whole: Stream, tally: Tally) -> None:
+    def __init__(self, whole: Stream, tally: Tally | None) -> None:
+        """Without a tally, the rows are counted when they need to be."""
         self.design, self.backend = whole.design, whole.backend
         self._whole, self._tally = whole, tally
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
-        return self._tally
+        return self._tally or self.where(_itself).tally
 
     def reduce(self, task: Task) -> Any:
         return self._whole.reduce(task)
@@ -41,7 +42,7 @@ class _Derived(Stream):
 
 
 class _InMemory(_Derived):
-    def __init__(self, whole: Stream, tally: Tally) -> None:
+    def __init__(self, whole: Stream, tally: Tally | None) -> None:
         super().__init__(whole, tally)
         self._batches: list[Batch] = whole.reduce(_listed)
 
@@ -66,11 +67,15 @@ class InSlabs(_Derived):
         return self._whole.reduce(partial(_on_slabs, self._rows, task))
 
 
-def held(stream: Stream, tally: Tally) -> Stream:
-    """The rows that the tally counts: in memory if they are few enough, and else where they are."""
+def held(stream: Stream, rows: int, tally: Tally | None = None) -> Stream:
+    """A stream of up to so many rows: in memory if they are few enough, and else where they are."""
     most = MOST_HELD_VECTORIZED if stream.backend.vectorized else MOST_HELD_IN_PYTHON
     width = len(stream.design.request.kinds) + len(stream.design.variables)
-    return _InMemory(stream, tally) if tally.used * width <= most else _Derived(stream, tally)
+    return _InMemory(stream, tally) if rows * width <= most else _Derived(stream, tally)
+
+
+def _itself(batch: Batch) -> Batch:
+    return batch
 
 
 def _listed(batch: Batch) -> list[Batch]:

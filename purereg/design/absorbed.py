@@ -10,7 +10,7 @@ from purereg.algebra import Backend, Matrix
 from purereg.algebra.double import Double
 from purereg.data.convert import first_row
 from purereg.design.batch import Batch
-from purereg.design.indexes import Grouping
+from purereg.design.indexes import Grouping, ValueIndex
 from purereg.design.sides import Side
 from purereg.errors import quoted
 
@@ -28,6 +28,24 @@ class Unknown(NamedTuple):
     problem: str | None  # None for levels that the fit saw and left out
 
 
+class OneWayLinks(NamedTuple):
+    """The pairs of two effects' levels whose rows were left out, as they run away to a limit."""
+
+    first: int
+    second: int
+    base: int  # the second effect's number of levels
+    pairs: ValueIndex  # of first code · base + second code
+    directions: Matrix  # for each pair, the sign of its infinite linear predictor
+
+    def directions_at(self, codes: Sequence[Matrix]) -> Matrix:
+        """With 0 for a row of any other pair."""
+        places = self.pairs.codes(codes[self.first] * self.base + codes[self.second])
+        return places.backend.take(Matrix.vstack([self.directions, Matrix([0.0])]), places)
+
+    def on(self, backend: Backend) -> OneWayLinks:
+        return self._replace(pairs=self.pairs.on(backend), directions=self.directions.on(backend))
+
+
 class Absorbed(NamedTuple):
     """Each list has a matrix for each effect, with a row for each of its levels."""
 
@@ -37,6 +55,7 @@ class Absorbed(NamedTuple):
     sizes: Sequence[Matrix]  # the rows that were fitted: 0 for a level that was left out
     freedom: Sequence[Matrix]  # changes of the effects that leave every fitted row as it is
     rank: int  # how many of the values the data determines
+    links: Sequence[OneWayLinks] = ()
 
     @property
     def names(self) -> list[str]:
@@ -53,11 +72,16 @@ class Absorbed(NamedTuple):
             values=[values.on(backend) for values in self.values],
             sizes=[sizes.on(backend) for sizes in self.sizes],
             freedom=[freedom.on(backend) for freedom in self.freedom],
+            links=[links.on(backend) for links in self.links],
         )
 
     def at(self, batch: Batch) -> Double:
         """The sums of `values` for rows whose levels are all known."""
         return summed_at(self.values, self._codes(batch))
+
+    def directions(self, batch: Batch) -> Matrix | None:
+        """For rows whose levels are all known: the sign of an infinite linear predictor, or 0."""
+        return self._directions(self._codes(batch)) if self.links else None
 
     def unknown(self, batch: Batch) -> Iterator[Unknown]:
         backend, keys, codes = batch.backend, batch.sides[Side.ABSORBED], self._codes(batch)
@@ -71,10 +95,12 @@ class Absorbed(NamedTuple):
             seen = 1.0 - unseen
             left_out = backend.take(sizes, own * seen).apply("equal", 0.0) * seen
             if (row := first_row(left_out)) is not None:
-                yield Unknown(f"{grouping.name}, fitted perfectly", left_out, row, None)
+                yield Unknown(grouping.name, left_out, row, None)
             fitted.append(seen - left_out)
             changes.append(backend.take(freedom, own * seen))
         is_open = (-abs(reduce(Matrix.__add__, changes)).row_sums()).apply("less", -_MOVED)
+        if self.links:
+            fitted.append(self._directions(codes).apply("equal", 0.0))
         is_open = reduce(Matrix.__mul__, fitted, is_open)
         if (row := first_row(is_open)) is not None:
             levels = " and ".join(
@@ -82,6 +108,9 @@ class Absorbed(NamedTuple):
             )
             problem = f"no fitted rows connect {levels}, so the sum of their effects is unknown."
             yield Unknown(":".join(self.names), is_open, row, problem)
+
+    def _directions(self, codes: list[Matrix]) -> Matrix:
+        return reduce(Matrix.__add__, (links.directions_at(codes) for links in self.links))
 
     def _codes(self, batch: Batch) -> list[Matrix]:
         return [grouping.codes(batch.sides[Side.ABSORBED]) for grouping in self.groupings]

@@ -123,6 +123,13 @@ class Columns:
         factors = self.design.factors
         return [f"{factors[level.factor].printed()}[{level.label}]" for level in self.separated]
 
+    @property
+    def certain_names(self) -> list[str]:
+        """All whose rows are predicted with certainty: those levels, and pairs of absorbed ones."""
+        names, links = (self.absorbed.names, self.absorbed.links) if self.absorbed else ([], ())
+        pairs = (f"{names[link.first]}:{names[link.second]}" for link in links)
+        return [*self.separated_names, *dict.fromkeys(pairs)]
+
     @cached_property
     def _separated_by_factor(self) -> dict[int, tuple[Levels, dict[int, int]]]:
         """Labels match among all of a factor's levels, so the fitted ones are listed too."""

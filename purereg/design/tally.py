@@ -21,6 +21,7 @@ from purereg.formula.nodes import Node, as_typed
 _MOST_MARKED = 0.1
 # Among fewer rows, an ordinary category may well have mostly different values.
 _FEWEST_ROWS_TO_JUDGE = 8
+UNFITTED = "with an absorbed level that was fitted perfectly and so has no effect"
 _FOR_OTHER_RESPONSES = (
     f"For more classes, pass {option('family', 'multinomial')}; for counts of successes, "
     f"{option('trials')}; and for proportions, {option('family', 'quasibinomial')}."
@@ -40,8 +41,9 @@ class Tally:
     levels: Sequence[Counter[str]] = ()
     combinations: Sequence[Counter[Labels]] = ()  # for each of `Design.interacting`
     rows = used = incomplete = marked_rows = unseen_rows = weightless = untried = bare_rows = 0
-    # Among the rows that a model is applied to: those whose prediction needs a note.
-    separated_rows = dependent_rows = 0
+    # Among the rows that a model is applied to: those whose prediction needs a note, and those with
+    # an absorbed level that the fit left out.
+    separated_rows = dependent_rows = unfitted_rows = 0
     log_weights = 0.0
     chunks = 0  # that were prepared for a fit; a selection of their rows counts none
 
@@ -135,6 +137,7 @@ class Tally:
         reasons = [
             (self.incomplete, "with missing values", self.missing),
             (self.unseen_rows, "with categories that the model has not seen", self.unseen),
+            (self.unfitted_rows, UNFITTED, Counter()),
             (self.weightless, "of weight 0", Counter()),
             (self.untried, "with no trials", Counter()),
         ]

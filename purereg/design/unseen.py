@@ -24,14 +24,15 @@ class _Unseen(NamedTuple):
 
 def seen_rows(batch: Batch, columns: Columns) -> tuple[Batch, Tally]:
     """The rows that the model can predict, and a count of the others."""
-    masks = {found.name: found.mask for found in _unseen(batch, columns)}
-    tally = Tally()
-    if not masks:
+    found, tally = list(_unseen(batch, columns)), Tally()
+    if not found:
         return batch, tally
-    seen = batch.where(in_none(list(masks.values())))
-    tally.unseen = counts_of(masks)
-    tally.unseen_rows = batch.size - seen.size
-    tally.used = -tally.unseen_rows
+    seen = batch.where(in_none([rows.mask for rows in found]))
+    if unseen := {rows.name: rows.mask for rows in found if rows.problem}:
+        tally.unseen = counts_of(unseen)
+        tally.unseen_rows = batch.size - int(in_none(list(unseen.values())).sum())
+    tally.used = seen.size - batch.size
+    tally.unfitted_rows = batch.size - seen.size - tally.unseen_rows
     return seen, tally
 
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from purereg.algebra import Matrix
-from purereg.design.absorbed import Absorbed
+from purereg.design.absorbed import Absorbed, OneWayLinks
 from purereg.design.design import Design
 from purereg.design.indexes import Grouping, Index, LabelIndex, ValueIndex
 from purereg.model.plain import (
@@ -33,6 +33,14 @@ def absorbed_content(absorbed: Absorbed) -> Content:
             for grouping, values, sizes, freedom in zip(*absorbed[:4])
         ],
         "rank": absorbed.rank,
+        "links": [
+            {
+                "effects": [first, second],
+                "pairs": pairs.values.column(),
+                "directions": signs.column(),
+            }
+            for first, second, _, pairs, signs in absorbed.links
+        ],
     }
 
 
@@ -56,7 +64,15 @@ def restored_absorbed(saved: Content, design: Design, dropped: int) -> Absorbed:
         width = len(saved["effects"][0]["freedom"])
         require(width in (1, 2), "its effects are invalid")
         freedom.append(read_matrix(effect["freedom"], grouping.count, width))
-    return Absorbed(groupings, values, sizes, freedom, int(saved["rank"]))
+    links = [_links(content, groupings) for content in saved["links"]]
+    return Absorbed(groupings, values, sizes, freedom, int(saved["rank"]), links)
+
+
+def _links(saved: Content, groupings: list[Grouping]) -> OneWayLinks:
+    (first, second), pairs = map(int, saved["effects"]), _value_index(saved["pairs"])
+    require({first, second} <= set(range(len(groupings))), "its effects are invalid")
+    directions = read_matrix([saved["directions"]], len(pairs), 1)
+    return OneWayLinks(first, second, groupings[second].count, pairs, directions)
 
 
 def _index_content(index: Index) -> list[Any]:

@@ -10,6 +10,7 @@ from purereg.algebra.double import Double
 from purereg.design.batch import Batch, by_label
 from purereg.design.columns import Columns
 from purereg.design.model_matrix import ModelMatrix
+from purereg.design.preparation import in_none
 from purereg.design.tally import Tally
 from purereg.errors import counted, listed
 from purereg.families import Family
@@ -76,25 +77,32 @@ def _first_separated(batch: Batch, columns: Columns) -> Matrix | None:
     return first
 
 
+def _link_directions(batch: Batch, columns: Columns) -> Matrix | None:
+    return None if columns.absorbed is None else columns.absorbed.directions(batch)
+
+
 def separated_rows(batch: Batch, columns: Columns) -> Matrix | None:
-    """1 for each row that has a level with only one outcome."""
-    first = _first_separated(batch, columns)
-    return None if first is None else first.apply("less", len(columns.separated))
+    """1 for each row that has a level, or a pair of absorbed levels, with only one outcome."""
+    first, links = _first_separated(batch, columns), _link_directions(batch, columns)
+    masks = [] if first is None else [first.apply("less", len(columns.separated))]
+    masks += [] if links is None else [abs(links)]
+    return 1.0 - in_none(masks) if masks else None
 
 
 def pinned_to_limits(eta: Double, batch: Batch, columns: Columns, family: Family) -> Double:
-    """The linear predictor, so large in those rows that the mean is their level's outcome."""
-    first = _first_separated(batch, columns)
-    if first is None:
-        return eta
-    directions = family.limit_directions()
-    table = [directions[level.limit] for level in columns.separated] + [[0] * family.outputs]
-    return Double(eta.rounded() + batch.backend.take(Matrix(table), first) * CERTAIN, None, False)
+    """The linear predictor, so large in those rows that the mean is their only outcome."""
+    first, signs = _first_separated(batch, columns), _link_directions(batch, columns)
+    if first is not None:
+        directions = family.limit_directions()
+        table = [directions[level.limit] for level in columns.separated] + [[0] * family.outputs]
+        own = batch.backend.take(Matrix(table), first)
+        signs = own if signs is None else own + signs * own.apply("equal", 0.0)
+    return eta if signs is None else Double(eta.rounded() + signs * CERTAIN, None, False)
 
 
 def deviance_or_infinity(deviance: float, columns: Columns) -> float:
     """It is infinite if a row of such a level has another outcome after all."""
-    return math.inf if columns.separated and deviance > math.sqrt(CERTAIN) else deviance
+    return math.inf if columns.certain_names and deviance > math.sqrt(CERTAIN) else deviance
 
 
 def count_caveats(

@@ -139,7 +139,7 @@ def known_rows(predictor: Predictor, batch: Batch) -> tuple[Batch, Tally]:
 def caveats(predictor: Predictor, tally: Tally) -> list[str]:
     dependencies, names = predictor.dependencies, predictor.columns.names
     dropped = [names[slot] for slot in dependencies.slots] if dependencies else []
-    return notes_on_caveats(tally, predictor.columns.separated_names, dropped)
+    return notes_on_caveats(tally, predictor.columns.certain_names, dropped)
 
 
 def _ignoring_parts(compute: Callable[[Batch], Any], batch: Batch) -> Any:

@@ -68,7 +68,9 @@ def _coefficients(estimate: Estimate) -> list[Number]:
     with many_digits():
         floor = Decimal(estimate.rounding) ** 2
         variances = unscaled_variances(estimate)
-        return [b if b * b > floor * variance else 0.0 for b, variance in zip(values, variances)]
+        return [
+            b if Decimal(b) ** 2 > floor * Decimal(v) else 0.0 for b, v in zip(values, variances)
+        ]
 
 
 def _named(estimate: Estimate, values: list[Number]) -> list[Term]:

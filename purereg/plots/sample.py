@@ -17,7 +17,7 @@ from purereg.data.chunk import Categories, Chunk
 from purereg.data.convert import encode
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
-from purereg.design.tally import Tally
+from purereg.design.tally import UNFITTED, Tally
 from purereg.errors import PureregError, counted, listed, one_line
 from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Shard
@@ -101,15 +101,13 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
 
 
 def _remarks_on_rows(predictor: Predictor, tally: Tally, sampling: Sampling) -> Iterator[str]:
-    one_outcome = f"with only one outcome ({listed(predictor.columns.separated_names, 4)})"
-    unknown = "with unseen levels"
-    if predictor.design.absorbed:
-        unknown += ", or levels that the fit left out"
+    one_outcome = f"with only one outcome ({listed(predictor.columns.certain_names, 4)})"
     left_out = {
         **{f"outside {one_line(condition)}": rows for condition, rows in tally.outside.items()},
         "with missing values": tally.incomplete,
         one_outcome: 0 if sampling.separated else tally.separated_rows,
-        unknown: tally.unseen_rows,
+        "with unseen levels": tally.unseen_rows,
+        UNFITTED: tally.unfitted_rows,
     }
     for reason, rows in left_out.items():
         if rows:

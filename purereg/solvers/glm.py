@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from purereg.solvers.convergence import (
 )
 from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.inverse import Inverse, invert
+from purereg.solvers.least_squares import EXACT_FIT_NOTE
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.newton import Maximum, Unpenalized, maximize_in_turn
 from purereg.solvers.null_model import NullModel, fit_null_model
@@ -119,12 +121,21 @@ def with_goodness(
     varies = null.deviance > _CONSTANT * curvature
     has_pearson = estimate.inverse is not None and (family.dispersed or not family.categorical)
     pearson, pearson_squares = summed(family.chi_squared) if has_pearson else (None, None)
+    if pearson is not None and pearson <= _CONSTANT * curvature:
+        estimate, pearson, pearson_squares = _as_exact(estimate, curvature), 0.0, 0.0
     return estimate._replace(
         explained=null.deviance - estimate.deviance if varies else 0.0,
         likelihood_sums=totals.likelihood_sums,
         pearson=pearson,
         pearson_squares=pearson_squares,
     )
+
+
+def _as_exact(estimate: Estimate, curvature: float) -> Estimate:
+    """Residuals that are only rounding would make a coefficient of that size look significant."""
+    has_errors = estimate.family.dispersed and estimate.rows > estimate.rank
+    notes = [*estimate.notes, EXACT_FIT_NOTE] if has_errors else estimate.notes
+    return estimate._replace(deviance=0.0, rounding=math.sqrt(_CONSTANT * curvature), notes=notes)
 
 
 def _settled_start(survey: Survey) -> Start:

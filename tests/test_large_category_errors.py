@@ -101,7 +101,7 @@ def test_levels_of_one_row_leave_a_joint_test_only_while_it_exists(singles):
         assert found is None
 
 
-@pytest.mark.parametrize("cluster", [None, "inner", "few"])
+@pytest.mark.parametrize("cluster", [None, "inner", "few", "many"])
 def test_a_light_baseline_costs_no_digits(backend, cluster):
     """Its sums are the constant's less those of all the other levels."""
     data = table()

@@ -76,6 +76,11 @@ class ClusterSums(NamedTuple):
             )
         return cls(dense.sums, sparse)
 
+    def rounded(self) -> ClusterSums:
+        """In floats."""
+        sparse = [part._replace(values=_in_floats(part.values)) for part in self.sparse]
+        return ClusterSums(_in_floats(self.dense), sparse)
+
     def written_out(self, matrix: ModelMatrix) -> Iterator[Double]:
         """With a column for each position, a slab of cells at a time."""
         if not self.sparse:
@@ -98,6 +103,10 @@ class ClusterSums(NamedTuple):
             tables = [_table(entries.column(output), height) for output in range(matrix.outputs)]
             own = self.dense.map(itemgetter(slice(start, start + height)))
             yield joined(backend.stack, [*tables, own]).map(itemgetter((slice(None), order)))
+
+
+def _in_floats(values: Double) -> Double:
+    return Double(values.rounded(), None, False)
 
 
 def _table(entries: Double, height: int) -> Double:

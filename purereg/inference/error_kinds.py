@@ -103,14 +103,10 @@ class Clustered(ErrorKind):
 
     def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
         matrix = estimate.matrix
-        are_few = self.ways[0].total <= max(matrix.size, FEW_CLUSTERS)
         sums = summed_by_cell(stream, scores, estimate.rows, self.ways)
         if compact and passes_for(matrix, estimate.rows, self.ways) == 1:
-            meat = LevelClusters.of(next(sums), matrix.columns)
-            if are_few or meat.is_nested:
-                return meat
-            sums = iter([meat.sums])
-        if not are_few:
+            return LevelClusters(next(sums), matrix)
+        if self.ways[0].total > max(matrix.size, FEW_CLUSTERS):
             return SquareMeat.of(_squared(sums, matrix), scores.precision)
         slabs = [slab for part in sums for slab in part.written_out(matrix)]
         return FactorMeat(joined(Matrix.vstack, slabs).map(lambda part: part.T))

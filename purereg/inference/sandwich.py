@@ -138,16 +138,15 @@ class _Attempt:
     @cached_property
     def _assembled(self) -> Assembled:
         """From a bread in floats if that loses nothing, as decimals are slow."""
-        assert isinstance(self.meat, LevelMeat)
-        if self.precision.extended and not Precision.FAST.withstands(self.bread.inflation):
-            return self.meat.between(self.bread)
-        rounded = self.meat.between(self.floats)
-        error = self.meat.error(Precision.FAST)
-        if self.precision.extended and self._lost(
-            self._variances(rounded.covariance), error, self._terms
-        ):
-            return self.meat.between(self.bread)
-        return rounded
+        meat, floats = self.meat, self.floats
+        assert isinstance(meat, LevelMeat)
+        if Precision.FAST.withstands(floats.inflation):
+            rounded = meat.between(floats, floats)
+            variances = self._variances(rounded.covariance)
+            is_lost = self._lost(variances, meat.error(Precision.FAST), self._terms)
+            if not (self.precision.extended and is_lost):
+                return rounded
+        return meat.between(self.bread, floats)
 
     def verdict(self) -> tuple[bool, list[str]]:
         """Whether more precision would be in vain, and what the user should know."""

@@ -119,19 +119,27 @@ def survey_of(stream: Stream, bound: Bound, options: FitOptions) -> Survey:
 def solve(survey: Survey, options: FitOptions, streams: list[Stream], folds: int) -> Estimate:
     """The direct solution, which descent is measured against too."""
     if not options.penalty.alpha:
-        return _unpenalized(survey, options, Precision.FAST)
+        return _unpenalized(survey, options)
     from purereg.solvers.penalized.fit import fit_penalized
 
     validation = streams[1] if len(streams) == 3 else None
     return fit_penalized(survey, options.penalty, folds, validation, options.descent.solver == "gd")
 
 
-def _unpenalized(survey: Survey, options: FitOptions, at_least: Precision) -> Estimate:
+def _unpenalized(survey: Survey, options: FitOptions) -> Estimate:
     if survey.family.least_squares:
-        return fit_least_squares(survey, at_least)
+        return fit_least_squares(survey)
     from purereg.solvers.glm import fit_glm
 
-    return fit_glm(survey, at_least, subsampled=options.descent.solver != "gd")
+    return fit_glm(survey, subsampled=options.descent.solver != "gd")
+
+
+def _with_more_digits(survey: Survey, estimate: Estimate, precision: Precision) -> Estimate:
+    if survey.family.least_squares:
+        return fit_least_squares(survey, precision)
+    from purereg.solvers.glm import with_more_digits
+
+    return with_more_digits(survey, estimate, precision)
 
 
 def _robust(
@@ -150,7 +158,7 @@ def _robust(
     found = sandwich(survey.stream, estimate, kind, Precision.FAST)
     for precision in precisions:
         if not (found and found.is_accurate):
-            estimate = _unpenalized(survey, options, precision)
+            estimate = _with_more_digits(survey, estimate, precision)
             found = sandwich(survey.stream, estimate, kind, precision)
     return estimate, found
 

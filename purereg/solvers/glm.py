@@ -50,28 +50,38 @@ class Start(NamedTuple):
         return set(self.matrix.positions(self.matrix.columns.unused(self.dependencies)))
 
 
-def fit_glm(
-    survey: Survey, at_least: Precision = Precision.FAST, subsampled: bool = True
-) -> Estimate:
+def fit_glm(survey: Survey, subsampled: bool = True) -> Estimate:
     with many_digits():
         start = _start_from_subsample(survey) if subsampled else None
         null = fit_null_model(survey, start.family if start else survey.family)
-        start = start or _settled_start(survey)
-        likelihood = Likelihood(survey.stream, start.matrix, start.family, at_least)
-        rule = _step_rule(likelihood, start)
-        try:
-            maximum = maximize_all(
-                survey, _first_point(likelihood, start, null), rule, start.moments
-            )
-        except Unbounded as unbounded:
-            from purereg.solvers.separation import separation
+        estimate = _fit_from(survey, start or _settled_start(survey), null, Precision.FAST)
+        if start is None:
+            return estimate
+        return estimate._replace(margins=subsample.margins(survey, start.matrix.basis))
 
-            raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
-        inverse = _inverse_information(maximum, rule)
-        estimate = glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
-        if start.thin:
-            return estimate._replace(margins=subsample.margins(survey, start.matrix.basis))
+
+def with_more_digits(survey: Survey, estimate: Estimate, precision: Precision) -> Estimate:
+    """Newton's method goes on from where it stopped, in at least this precision."""
+    if estimate.precision.error <= precision.error:
         return estimate
+    matrix, family, dependencies = estimate.matrix, estimate.family, dict(estimate.dependencies)
+    start = Start(matrix, estimate.moments, dependencies, estimate.coefficients, family)
+    with many_digits():
+        finer = _fit_from(survey, start, fit_null_model(survey, family), precision)
+    return finer._replace(iterations=estimate.iterations, margins=estimate.margins)
+
+
+def _fit_from(survey: Survey, start: Start, null: NullModel, precision: Precision) -> Estimate:
+    likelihood = Likelihood(survey.stream, start.matrix, start.family, precision)
+    rule = _step_rule(likelihood, start)
+    try:
+        maximum = maximize_all(survey, _first_point(likelihood, start, null), rule, start.moments)
+    except Unbounded as unbounded:
+        from purereg.solvers.separation import separation
+
+        raise separation(survey, likelihood, start.moments, null, unbounded.direction) from None
+    inverse = _inverse_information(maximum, rule)
+    return glm_estimate(survey, maximum, start.moments, start.dependencies, null, inverse)
 
 
 def maximize_all(

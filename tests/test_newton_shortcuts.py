@@ -77,3 +77,18 @@ def test_tiny_responses_are_not_taken_for_separation(scale):
     model = purereg.fit({"x": x, "y": y}, "y ~ 0 + x", family="quasipoisson")
     exact = likelihoods.Fit(likelihoods.power_variance(1), x[:, None].tolist(), y, values(model))
     assert exact.worst_error(values(model)) < 1e-10
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_extreme_rows_in_the_subsample_do_not_turn_a_step_round(family, seed):
+    generator = np.random.default_rng(seed)
+    x = generator.normal(size=20_000) * (generator.random(20_000) < 0.05)
+    x[0] = 4.0
+    y = generator.poisson(np.exp(1 + np.minimum(3 * x, 3)))
+    model = purereg.fit_arrays(x[:, None], y, family=family, link="log", backend="numpy")
+    Z = np.c_[np.ones(len(x)), x]
+    mean = np.exp(Z @ list(model.coefficients.values()))
+    slope = mean if family == "gaussian" else 1.0
+    step = np.linalg.solve(Z.T * (mean * slope) @ Z, Z.T @ ((y - mean) * slope))
+    assert step == pytest.approx(0, abs=1e-9)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from purereg.algebra.optional import kernel
+from purereg.algebra.pure.systems import dot
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
 from purereg.design.design import Design
@@ -22,6 +23,9 @@ from purereg.solvers.survey import Survey, Target
 _STRIDE = 31  # a prime, as rows often come sorted or in cycles
 _FEWEST_ROWS_PER_TERM = 100  # with fewer, the subsample's fit is no better a start than any
 _LONGEST_CORRECTED = 0.3  # a longer step is past where a second-order correction holds
+# As a share of the step, in the Hessian's measure. A larger one comes from a few extreme rows, each
+# of which the subsample counts many times, and it could turn the step downhill.
+_LARGEST_CORRECTION = 0.5
 
 
 def thinned(survey: Survey) -> Survey | None:
@@ -72,4 +76,6 @@ class Corrected(Unpenalized):
         scale = whole.stream.tally.used / self._thin.stream.tally.used
         bend = [((a + b) / 2 - h) * scale for a, h, b in zip(ahead, here, behind)]
         correction = step.inverse.solve(bend)
+        if not dot(bend, correction) < _LARGEST_CORRECTION**2 * step.gain:
+            return step
         return step._replace(change=[d + c for d, c in zip(step.change, correction)])

@@ -24,11 +24,10 @@ from purereg.options.descent_comparison import DESCEND
 from purereg.report.numbers import readable, significant, whole
 from purereg.report.report import finite
 from purereg.report.tables import Column, Table
-from purereg.solvers.descent import problem_of
-from purereg.solvers.descent_problem import Problem
-from purereg.solvers.descent_trial import Trial, trial_of
-from purereg.solvers.divergence import remedy
-from purereg.solvers.landscape import Landscape, landscapes
+from purereg.solvers.descent.divergence import remedy
+from purereg.solvers.descent.landscape import Landscape, landscapes
+from purereg.solvers.descent.problem import Problem, problem_of
+from purereg.solvers.descent.trial import Trial, trial_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

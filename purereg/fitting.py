@@ -76,7 +76,7 @@ def _fit(bound: Bound, options: FitOptions, data: Dataset) -> Findings:
             if options.inference.kind != "classical":
                 estimate, sandwich = _robust(survey, estimate, options)
         if options.descent.solver == "gd":
-            from purereg.solvers.descent import descend
+            from purereg.solvers.descent.fit import descend
 
             estimate = descend(survey, estimate, options.descent, options.penalty)
         findings = Findings(

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from purereg.plots.canvas import COLOURS, GREY, label, new_figure
-from purereg.solvers.descent_trial import Trial
-from purereg.solvers.landscape import RADII, Landscape
+from purereg.solvers.descent.landscape import RADII, Landscape
+from purereg.solvers.descent.trial import Trial
 
 Styled = list[tuple[Trial, dict[str, str]]]  # runs, each with its colour and dashes
 
@@ -41,11 +41,13 @@ def descent_plot(
     heights = {"costs": _PANEL_HEIGHT}
     if any(not cost <= view[1] for trial in trials for cost in trial.costs):
         heights = {"soaring": _STRIP_HEIGHT, **heights}
-        remarks += ["The strip on top follows the costs that rise out of view."]
+        remarks.append("The strip on top follows the costs that rise out of view.")
     if landscapes:
         heights["paths"] = _PANEL_HEIGHT
-        remarks += ["Over the contours, the normalized columns' coefficients go from the circle"]
-        remarks += ["towards the star. Dots are the first steps, and a cross is a stop."]
+        remarks.append(
+            "Over the contours, the normalized columns' coefficients go from the circle "
+            "towards the star. Dots are the first steps, and a cross is a stop."
+        )
     size = (max(_PANEL_WIDTH * len(names), 7), sum(heights.values()) + 1.8)
     figure = new_figure(formula, remarks, size)
     grid = figure.subplots(

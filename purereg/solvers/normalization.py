@@ -55,7 +55,7 @@ class ColumnStatistics(NamedTuple):
 
 
 def full_gram(moments: Moments, columns: Columns, backend: Backend) -> Matrix:
-    """For every slot, in floats."""
+    """XᵀWX with a row and a column for every slot, in floats."""
     return moments.precision.rounded(Gram.of(moments, columns, compact=False).matrix).on(backend)
 
 
@@ -138,7 +138,7 @@ class Normalization(NamedTuple):
         return Matrix([b * unit / scale if scale else 0.0 for b, scale in zip(values, self.scales)])
 
     def gradient(self, in_basis: Matrix) -> Matrix:
-        """Each column of derivatives by the basis's coefficients, as by the normalized ones."""
+        """Turns columns of derivatives by the basis's coefficients into ones by the normalized."""
         by_intercepts = in_basis[self.matrix.positions([0]), :]
         centred = in_basis - self._by_output(self.scaling.centres) @ by_intercepts
         return centred * Matrix.from_columns([self.scales])

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.options import DescentOptions
-from purereg.solvers.descent import Run, at_rate, run_descent
-from purereg.solvers.descent_problem import CONVERGED, LeastSquaresProblem, Problem
-from purereg.solvers.divergence import has_diverged, has_risen
+from purereg.solvers.descent.divergence import has_diverged, has_risen
+from purereg.solvers.descent.fit import run_descent
+from purereg.solvers.descent.problem import CONVERGED, Problem
+from purereg.solvers.descent.steps import Run, at_rate
 
 _EXPLODED = 1e6  # times the first cost
 _SWINGS = 50  # rises of the cost that are enough to see of a run that can never settle
@@ -32,7 +33,7 @@ def trial_of(problem: Problem, options: DescentOptions, traced: bool) -> Trial:
     rate = options.learning_rate
     assert rate is not None
     observer = _Observer(problem, rate, traced)
-    if isinstance(problem, LeastSquaresProblem) and not traced:
+    if problem.is_quadratic and not traced:
         run = observer.cut_short(run_descent(problem, options))  # the backend's own loop is faster
     else:
         run = at_rate(problem, rate, options.most_steps, options.tolerance or 0.0, observer.watch)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import ClassVar
 
 from purereg.algebra import Matrix
 from purereg.algebra.normalize import Scaling
 from purereg.algebra.precision import Precision
 from purereg.errors import PureregError, option
 from purereg.options import DescentOptions, PenaltyOptions
-from purereg.solvers.descent_penalty import Penalty, penalized_scales
+from purereg.solvers.descent.penalty import Penalty, penalized_scales
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.inverse import row_squares
 from purereg.solvers.likelihood import Likelihood
@@ -38,6 +39,7 @@ POWER_MARGIN = 0.95  # power iteration finds a little less than the largest curv
 class Problem:
     """`direct` is the estimate that descent should reach. Only measurements are taken from it."""
 
+    is_quadratic: ClassVar[bool] = False  # so the curvature is the same everywhere
     hessian: Matrix  # of the cost's smooth part, at the start
 
     def __init__(
@@ -73,7 +75,7 @@ class Problem:
 
     @property
     def final_hessian(self) -> Matrix:
-        """The same at the optimum."""
+        """The Hessian at the optimum."""
         return self.hessian
 
     @cached_property
@@ -89,14 +91,16 @@ class Problem:
     @cached_property
     def limiting_rate(self) -> float:
         """Past this, a step near the optimum overshoots by more than the distance that was left."""
-        return 2 / self.largest_eigenvalue(self.final_hessian.__matmul__)
+        return 2 / self.largest_curvature(self.final_hessian)
 
     @cached_property
     def root(self) -> Matrix | None:
+        """R with R Rᵀ = H⁻¹."""
         return self.hessian.backend.factor(self.hessian)
 
     @cached_property
     def inflation(self) -> float:
+        """The largest variance inflation factor."""
         if self.root is None:
             return math.inf
         return float(max(v * h for v, h in zip(row_squares(self.root), self.hessian.diagonal())))
@@ -107,17 +111,22 @@ class Problem:
 
     def distance(self, beta: Matrix) -> float:
         """The most that a coefficient is off, relative to its own size."""
-        if any(self.penalty.l1) and self.inflation > _DEPENDENT:
+        if self.penalty.has_lasso and self.inflation > _DEPENDENT:
             return self._distance_of_fits(beta)
-        fast = Precision.FAST
-        reached = self.direct.matrix.formula_coefficients(self.coefficients(beta), fast)
+        reached = self.direct.matrix.formula_coefficients(self.coefficients(beta), Precision.FAST)
         gaps = [abs(reached[p] - self._goal[p]) / size for p, size in self._sizes.items()]
         return math.inf if math.isnan(sum(gaps)) else float(max(gaps, default=0.0))
 
+    def has_arrived(self, beta: Matrix) -> bool:
+        return self.distance(beta) <= CONVERGED
+
     def safe_rate(self) -> float:
-        """One over the largest curvature. Twice this diverges."""
-        hessians = {id(h): h for h in (self.hessian, self.final_hessian)}.values()
-        return 1 / max(self.largest_eigenvalue(hessian.__matmul__) for hessian in hessians)
+        """One over the largest curvature, at the start or the optimum. Twice this diverges."""
+        hessians = [self.hessian] if self.is_quadratic else [self.hessian, self.final_hessian]
+        return 1 / max(map(self.largest_curvature, hessians))
+
+    def largest_curvature(self, hessian: Matrix) -> float:
+        return self.largest_eigenvalue(lambda vector: hessian @ vector)
 
     def largest_eigenvalue(self, times: Callable[[Matrix], Matrix]) -> float:
         """By power iteration, from a start that is unlikely to miss any eigenvector."""
@@ -133,6 +142,7 @@ class Problem:
         return Penalty.of(self.direct.alpha or 0.0, l1_ratio, self.direct.matrix, units)
 
     def _distance_of_fits(self, beta: Matrix) -> float:
+        """Where many coefficients are optimal, they share their fitted values and their penalty."""
         gap = math.hypot(*(self.hessian @ (beta - self.optimum)).column())
         size = math.hypot(*(self.hessian @ self.optimum).column())
         spent = abs(self.penalty.at(beta) - self.penalty.at(self.optimum))
@@ -141,13 +151,19 @@ class Problem:
     @cached_property
     def _sizes(self) -> dict[int, float]:
         """What each coefficient's distance is relative to: itself, unless it is zero."""
-        matrix, goal, statistics = self.direct.matrix, self._goal, self.statistics
-        deviations = statistics.deviations()
-        response = deviations[-1] or abs(goal[0]) if self.direct.family.least_squares else 1.0
-        natural = [
-            (response or 1.0) / (d or abs(m) or 1.0) for d, m in zip(deviations, statistics.means)
-        ]
-        natural = natural[:-1] * matrix.outputs
+        natural, sizes = self._natural_sizes(), {}
+        for position in self.direct.positions:
+            size, zero = abs(self._goal[position]), _ROUNDED_ZERO * natural[position]
+            sizes[position] = size if size > zero else zero / CONVERGED
+        return sizes
+
+    def _natural_sizes(self) -> list[float]:
+        """The response's spread over each column's, and what centring mixes into a coefficient."""
+        matrix, goal = self.direct.matrix, self._goal
+        *deviations, response = self.statistics.deviations()
+        response = (response or abs(goal[0]) or 1.0) if self.direct.family.least_squares else 1.0
+        spreads = (d or abs(mean) or 1.0 for d, mean in zip(deviations, self.statistics.means))
+        natural = [response / spread for spread in spreads] * matrix.outputs
         for position, mixture in matrix.mixtures(Precision.FAST).items():
             natural[position] += sum(
                 abs(multiple) * max(abs(goal[source]), natural[source])
@@ -155,17 +171,13 @@ class Problem:
                 if source != position
             )
         natural[0] += abs(matrix.basis.shift[-1])
-        sizes = {}
-        for position in self.direct.positions:
-            zero = _ROUNDED_ZERO * natural[position]
-            sizes[position] = (
-                abs(goal[position]) if abs(goal[position]) > zero else zero / CONVERGED
-            )
-        return sizes
+        return natural
 
 
 class LeastSquaresProblem(Problem):
     """The gradient Xᵀ(Xβ − y) / n is G β − c, so an iteration never touches the rows."""
+
+    is_quadratic = True
 
     def __init__(
         self, survey: Survey, direct: Estimate, descent: DescentOptions, penalty: PenaltyOptions
@@ -173,9 +185,8 @@ class LeastSquaresProblem(Problem):
         super().__init__(survey, direct, descent, penalty)
         gram, self.target = self.normalization.quadratic(self.statistics)
         self.hessian = plus_diagonal(gram, self.penalty.l2)
-        self.least_smooth_cost = direct.deviance * self.unit_cost + self.penalty.ridge.at(
-            self.optimum
-        )
+        ridge = self.penalty.ridge.at(self.optimum)
+        self.least_smooth_cost = direct.deviance * self.unit_cost + ridge
         self._final_gradient = self.hessian @ self.optimum - self.target
 
     def evaluate(self, beta: Matrix) -> tuple[float, Matrix]:
@@ -220,3 +231,10 @@ class LikelihoodProblem(Problem):
         hessian = normalized(normalized(point.hessian(compact=False).matrix).T)
         mean = self.normalization.completed(hessian / self.statistics.weight)
         return plus_diagonal(mean, self.penalty.l2)
+
+
+def problem_of(
+    survey: Survey, direct: Estimate, options: DescentOptions, penalty: PenaltyOptions
+) -> Problem:
+    kind = LeastSquaresProblem if direct.family.least_squares else LikelihoodProblem
+    return kind(survey, direct, options, penalty)

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
-from purereg.solvers.descent_problem import Problem
+from purereg.solvers.descent.problem import Problem
 
 _RAYS = 72
 # As multiples of the distance from the optimum to where descent starts.

@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 from purereg.errors import PureregError, on_command_line, option
-from purereg.solvers.descent_problem import POWER_MARGIN, ROUNDING, Problem
+from purereg.solvers.descent.problem import POWER_MARGIN, ROUNDING, Problem
 
 _RISE = 1e-9  # the least relative rise of a cost that is taken for real
 _RECENT = 50  # the iterations at the end of a run in which a swing is looked for

@@ -29,6 +29,10 @@ class Penalty(NamedTuple):
         return cls(l1, l2)
 
     @property
+    def has_lasso(self) -> bool:
+        return any(self.l1)
+
+    @property
     def ridge(self) -> Penalty:
         """The smooth part alone."""
         return Penalty([0.0] * len(self.l1), self.l2)

@@ -23,12 +23,17 @@ SECOND_BAR = (
     "Join the effects with +, as in y ~ x | firm + year. A condition goes inside I(...).",
 )
 BASELINE = 'To choose the baseline, write factor(job, ref="worker").'
+FACTOR_ARGUMENT = (
+    "factor takes a column, and perhaps ref. Contrasts are always to a baseline.",
+    BASELINE,
+)
+_OPERATORS = "Arithmetic has + - * / and ^."
 # By the token that stands where a name should: as in 'lot area', ~a, a <> b and a // b.
 IN_PLACE_OF_A_NAME = {
     "text": BACKTICKS,
     "~": "One ~ stands between the response and the terms, as in y ~ x. For not, write !.",
     ">": "Comparisons are < <= > >= == and !=.",
-    "/": "Arithmetic has + - * / and ^.",
+    "/": _OPERATORS,
 }
 
 _INSTEAD_OF_FUNCTIONS = {
@@ -71,10 +76,6 @@ def on_unknown_function(name: str) -> Advice:
     return problem, f"Functions are {', '.join(FUNCTIONS)}. Terms are {terms} and I.\n{BACKTICKS}"
 
 
-def on_factor_argument() -> Advice:
-    return "factor takes a column, and perhaps ref. Contrasts are always to a baseline.", BASELINE
-
-
 def after_terms(token: Token, enclosed: bool) -> Advice | None:
     """For an operator that works in expressions, and not between terms."""
     if token.kind == "/":
@@ -97,7 +98,7 @@ def on_unexpected(token: Token) -> Advice | None:
     if word in ("and", "or", "not"):
         return f"There is no operator {quoted(token.text)}.", LOGIC_WORDS
     if word.startswith("%"):
-        return f"There is no operator {quoted(token.text)}.", "Arithmetic has + - * / and ^."
+        return f"There is no operator {quoted(token.text)}.", _OPERATORS
     if token.kind == "=":
         return "A single = has no meaning here.", (
             "Compare with ==, <= or >=. Between the response and the terms stands ~."

@@ -24,7 +24,8 @@ class ExpressionParser(Tokens):
             token = self._operator()
             node = Node(token.kind, "", (node, self.expression(STRENGTHS[token.kind] + 1)))
             self._check_operands(node, token)
-        if node.kind == "text" and weakest != STRENGTHS["=="] + 1:
+        follows_comparison = weakest == STRENGTHS["=="] + 1
+        if node.kind == "text" and not follows_comparison:
             self.fail("A text in quotes can only be compared with.", advice.BACKTICKS, start)
         return node
 
@@ -36,7 +37,7 @@ class ExpressionParser(Tokens):
         self.advance()
         if token.kind == "name" and self.token.kind == "(":
             return self.call(token)
-        if token[:2] == ("name", "not") and self.token.kind in ("name", "column"):
+        if token.is_name("not") and self.token.kind in ("name", "column"):
             self.fail("There is no operator 'not'.", advice.LOGIC_WORDS, token)
         return Node(token.kind, token.text)
 
@@ -87,9 +88,8 @@ class ExpressionParser(Tokens):
     def expect(self, kind: str) -> None:
         if self.accept(kind):
             return
-        wanted = (
-            f"The {self.subject} should end here." if kind == "end" else f"'{kind}' is missing."
-        )
+        ending = f"The {self.subject} should end here."
+        wanted = ending if kind == "end" else f"'{kind}' is missing."
         hint = "" if self.token.kind in ("end", ")", "~") else advice.BACKTICKS
         self.fail(*advice.on_unexpected(self.token) or (wanted, hint))
 
@@ -134,7 +134,7 @@ class ExpressionParser(Tokens):
         if not self.accept(","):
             return Node("factor", "factor", (source,))
         if not self.accept_keyword("ref"):
-            self.fail(*advice.on_factor_argument())
+            self.fail(*advice.FACTOR_ARGUMENT)
         sign, level = self.accept("-"), self.advance()
         if level.kind == "number":
             return Node("factor", "factor", (source, Node("number", sign + level.text)))

@@ -12,6 +12,7 @@ NAME_PATTERN = r"""[^\s\x00-\x1f~+\-*/^:(),`'"|=<>!;\[\]{}\\&]+"""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 LOGIC = ("&", "|", "!")
 CONDITIONS = COMPARISONS + LOGIC
+SET_OPERATIONS = ("sum", "without", "cross", "interact")  # + - * and : between terms
 # How tightly each kind of node binds its operands, as in R.
 STRENGTHS = {
     "|": 1,
@@ -25,7 +26,7 @@ STRENGTHS = {
     "negative": 7,
     "^": 8,
 }
-_ATOM = 9
+_ATOM = 9  # what has no operator needs no parentheses
 
 
 class Node(NamedTuple):
@@ -33,7 +34,7 @@ class Node(NamedTuple):
     `STRENGTHS`. A `factor` holds its source and perhaps its baseline. A `learned` term holds its
     source and its number of columns, and a `basis` node is one of those columns, counted from 1.
 
-    Above the terms stand `sum`, `without`, `cross`, `interact`, `dot`, `offset` and `intercept`.
+    Above the terms stand the `SET_OPERATIONS`, `dot`, `offset` and `intercept`.
     """
 
     kind: str
@@ -98,7 +99,8 @@ class Node(NamedTuple):
         if kind == "basis":
             return f"{inner[0]}[{self.text}]"
         if kind not in STRENGTHS:
-            return f"{self.text}({(', ref=' if kind == 'factor' else ', ').join(inner)})"
+            separator = ", ref=" if kind == "factor" else ", "
+            return f"{self.text}({separator.join(inner)})"
 
         def operand(position: int, weakest: int) -> str:
             strength = STRENGTHS.get(self.children[position].kind, _ATOM)

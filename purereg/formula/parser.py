@@ -7,10 +7,10 @@ from purereg import limits
 from purereg.errors import PureregError, UsageError
 from purereg.formula import advice
 from purereg.formula.expressions import ExpressionParser, can_be_condition, power
-from purereg.formula.nodes import Formula, Node, number
+from purereg.formula.nodes import SET_OPERATIONS, Formula, Node, number
 from purereg.formula.tokens import Token
 
-_SEVERAL_TERMS = ("sum", "without", "cross", "interact", "dot", "intercept", "offset", "factor")
+_SEVERAL_TERMS = (*SET_OPERATIONS, "dot", "intercept", "offset", "factor")
 
 
 def parse_formula(text: str) -> Formula:
@@ -99,7 +99,7 @@ class _TermParser(ExpressionParser):
             if float(self.token.text) not in (0, 1):
                 self.fail("Only 0 and 1 stand alone in a formula.", advice.ARITHMETIC)
             term = Node("intercept", str(int(float(self.advance().text))))
-        elif self.token[:2] == ("name", "."):
+        elif self.token.is_name("."):
             self.advance()
             term = Node("dot")
         elif self.token.kind == "(":

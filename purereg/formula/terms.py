@@ -7,12 +7,13 @@ from typing import NamedTuple
 from purereg import limits
 from purereg.errors import PureregError
 from purereg.formula.learned import LearnedTerm
-from purereg.formula.nodes import STRENGTHS, Formula, Node, as_typed
+from purereg.formula.nodes import SET_OPERATIONS, STRENGTHS, Formula, Node, as_typed
 
 Term = tuple[Node, ...]
 # While terms are combined, each is the set of its parts' positions.
 _Terms = dict[frozenset[int], None]
-_POLY = ("sum", "poly")  # the kind and text of its node
+# A formula may form and discard terms, up to this many times the limit on those that it keeps.
+_MOST_WORK = 18
 
 
 class Terms(NamedTuple):
@@ -51,8 +52,8 @@ def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
     if node.kind in ("name", "column"):
         return find(node)
     children = tuple(resolved(child, find) for child in node.children)
-    for child in children if node.kind not in _SET_OPERATIONS else ():
-        if child.kind in ("factor", "learned"):
+    for child in children:
+        if child.kind in ("factor", "learned") and node.kind not in SET_OPERATIONS:
             made = "categories" if child.kind == "factor" else "several columns"
             raise PureregError(
                 f"{child.text}(...) makes {made}, so it cannot be part of a calculation."
@@ -63,7 +64,7 @@ def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
 def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
     """`others` gives the columns that a dot stands for."""
     expansion = _Expansion(others)
-    found = expansion.terms(Node("sum", "", (formula.right,)), True)
+    found = expansion.terms(Node("sum", "", (formula.right,)), adding=True)
     parts = list(expansion.positions)
     terms = tuple(
         tuple(parts[position] for position in sorted(term)) for term in sorted(found, key=len)
@@ -74,30 +75,35 @@ def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
             raise PureregError(f"{node.spelled()} uses no column, so it cannot be in a formula.")
     if formula.response.kind == "learned":
         raise PureregError(f"{formula.response.text}(...) cannot be the response.")
-    operators = sum(node.kind in STRENGTHS for offset in offsets for node in offset.walk())
-    if operators + len(offsets) - 1 > limits.OPERATORS:
-        raise PureregError(f"The offsets are past the limit of {limits.OPERATORS} operators.")
+    offset = _summed(offsets) if offsets else None
     if (formula.response,) in terms:
         raise PureregError(
             f"{formula.response.spelled()} stands on both sides of the formula. "
             "Remove it from the right."
         )
-    absorbed = _absorbed(formula) if formula.absorbed else ()
+    absorbed = _absorbed(formula.absorbed, formula.response) if formula.absorbed else ()
     intercept = expansion.intercept or bool(absorbed)  # any effect holds the constant
     if not terms and not intercept:
         raise PureregError("The formula has no terms and no intercept: there is nothing to fit.")
-    offset = reduce(lambda a, b: Node("+", "", (a, b)), offsets) if offsets else None
-    polynomials = {node.children: None for node in formula.right.walk() if node[:2] == _POLY}
+    polynomials = dict.fromkeys(
+        node.children for node in formula.right.walk() if node.kind == "sum" and node.text == "poly"
+    )
     return Terms(formula.response, terms, intercept, offset, {}, absorbed, tuple(polynomials))
 
 
-def _absorbed(formula: Formula) -> tuple[Term, ...]:
-    assert formula.absorbed is not None
-    kinds = {node.kind for node in formula.absorbed.walk()}
+def _summed(offsets: list[Node]) -> Node:
+    operators = sum(node.kind in STRENGTHS for offset in offsets for node in offset.walk())
+    if operators + len(offsets) - 1 > limits.OPERATORS:
+        raise PureregError(f"The offsets are past the limit of {limits.OPERATORS} operators.")
+    return reduce(lambda a, b: Node("+", "", (a, b)), offsets)
+
+
+def _absorbed(effects: Node, response: Node) -> tuple[Term, ...]:
+    kinds = {node.kind for node in effects.walk()}
     if "^" in kinds:
         raise PureregError("To absorb the combinations of two columns, write firm:year, without ^.")
     expansion = _Expansion(list)
-    found = expansion.terms(formula.absorbed, True)
+    found = expansion.terms(effects, adding=True)
     parts = [part.children[0] if part.kind == "factor" else part for part in expansion.positions]
     if (
         kinds & {"dot", "intercept", "offset", "learned"}
@@ -108,18 +114,15 @@ def _absorbed(formula: Formula) -> tuple[Term, ...]:
             "After the bar stand the columns whose levels are absorbed, as in y ~ x | firm + year. "
             "All other terms go before it."
         )
-    if formula.response in parts:
-        raise PureregError(
-            f"{formula.response.spelled()} is the response, so it cannot be absorbed."
-        )
+    if response in parts:
+        raise PureregError(f"{response.spelled()} is the response, so it cannot be absorbed.")
     terms = (tuple(dict.fromkeys(parts[position] for position in sorted(term))) for term in found)
     return tuple(dict.fromkeys(terms))
 
 
-_SET_OPERATIONS = ("sum", "without", "cross", "interact")
-
-
 class _Expansion:
+    """Gathers the parts, the offsets and the intercept while it expands a tree."""
+
     def __init__(self, others: Callable[[], list[str]]) -> None:
         self._others = others
         self._work = 0
@@ -145,26 +148,37 @@ class _Expansion:
         if node.kind == "without":
             self.terms(node.children[0], not adding)
             return {}
-        if node.kind not in _SET_OPERATIONS:
-            return {self._alone(node): None}
+        if node.kind == "sum":
+            return self._sum(node.children, adding)
+        if node.kind in SET_OPERATIONS:
+            return self._product(node, adding)
+        return {self._alone(node): None}
+
+    def _sum(self, operands: tuple[Node, ...], adding: bool) -> _Terms:
         found: _Terms = {}
-        for position, child in enumerate(node.children):
-            if child.kind == "without" and node.kind == "sum":
-                for term in self.terms(child.children[0], not adding):
+        for operand in operands:
+            if operand.kind == "without":
+                for term in self.terms(operand.children[0], not adding):
                     found.pop(term, None)
-                continue
-            if child.kind == "intercept" and node.kind != "sum":
-                raise PureregError("0 and 1 cannot interact. For arithmetic, use I(...).")
-            if node.kind != "sum" and any(part.kind == "offset" for part in child.walk()):
-                raise PureregError("An offset has no coefficient, so it cannot interact.")
-            more = self.terms(child, adding)
-            if node.kind == "sum" or position == 0:
-                found.update(more)
             else:
-                self._spend(len(found) * len(more))
-                products = dict.fromkeys(a | b for a in found for b in more)
-                found = found | more | products if node.kind == "cross" else products
-            if len(found) > (self._most if node.kind == "sum" else limits.TERMS):
+                found.update(self.terms(operand, adding))
+            if len(found) > self._most:
+                raise too_many_terms()
+        return found
+
+    def _product(self, node: Node, adding: bool) -> _Terms:
+        """`a:b` has the products alone, and `a * b` the operands too."""
+        found: _Terms = {}
+        for position, operand in enumerate(node.children):
+            if operand.kind == "intercept":
+                raise PureregError("0 and 1 cannot interact. For arithmetic, use I(...).")
+            if any(part.kind == "offset" for part in operand.walk()):
+                raise PureregError("An offset has no coefficient, so it cannot interact.")
+            more = self.terms(operand, adding)
+            self._spend(len(found) * len(more))
+            products = dict.fromkeys(a | b for a in found for b in more)
+            found = found | more | products if node.kind == "cross" or position == 0 else products
+            if len(found) > limits.TERMS:
                 raise too_many_terms()
         return found
 
@@ -175,7 +189,7 @@ class _Expansion:
 
     def _spend(self, terms: int) -> None:
         self._work += terms
-        if self._work > 18 * limits.TERMS + 2 * self._most:
+        if self._work > _MOST_WORK * limits.TERMS + 2 * self._most:
             raise too_many_terms()
 
 

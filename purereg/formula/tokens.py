@@ -15,13 +15,16 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
-_CONTEXT = 40
+_CONTEXT = 40  # characters that an error shows on either side of its place
 
 
 class Token(NamedTuple):
     kind: str  # number, column, text, name, end, or the symbol itself
     text: str
     start: int
+
+    def is_name(self, name: str) -> bool:
+        return self.kind == "name" and self.text == name
 
 
 class Tokens:
@@ -52,12 +55,12 @@ class Tokens:
 
     def accept_keyword(self, name: str) -> bool:
         """Pass `name =`, if that comes next."""
-        is_next = self.token[:2] == ("name", name)
-        if is_next:
-            self.advance()
-            if not self.accept("="):
-                self.fail("'=' is missing.")
-        return is_next
+        if not self.token.is_name(name):
+            return False
+        self.advance()
+        if not self.accept("="):
+            self.fail("'=' is missing.")
+        return True
 
     def fail(self, problem: str, remedy: str = "", token: Token | None = None) -> NoReturn:
         at = (token or self.token).start

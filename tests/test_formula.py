@@ -163,3 +163,9 @@ def test_any_formula_gives_a_model_or_a_clear_error(text, left):
 def test_a_response_in_log2_is_predicted_on_its_own_scale_too():
     model = purereg.fit({"x": [1, 2, 3], "y": [2, 8, 32]}, "log2(y) ~ x")
     assert model.predict_table({"x": [4]})["prediction_y"] == pytest.approx([128])
+
+
+def test_a_baseline_is_named_even_if_another_term_ends_like_it():
+    data = {"type": list("bcbcbcbc"), "subtype": list("aabbaabb"), "y": [1, 4, 2, 8, 5, 7, 3, 9]}
+    assert "Compared with: type[b], subtype[a]." in purereg.fit(data, "y ~ .").summary()
+    assert "Compared with: subtype[a]." in purereg.fit(data, "y ~ . - 1").summary()

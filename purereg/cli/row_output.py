@@ -26,7 +26,7 @@ def write_rows(
         kept = [name or _UNNAMED for name in dict.fromkeys(rows.preparation.request.verbatim)]
         results = list(job.empty(rows.preparation))
         # An error in the first rows should leave nothing on standard output.
-        header = lines.header(
+        header = lines.line(
             [*(f"{name}_input" if name in results else name for name in kept), *results]
         )
         for text, tally in _pieces(job._replace(finish=lines), rows, summaries):

@@ -20,10 +20,15 @@ from purereg.errors import one_line
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#555555"
+# A line to compare the data with.
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--"}
 MOST_LEVELS = 60  # whose names fit along an axis
 _LONGEST_LABEL = 70
+_TITLE_DENSITY, _REMARK_DENSITY = 11, 15  # characters to the inch
 _LABEL_SPACING = 11  # points between the lines of labels that would collide
 _PANELS_ACROSS = 3
+# The area and opacity of a point, among fewer than so many.
+_DOTS = {200: (22, 0.7), 1500: (12, 0.45), math.inf: (6, 0.3)}
 _AREAS = (2, 300)  # of a weighted point: the least that is seen, and the most that hides little
 
 
@@ -46,8 +51,9 @@ def new_figure(
     title: str, remarks: Iterable[str] = (), size: tuple[float, float] = (7.5, 5)
 ) -> Figure:
     figure = NotebookFigure(figsize=size, dpi=130, layout="constrained")
-    figure.suptitle(literal(title, int(size[0] * 11)), fontsize=11)
-    lines = textwrap.wrap(" ".join(filter(None, remarks)), int(size[0] * 15), max_lines=6)
+    figure.suptitle(literal(title, int(size[0] * _TITLE_DENSITY)), fontsize=11)
+    caption = " ".join(filter(None, remarks))
+    lines = textwrap.wrap(caption, int(size[0] * _REMARK_DENSITY), max_lines=6)
     if lines:
         figure.supxlabel("\n".join(literal(line, 400) for line in lines), fontsize=8, color=GREY)
     return figure
@@ -92,7 +98,7 @@ class Dots(NamedTuple):
     def of(cls, weights: Any) -> Dots:
         """Areas are in proportion to the weights."""
         count = len(weights)
-        area, alpha = (22, 0.7) if count < 200 else (12, 0.45) if count < 1500 else (6, 0.3)
+        area, alpha = next(look for fewer, look in _DOTS.items() if count < fewer)
         least, most = _AREAS
         if count and np.ptp(weights):
             area *= 2  # to leave room for the light rows
@@ -139,9 +145,9 @@ def show_levels(axes: Any, labels: Sequence[str], width: float) -> None:
     names = [literal(name, 24) for name in labels]
     room = width / len(names)
     style: dict[str, Any] = {}
-    if room < 0.2:
+    if room < 0.2:  # too little even for slanted names
         style = {"rotation": 90, "fontsize": min(10, 65 * room)}
-    elif room < 0.09 * max(map(len, names)):
+    elif room < 0.09 * max(map(len, names)):  # too little for the longest
         style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(names)), names, **style)
     axes.set_xlim(-0.6, len(names) - 0.4)
@@ -160,14 +166,8 @@ def show_logarithms(axes: Any) -> None:
 
 def legend(axes: Any, entries: list[tuple[Any, str]], title: str = "", **style: Any) -> None:
     # Labels are set afterwards, as matplotlib hides those that start with an underscore.
-    handles = [handle for handle, _ in entries]
-    box = axes.legend(
-        handles,
-        ["-"] * len(entries),
-        title=literal(title, 30),
-        fontsize=9,
-        framealpha=0.85,
-        **style,
-    )
-    for text, (_, name) in zip(box.get_texts(), entries):
+    handles, names = [handle for handle, _ in entries], [name for _, name in entries]
+    style |= {"title": literal(title, 30), "fontsize": 9, "framealpha": 0.85}
+    box = axes.legend(handles, ["-"] * len(entries), **style)
+    for text, name in zip(box.get_texts(), names):
         text.set_text(literal(name))

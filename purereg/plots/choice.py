@@ -1,6 +1,6 @@
 """The kinds of plot, what each of them needs, and the one that suits a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -25,11 +25,12 @@ from purereg.plots.surface import surface_plot
 from purereg.plots.training import cost_plot, path_plot
 from purereg.plugins import get_backend
 
-_AT_CHOSEN_INPUTS = ("fit", "surface", "effects")  # which set the inputs, and draw intervals
 _MOST_INPUTS_OF_FIT = 3  # with more, one curve is too small a part of the model to be the default
 
 
 class Data(Enum):
+    """What a kind of plot does with a table."""
+
     UNUSED = auto()
     OPTIONAL = auto()
     INPUTS = auto()  # needed, but without the response
@@ -44,7 +45,7 @@ class Need(NamedTuple):
 class PlotKind(NamedTuple):
     draw: Callable[[Subject], Figure]
     data: Data
-    need: Need | None = None
+    needs: Sequence[Need] = ()
     takes_inputs: bool = False
     takes_models: bool = False
 
@@ -52,6 +53,11 @@ class PlotKind(NamedTuple):
 _INPUT = Need(
     lambda saved: saved.predictor.design.inputs,
     f"a model with an input to plot against. Try {option('kind', 'residuals')}",
+)
+_ALL_ERRORS = Need(
+    lambda saved: not saved.predictor.design.absorbed,
+    "a coefficient and an error for each level, which absorbed effects lack. "
+    f"Try {option('kind', 'residuals')} or {option('kind', 'coefficients')}",
 )
 _PROBABILITIES = Need(
     lambda saved: has_probabilities(saved.predictor.family),
@@ -68,18 +74,18 @@ _SEARCH = Need(
 )
 
 KINDS = {
-    "fit": PlotKind(fit_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
-    "surface": PlotKind(surface_plot, Data.OPTIONAL, _INPUT, takes_inputs=True),
-    "effects": PlotKind(effect_plot, Data.INPUTS, _INPUT, takes_inputs=True),
+    "fit": PlotKind(fit_plot, Data.OPTIONAL, [_ALL_ERRORS, _INPUT], takes_inputs=True),
+    "surface": PlotKind(surface_plot, Data.OPTIONAL, [_ALL_ERRORS, _INPUT], takes_inputs=True),
+    "effects": PlotKind(effect_plot, Data.INPUTS, [_ALL_ERRORS, _INPUT], takes_inputs=True),
     "coefficients": PlotKind(coefficient_plot, Data.UNUSED, takes_inputs=True, takes_models=True),
     "residuals": PlotKind(residual_plot, Data.LABELLED),
-    "roc": PlotKind(roc_plot, Data.LABELLED, _PROBABILITIES),
-    "calibration": PlotKind(calibration_plot, Data.LABELLED, _PROBABILITIES),
+    "roc": PlotKind(roc_plot, Data.LABELLED, [_PROBABILITIES]),
+    "calibration": PlotKind(calibration_plot, Data.LABELLED, [_PROBABILITIES]),
     "learning": PlotKind(
-        lambda subject: learning_plot(subject.saved, subject.rows), Data.LABELLED, _REFITTING
+        lambda subject: learning_plot(subject.saved, subject.rows), Data.LABELLED, [_REFITTING]
     ),
-    "cost": PlotKind(lambda subject: cost_plot(subject.saved), Data.UNUSED, _DESCENT),
-    "path": PlotKind(lambda subject: path_plot(subject.saved), Data.UNUSED, _SEARCH),
+    "cost": PlotKind(lambda subject: cost_plot(subject.saved), Data.UNUSED, [_DESCENT]),
+    "path": PlotKind(lambda subject: path_plot(subject.saved), Data.UNUSED, [_SEARCH]),
 }
 
 
@@ -109,7 +115,7 @@ def draw(
 
 
 def _access(options: dict[str, Any], backend: Backend | None) -> Access:
-    """matplotlib has loaded NumPy, so that goes through the rows, unless workers might lack it."""
+    """NumPy is the default here, as matplotlib has loaded it. A cluster's workers may lack it."""
     access = Access.of(options, backend)
     if access.backend is PYTHON and not (options.get("backend") or options.get("scheduler")):
         with suppress(PureregError):
@@ -120,13 +126,9 @@ def _access(options: dict[str, Any], backend: Backend | None) -> Access:
 def _check(subject: Subject, name: str, y: Any) -> None:
     """The kind gets all that it needs, and nothing that it would ignore."""
     kind, chosen = KINDS[name], option("kind", name)
-    if subject.saved.predictor.design.absorbed and name in _AT_CHOSEN_INPUTS:
-        raise PureregError(
-            f"{chosen} needs a coefficient and an error for each level, which absorbed effects "
-            f"lack. Try {option('kind', 'residuals')} or {option('kind', 'coefficients')}."
-        )
-    if kind.need and not kind.need.is_met(subject.saved):
-        raise PureregError(f"{chosen} needs {kind.need.what}.")
+    for need in kind.needs:
+        if not need.is_met(subject.saved):
+            raise PureregError(f"{chosen} needs {need.what}.")
     if subject.names and not kind.takes_inputs:
         unused = option("input", keyword="inputs")
         raise UsageError(f"{chosen} has no input along an axis, so {unused} has no effect.")

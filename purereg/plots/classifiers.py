@@ -12,10 +12,11 @@ from purereg.errors import PureregError
 from purereg.model.class_scores import area_under_curve, ranked
 from purereg.model.row_results import was_split
 from purereg.model.saved import Saved
-from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure, palette, panelled
+from purereg.plots.canvas import COLOURS, GUIDE, label, legend, new_figure, palette, panelled
 from purereg.plots.means import Observed, bin_means, bins_of, level_name, mean_name
-from purereg.plots.sample import Sample, Sampling, evaluate, sample_rows
+from purereg.plots.sample import Sample, Sampling, sample_rows
 from purereg.plots.subject import Subject
+from purereg.plots.values import evaluate
 
 _CALIBRATION_ROWS = 50_000  # rows are pooled, so more of them only narrow the intervals
 
@@ -35,16 +36,15 @@ def roc_plot(subject: Subject) -> Figure:
         scores = np.transpose([found["eta"]])
     figure = new_figure(saved.report.formula, [remark, *_remarks(subject, sample)], (6.2, 6))
     axes, entries = figure.add_subplot(aspect="equal"), []
-    chance = axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)[0]
+    chance = axes.plot([0, 1], [0, 1], **GUIDE)[0]
     for name, y, score, colour in zip(names, actual.T, scores.T, palette(len(names))):
         rows = {"eta": score, "negative": weights * (1 - y), "positive": weights * y}
         _, negatives, positives = ranked({n: Matrix(column.tolist()) for n, column in rows.items()})
         area = area_under_curve(negatives, positives)
         if area is not None:
             rates = (np.cumsum([0, *m.column()[::-1]]) / m.sum() for m in (negatives, positives))
-            entries.append(
-                (axes.plot(*rates, color=colour, linewidth=2)[0], f"{name}, AUC {area:.3f}")
-            )
+            (line,) = axes.plot(*rates, color=colour, linewidth=2)
+            entries.append((line, f"{name}, AUC {area:.3f}"))
     if not entries:
         raise PureregError("A ROC curve needs rows of more than one class.")
     label(axes, "False positive rate", "True positive rate")
@@ -69,11 +69,10 @@ def calibration_plot(subject: Subject) -> Figure:
         bins = bins_of(p, sample.values.get(saved.report.trials or ""))
         x, shares = bin_means(p, weights, bins), bin_means(y, weights, bins)
         counts = _effective_trials(saved, sample, weights, bins)
-        axes.vlines(
-            x, *_wilson(shares, counts, saved.report.level), color=COLOURS[0], linewidth=1.2
-        )
+        low, high = _wilson(shares, counts, saved.report.level)
+        axes.vlines(x, low, high, color=COLOURS[0], linewidth=1.2)
         axes.plot(x, shares, "o", color=COLOURS[0], markersize=5)
-        axes.axline((x[0], x[0]), slope=1, color=GREY, linewidth=1, linestyle="--")
+        axes.axline((x[0], x[0]), slope=1, **GUIDE)
         is_first = axes.get_subplotspec().is_first_col()
         label(axes, "Predicted probability", "Observed share" if is_first else "", title)
     return figure

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from purereg.errors import PureregError, counted, listed
 from purereg.model.saved import Saved
-from purereg.plots.canvas import GREY, label, legend, literal, new_figure, palette, show_logarithms
+from purereg.plots.canvas import GUIDE, label, legend, literal, new_figure, palette, show_logarithms
 from purereg.plots.marks import lane
 from purereg.plots.means import level_name
 from purereg.plots.subject import Subject
@@ -29,16 +29,15 @@ def coefficient_plot(subject: Subject) -> Figure:
     keys = list(dict.fromkeys(key for table in tables for key in table))
     if not keys:
         raise PureregError("There is no coefficient to plot.")
-    shown = _most_telling(keys, models, tables)
+    shown = _most_important(keys, models, tables)
     reaches = {key: max(_reach(table[key]) for table in tables if key in table) for key in shown}
     groups, ratio = _by_scale(reaches), _shared_ratio(models, max(reaches.values()))
     remarks = _remarks(subject, len(keys) - len(shown), len(groups))
     heights = [(len(group) + 0.5) * (_ROW_HEIGHT + _LANE_HEIGHT * len(models)) for group in groups]
     size = (7.5, sum(heights) + _PANEL_MARGIN * len(groups) + 0.9 + 0.25 * len(subject.others))
-    title = listed(list(dict.fromkeys(saved.report.response for saved in models)))
-    figure = new_figure(
-        f"Models of {title}" if subject.others else subject.saved.report.formula, remarks, size
-    )
+    responses = listed(list(dict.fromkeys(saved.report.response for saved in models)))
+    title = f"Models of {responses}" if subject.others else subject.saved.report.formula
+    figure = new_figure(title, remarks, size)
     panels = figure.subplots(len(groups), squeeze=False, height_ratios=heights).ravel()
     for axes, group in zip(panels, groups):
         handles = _draw_terms(axes, group, tables, bool(ratio))
@@ -66,8 +65,8 @@ def _terms(saved: Saved, inputs: Sequence[str]) -> Terms:
     return {term.key: term for term in terms if term.coefficient is not None}
 
 
-def _most_telling(keys: list[str], models: list[Saved], tables: list[Terms]) -> list[str]:
-    """Zeros go first, then the levels of the largest categories, then the least certain terms."""
+def _most_important(keys: list[str], models: list[Saved], tables: list[Terms]) -> list[str]:
+    """Left out first are zeros, then the largest categories' levels, then the least certain."""
     ranks: dict[str, tuple[bool, int, float]] = {}
     for saved, table in zip(models, tables):
         columns = saved.predictor.columns
@@ -109,12 +108,13 @@ def _shared_ratio(models: list[Saved], reach: float) -> str | None:
 def _draw_terms(axes: Any, keys: list[str], tables: list[Terms], as_ratios: bool) -> list[Any]:
     handles = []
     for position, (table, colour) in enumerate(zip(tables, palette(len(tables)))):
-        y = [row + lane(position, len(tables))[0] for row, key in enumerate(keys) if key in table]
+        shift = lane(position, len(tables)).shift
+        y = [row + shift for row, key in enumerate(keys) if key in table]
         values = np.reshape([_values(table[key]) for key in keys if key in table], (-1, 3)).T
         estimates, low, high = np.exp(values) if as_ratios else values
         axes.hlines(y, low, high, color=colour, linewidth=1.5)
         handles.append(axes.plot(estimates, y, "o", color=colour, markersize=4.5)[0])
-    axes.plot([1 if as_ratios else 0] * 2, [-1, len(keys)], "--", color=GREY, linewidth=1)
+    axes.plot([1 if as_ratios else 0] * 2, [-1, len(keys)], **GUIDE)
     axes.set_yticks(range(len(keys)), [literal(key, 45) for key in keys], fontsize=9)
     axes.set_ylim(len(keys) - 0.4, -0.6)
     label(axes, "", "")
@@ -137,7 +137,7 @@ def _remarks(subject: Subject, hidden: int, panels: int) -> Iterator[str]:
     if len(tested) < len(models):
         yield "A model without standard errors, as after a penalty, has no intervals."
     yield "A number's coefficient is for one unit of it."
-    baselines = (f"{f}[{level}]" for saved in models for f, level in saved.report.baselines.items())
+    baselines = (level for saved in models for level in saved.report.absent_baselines)
     if compared := list(dict.fromkeys(baselines)):
         yield f"Compared with: {listed(compared, 5)}."
     if subject.saved.predictor.family.terms_by_class:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from purereg.errors import PureregError, counted
+from purereg.families import Family
 from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, GREY, MOST_LEVELS, Dots, legend, palette, panelled
 from purereg.plots.inputs import (
@@ -20,7 +21,7 @@ from purereg.plots.inputs import (
     holding,
     source_remarks,
 )
-from purereg.plots.marks import crowding_remark, draw_curve, draw_levels, label_along, lane
+from purereg.plots.marks import Lane, crowding_remark, draw_curve, draw_levels, label_along, lane
 from purereg.plots.means import (
     Band,
     Observed,
@@ -72,6 +73,15 @@ class _Cloud(NamedTuple):
         return cls(x[shown], groups[shown], Observed(*(a[shown] for a in observed)), target[shown])
 
 
+class _Series(NamedTuple):
+    """The rows that go with one curve."""
+
+    group: int
+    column: int  # of the means, which have one for each class
+    lane: Lane | None  # along a category
+    colour: Any
+
+
 def fit_plot(subject: Subject) -> Figure:
     """Colours tell the groups apart, or else the classes, and then each group has a panel."""
     saved, family = subject.saved, subject.saved.predictor.family
@@ -90,18 +100,18 @@ def fit_plot(subject: Subject) -> Figure:
         )
     colours, handles = palette(len(names)), {}
     for group, column in product(range(len(curves)), range(len(names) if by_class else 1)):
-        axes, series = (panels[group], column) if by_class else (panels[0], group)
+        axes, position = (panels[group], column) if by_class else (panels[0], group)
         x, bands = curves[group]
-        band, colour = bands.column(column), colours[series]
-        place = lane(series, len(names)) if view.along.levels else None
+        band, colour = bands.column(column), colours[position]
+        own_lane = lane(position, len(names)) if view.along.levels else None
         if cloud:
+            series = _Series(group, column, own_lane, colour if len(names) > 1 else GREY)
             draw = _draw_shares if family.categorical else _draw_rows
-            draw(axes, saved, cloud, (group, column), place, colour if len(names) > 1 else GREY)
-        handles[series] = (
-            draw_levels(axes, place[0], band, colour)
-            if place
-            else draw_curve(axes, x, band, colour)
-        )
+            draw(axes, family, cloud, series)
+        if own_lane:
+            handles[position] = draw_levels(axes, own_lane.shift, band, colour)
+        else:
+            handles[position] = draw_curve(axes, x, band, colour)
     for axes, level in zip(panels, view.groups):
         title = f"{view.by.name} = {level}" if view.by and by_class else ""
         label_along(axes, view.along, mean_name(saved), title)
@@ -136,44 +146,30 @@ def _curve(saved: Saved, view: _View, cloud: _Cloud | None, group: int) -> tuple
     return x, predicted(saved, holding(held, {along.name: x}), banded=True)
 
 
-def _draw_rows(
-    axes: Any,
-    saved: Saved,
-    cloud: _Cloud,
-    series: tuple[int, int],
-    place: tuple[float, float] | None,
-    colour: Any,
-) -> None:
-    (group, column), (actual, fitted, weights) = series, cloud.observed
-    x, y = cloud.x, adjusted(saved.predictor.family, actual, fitted, cloud.target)[:, column]
-    if place:
-        shift, width = place
-        x = x + shift + width * np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(x))
-    Dots.of(weights).draw(axes, x, y, colour, cloud.groups == group)
+def _draw_rows(axes: Any, family: Family, cloud: _Cloud, series: _Series) -> None:
+    actual, fitted, weights = cloud.observed
+    x, y = cloud.x, adjusted(family, actual, fitted, cloud.target)[:, series.column]
+    if series.lane:
+        jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(x))
+        x = x + series.lane.shift + series.lane.width * jitter
+    Dots.of(weights).draw(axes, x, y, series.colour, cloud.groups == series.group)
 
 
-def _draw_shares(
-    axes: Any,
-    saved: Saved,
-    cloud: _Cloud,
-    series: tuple[int, int],
-    place: tuple[float, float] | None,
-    colour: Any,
-) -> None:
+def _draw_shares(axes: Any, family: Family, cloud: _Cloud, series: _Series) -> None:
     """One row's class says little about a probability, so rows are pooled."""
-    (group, column), (actual, fitted, weights) = series, cloud.observed
-    rows, family = np.flatnonzero(cloud.groups == group), saved.predictor.family
-    if place:
+    actual, fitted, weights = cloud.observed
+    rows = np.flatnonzero(cloud.groups == series.group)
+    if series.lane:
         bins = [rows[cloud.x[rows] == level] for level in np.unique(cloud.x[rows])]
+        shift = series.lane.shift + _JITTER * series.lane.width
     else:
         bins = [rows[inside] for inside in bins_of(cloud.x[rows])]
-    means = (bin_means(a[:, column], weights, bins) for a in (actual, fitted, cloud.target))
-    x = bin_means(cloud.x, weights, bins) + (place[0] + _JITTER * place[1] if place else 0)
-    axes.scatter(
-        x, adjusted(family, *means), s=30, facecolors="white", edgecolors=[colour], zorder=3
-    )
-    if not family.terms_by_class and not place:
-        Dots.of(weights).draw(axes, cloud.x, actual[:, column], colour, rows)
+        shift = 0.0
+    means = (bin_means(a[:, series.column], weights, bins) for a in (actual, fitted, cloud.target))
+    x, y = bin_means(cloud.x, weights, bins) + shift, adjusted(family, *means)
+    axes.scatter(x, y, s=30, facecolors="white", edgecolors=[series.colour], zorder=3)
+    if not family.terms_by_class and not series.lane:
+        Dots.of(weights).draw(axes, cloud.x, actual[:, series.column], series.colour, rows)
 
 
 def _remarks(

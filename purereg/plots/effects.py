@@ -17,8 +17,9 @@ from purereg.plots.canvas import GREY, MOST_LEVELS, legend, palette, panelled
 from purereg.plots.inputs import Input, describe_inputs, term_inputs
 from purereg.plots.marks import crowding_remark, draw_curve, draw_levels, label_along, lane
 from purereg.plots.means import Band, level_name, mean_name
-from purereg.plots.sample import Sample, Sampling, as_chunk, sample_rows
+from purereg.plots.sample import Sample, Sampling, sample_rows
 from purereg.plots.subject import Subject
+from purereg.plots.values import as_chunk
 from purereg.questions.means import average_predictions
 
 _RUG_TICKS = 400  # about the width of a panel in pixels
@@ -51,9 +52,8 @@ def effect_plot(subject: Subject) -> Figure:
     saved, design = subject.saved, subject.saved.predictor.design
     sample = sample_rows(saved.predictor, subject.rows, Sampling(separated=True))
     wanted = subject.named or term_inputs(design) or design.inputs
-    shown = describe_inputs(saved, sample, subject.named)[
-        : len(subject.named) or min(len(wanted), _MOST_PANELS)
-    ]
+    count = len(subject.named) or min(len(wanted), _MOST_PANELS)
+    shown = describe_inputs(saved, sample, subject.named)[:count]
     points = int(np.clip(_PREDICTIONS / (sample.size * len(shown)), _FEWEST_POINTS, _MOST_POINTS))
     settings = [_settings(along, sample, points) for along in shown]
     request = subject.rows.preparation.request._replace(where=None)
@@ -95,7 +95,7 @@ def _draw(axes: Any, along: Input, x: list[Any], bands: Band) -> Iterator[Any]:
     for column, colour in enumerate(palette(count)):
         band = bands.column(column)
         if along.levels:
-            yield draw_levels(axes, lane(column, count)[0], band, colour)
+            yield draw_levels(axes, lane(column, count).shift, band, colour)
         else:
             yield draw_curve(axes, x, band, colour)
 

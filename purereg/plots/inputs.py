@@ -16,7 +16,8 @@ from purereg.errors import PureregError, UsageError, listed, option, quoted
 from purereg.formula.nodes import Node
 from purereg.model.saved import Saved
 from purereg.plots.means import predicted
-from purereg.plots.sample import Sample, Values
+from purereg.plots.sample import Sample
+from purereg.plots.values import Values
 from purereg.report.numbers import readable
 
 # Evenly spread values reach this many standard deviations from their mean.
@@ -80,15 +81,14 @@ def describe_inputs(saved: Saved, sample: Sample | None, first: Sequence[str]) -
     """Those named `first`, then numbers, then categories, and last what is only in the offset."""
     design = saved.predictor.design
     in_terms = sorted(term_inputs(design), key=lambda name: is_category(design, name))
-    typical = _commonest_levels(design, sample) if sample else {}
+    commonest = _commonest_levels(design, sample) if sample else {}
     inputs = []
     for name in dict.fromkeys([*first, *in_terms, *design.inputs]):
         kind = design.request.kinds[name]
         if is_category(design, name):
             found = Input(name, kind, None, levels=_levels(saved, sample, name))
-            inputs.append(
-                found._replace(typical=typical.get(name, found.value_of(found.labels[0])))
-            )
+            baseline = found.value_of(found.labels[0])
+            inputs.append(found._replace(typical=commonest.get(name, baseline)))
         elif sample:
             values = sample.values[name]
             inputs.append(Input(name, kind, median_low(values), min(values), max(values)))
@@ -120,9 +120,9 @@ def held_remark(inputs: Sequence[Input]) -> str:
 def source_remarks(sample: Sample | None, along: Input) -> list[str]:
     if sample:
         return sample.remarks
-    return (
-        [] if along.levels else ["Drawn without the data, over the range that its spread suggests."]
-    )
+    if along.levels:
+        return []
+    return ["Drawn without the data, over the range that its spread suggests."]
 
 
 def _levels(saved: Saved, sample: Sample | None, name: str) -> Levels:
@@ -172,6 +172,7 @@ def _middle_of_ties(saved: Saved, sample: Sample, own: Input, inputs: list[Input
 
 
 def _without_data(saved: Saved, name: str) -> tuple[float, float, float]:
+    """A number's typical, lowest and highest value, from what the model keeps of it."""
     column = Node("column", name)
     for part, spline in saved.predictor.design.terms.learned.items():
         if part.children[0] == column:  # its first and last knot are the ends of the range
@@ -181,11 +182,8 @@ def _without_data(saved: Saved, name: str) -> tuple[float, float, float]:
     for node, inverse in forms:
         if node.spelled() in saved.typical:
             mean, deviation = saved.typical[node.spelled()]
-            return (
-                inverse(mean),
-                inverse(mean - _REACH * deviation),
-                inverse(mean + _REACH * deviation),
-            )
+            reach = _REACH * deviation
+            return inverse(mean), inverse(mean - reach), inverse(mean + reach)
     if name not in term_inputs(saved.predictor.design):
         return 1.0, 0.5, 2.0  # an offset is held at one unit of exposure
     raise PureregError(f"The model does not record the range of {quoted(name)}. Pass the data too.")

@@ -12,8 +12,11 @@ from purereg.learning_curve import LearningCurve, learning_curve
 from purereg.model.saved import Saved
 from purereg.plots.canvas import COLOURS, label, legend, new_figure
 
-_MEASURES = {"rmse": "Root mean squared error", "log_loss": "Log loss"}
-_MEASURES |= {"mean_deviance": "Mean deviance"}
+_MEASURES = {
+    "rmse": "Root mean squared error",
+    "log_loss": "Log loss",
+    "mean_deviance": "Mean deviance",
+}
 # The smallest fits can be wild. The view ends at this multiple of the largest fit's errors.
 _HEADROOM = 4
 

@@ -1,6 +1,6 @@
 """A mean with its interval along an input: a curve over a number, or a mark for each level."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,16 @@ from purereg.plots.means import Band
 _LEVEL_WIDTH = 0.7  # that the series share at a level, of the distance between levels
 
 
-def lane(position: int, count: int) -> tuple[float, float]:
+class Lane(NamedTuple):
     """Where one of several series stands beside a level's tick, and how wide it may be."""
+
+    shift: float
+    width: float
+
+
+def lane(position: int, count: int) -> Lane:
     width = _LEVEL_WIDTH / count
-    return (position - (count - 1) / 2) * width, width
+    return Lane((position - (count - 1) / 2) * width, width)
 
 
 def draw_curve(axes: Any, x: Any, band: Band, colour: Any) -> Any:
@@ -45,9 +51,6 @@ def label_along(axes: Any, along: Input, y: str, title: str = "") -> None:
 
 
 def crowding_remark(along: Input) -> str:
-    count = len(along.labels)
-    return (
-        f"The first {MOST_LEVELS} of {count:,} levels of {along.name}."
-        if count > MOST_LEVELS
-        else ""
-    )
+    if len(along.labels) <= MOST_LEVELS:
+        return ""
+    return f"The first {MOST_LEVELS} of {len(along.labels):,} levels of {along.name}."

@@ -13,7 +13,8 @@ from purereg.errors import listed
 from purereg.families import Family
 from purereg.model.predictor import Results
 from purereg.model.saved import Saved
-from purereg.plots.sample import Sample, Values, evaluate
+from purereg.plots.sample import Sample
+from purereg.plots.values import Values, evaluate
 
 _FEWEST_IN_BIN, _MOST_BINS = 10, 20
 _BIN_GROWTH = 0.4  # bins grow in number as this power of the rows, and so in size a little faster
@@ -150,9 +151,9 @@ def weight_remark(saved: Saved, sample: Sample) -> str:
     ]
     if saved.report.weights and saved.report.weights not in names:
         return f"The data has no column {saved.report.weights}, so rows are not weighted."
-    return (
-        f"Rows are weighted by {' times '.join(names)}, as the points' areas show." if names else ""
-    )
+    if not names:
+        return ""
+    return f"Rows are weighted by {' times '.join(names)}, as the points' areas show."
 
 
 def level_name(saved: Saved) -> str:

@@ -12,9 +12,8 @@ from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from purereg.access import unapplied_condition
-from purereg.algebra import PYTHON, Backend, Matrix
+from purereg.algebra import Matrix
 from purereg.data.chunk import Categories, Chunk
-from purereg.data.convert import encode
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
 from purereg.design.tally import UNFITTED, Tally
@@ -23,11 +22,11 @@ from purereg.execution.dataset import Dataset
 from purereg.execution.shard import Shard
 from purereg.model.caveats import separated_rows
 from purereg.model.predictor import Predictor, Results
-from purereg.model.row_results import RowJob, usable_rows
+from purereg.model.row_results import usable_rows
+from purereg.plots.values import Values
 
 SAMPLE_ROWS = 5_000  # more points would only hide each other
 _WORST_ROWS = 3  # more labels would cover each other
-Values = dict[str, list[Any]]  # by column: numbers, or labels
 Row = tuple[Any, ...]
 
 
@@ -57,30 +56,30 @@ class _Suspect(NamedTuple):
     place: Any  # a function that names it, until a shard is done: finding a line is slow
 
 
-class _Draw(NamedTuple):
-    """Each row has a random key, and those with the least keys are kept. So two draws merge."""
+class _Reservoir(NamedTuple):
+    """Each row has a random key, and those with the least keys are kept. So two of these merge."""
 
     rows: list[tuple[float, Row]]
     suspects: dict[str, list[_Suspect]]
     tally: Tally
 
-    def merged(self, other: _Draw, size: int) -> _Draw:
+    def merged(self, other: _Reservoir, size: int) -> _Reservoir:
         suspects = dict(self.suspects)
         for measure, found in other.suspects.items():
             both = suspects.get(measure, []) + found
             suspects[measure] = heapq.nlargest(_WORST_ROWS, both, key=attrgetter("badness"))
         rows = sorted(self.rows + other.rows, key=itemgetter(0))[:size]
-        return _Draw(rows, suspects, self.tally + other.tally)
+        return _Reservoir(rows, suspects, self.tally + other.tally)
 
 
 def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Sample:
     names = list(data.preparation.request.kinds)
     if sampling.parts:
         names.append(Side.PART.hidden)
-    draw = _Draw([], {}, Tally())
-    for more in data.each(partial(_draw, predictor, sampling, names)):
-        draw = draw.merged(more, sampling.size)
-    tally, size = draw.tally, len(draw.rows)
+    kept = _Reservoir([], {}, Tally())
+    for more in data.each(partial(_of_shard, predictor, sampling, names)):
+        kept = kept.merged(more, sampling.size)
+    tally, size = kept.tally, len(kept.rows)
     if not size:
         raise PureregError(" ".join(["There are no rows to plot.", *tally.left_out()]))
     population, remarks = tally.used - (0 if sampling.separated else tally.separated_rows), []
@@ -89,15 +88,15 @@ def sample_rows(predictor: Predictor, data: Dataset, sampling: Sampling) -> Samp
     remarks += _remarks_on_rows(predictor, tally, sampling)
     remarks += unapplied_condition(predictor.design, data.source)
     worst = {
-        measure: Worst(
-            _by_column(names, [s.row for s in found]), [_short(s.place, data) for s in found]
-        )
-        for measure, found in draw.suspects.items()
-        if found
+        measure: _worst(names, found, data) for measure, found in kept.suspects.items() if found
     }
-    return Sample(
-        _by_column(names, [row for _, row in draw.rows]), size, population, worst, remarks
-    )
+    values = _by_column(names, [row for _, row in kept.rows])
+    return Sample(values, size, population, worst, remarks)
+
+
+def _worst(names: list[str], suspects: list[_Suspect], data: Dataset) -> Worst:
+    values = _by_column(names, [suspect.row for suspect in suspects])
+    return Worst(values, [_short(suspect.place, data) for suspect in suspects])
 
 
 def _remarks_on_rows(predictor: Predictor, tally: Tally, sampling: Sampling) -> Iterator[str]:
@@ -117,25 +116,11 @@ def _remarks_on_rows(predictor: Predictor, tally: Tally, sampling: Sampling) -> 
         yield f"Included: {counted(rows, 'row')} {one_outcome}, which is also their prediction."
 
 
-def evaluate(predictor: Predictor, values: Values, compute: Callable[[Batch], Results]) -> Values:
-    """The results for some rows: NaN for a combination of levels that the model has not seen."""
-    results = RowJob(predictor, compute).results(as_chunk(values, PYTHON), PYTHON)[0]
-    return {name: column.column() for name, column in results.items()}
-
-
-def as_chunk(values: Values, backend: Backend) -> Chunk:
-    columns = {
-        name: encode(column, backend) if isinstance(column[0], str) else Matrix(column).on(backend)
-        for name, column in values.items()
-    }
-    return Chunk(len(next(iter(values.values()))), columns, lambda _: "In the plot")
-
-
-def _draw(
+def _of_shard(
     predictor: Predictor, sampling: Sampling, names: list[str], shard: Shard
-) -> Iterator[_Draw]:
+) -> Iterator[_Reservoir]:
     backend = shard.preparation.backend
-    generator, draw = random.Random(shard.index), _Draw([], {}, Tally())
+    generator, kept = random.Random(shard.index), _Reservoir([], {}, Tally())
     for chunk in shard.chunks():
         batch, tally = usable_rows(predictor, chunk, backend)
         if tally.separated_rows and not sampling.separated:
@@ -143,26 +128,26 @@ def _draw(
             assert separated is not None
             batch = batch.where(1.0 - separated)
         pick = partial(_picked, chunk, batch, names)
-        bar = draw.rows[-1][0] if len(draw.rows) == sampling.size else math.inf
-        keys = _least_keys(generator, batch.size, sampling.size, bar)
+        cutoff = kept.rows[-1][0] if len(kept.rows) == sampling.size else math.inf
+        keys = _least_keys(generator, batch.size, sampling.size, cutoff)
         rows = [row for row, _ in pick(generator.sample(range(batch.size), len(keys)))]
         suspects = {}
         measures = sampling.badness(batch) if sampling.badness and batch.size else {}
         for measure, values in measures.items():
-            worst = _worse_than(draw.suspects.get(measure, []), values)
+            worst = _worse_than(kept.suspects.get(measure, []), values)
             picked = pick([position for _, position in worst])
             suspects[measure] = [_Suspect(bad, *found) for (bad, _), found in zip(worst, picked)]
-        draw = draw.merged(_Draw(list(zip(keys, rows)), suspects, tally), sampling.size)
-    placed = {m: [s._replace(place=s.place()) for s in found] for m, found in draw.suspects.items()}
-    yield draw._replace(suspects=placed)
+        kept = kept.merged(_Reservoir(list(zip(keys, rows)), suspects, tally), sampling.size)
+    placed = {m: [s._replace(place=s.place()) for s in found] for m, found in kept.suspects.items()}
+    yield kept._replace(suspects=placed)
 
 
-def _least_keys(generator: random.Random, rows: int, most: int, bar: float) -> list[float]:
+def _least_keys(generator: random.Random, rows: int, most: int, cutoff: float) -> list[float]:
     """The least of so many rows' keys, in rising order, without drawing one for every row."""
     keys, key = [], 0.0
     for remaining in range(rows, max(rows - most, 0), -1):
         key += generator.expovariate(remaining)
-        if key > bar:
+        if key > cutoff:
             break
         keys.append(key)
     return keys
@@ -170,8 +155,8 @@ def _least_keys(generator: random.Random, rows: int, most: int, bar: float) -> l
 
 def _worse_than(known: list[_Suspect], values: Matrix) -> list[tuple[float, int]]:
     """The largest values that could join those known, each with its position."""
-    bar = known[-1].badness if len(known) == _WORST_ROWS else 0.0
-    rows = values.backend.nonzero((-values).apply("less", -bar))
+    cutoff = known[-1].badness if len(known) == _WORST_ROWS else 0.0
+    rows = values.backend.nonzero((-values).apply("less", -cutoff))
     found = zip(values.backend.take(values, rows).column(), map(int, rows.column()))
     return heapq.nlargest(_WORST_ROWS, found, key=itemgetter(0))
 

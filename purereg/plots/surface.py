@@ -1,5 +1,6 @@
 """The fitted surface over two inputs, and the data as partial residuals."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -44,23 +45,29 @@ def surface_plot(subject: Subject) -> Figure:
             f"A surface needs two inputs that are numbers. Try {option('kind', 'fit')}."
         )
     held = [found for found in inputs if found not in across]
-    remarks = [held_remark(held)]
-    if sample and family.terms_by_class:
-        remarks.append("Points on the floor show each row's class.")
-    elif sample and held and not family.categorical:
-        remarks.append(adjustment_remark(family))
-    if sample:
-        remarks.append(dependency_remark(saved, holding(held, sample.values)))
-        remarks.append(weight_remark(saved, sample))
-    figure = new_figure(
-        saved.report.formula, remarks + source_remarks(sample, across[0]), (7.5, 6.2)
-    )
+    remarks = [*_remarks(saved, sample, held), *source_remarks(sample, across[0])]
+    figure = new_figure(saved.report.formula, remarks, (7.5, 6.2))
     axes = figure.add_subplot(projection="3d", computed_zorder=False)
     _draw_surfaces(axes, saved, across, held)
-    if sample:
-        (_draw_classes if family.terms_by_class else _draw_rows)(axes, saved, sample, across, held)
+    if sample and family.terms_by_class:
+        _draw_classes(axes, saved, sample, across)
+    elif sample:
+        _draw_rows(axes, saved, sample, across, held)
     _label(axes, across, mean_name(saved))
     return figure
+
+
+def _remarks(saved: Saved, sample: Sample | None, held: list[Input]) -> Iterator[str]:
+    family = saved.predictor.family
+    yield held_remark(held)
+    if sample is None:
+        return
+    if family.terms_by_class:
+        yield "Points on the floor show each row's class."
+    elif held and not family.categorical:
+        yield adjustment_remark(family)
+    yield dependency_remark(saved, holding(held, sample.values))
+    yield weight_remark(saved, sample)
 
 
 def _draw_surfaces(axes: Any, saved: Saved, across: list[Input], held: list[Input]) -> None:
@@ -100,9 +107,7 @@ def _draw_rows(
         )
 
 
-def _draw_classes(
-    axes: Any, saved: Saved, sample: Sample, across: list[Input], _: list[Input]
-) -> None:
+def _draw_classes(axes: Any, saved: Saved, sample: Sample, across: list[Input]) -> None:
     actual, _fitted, weights = Observed.of(saved, sample.values)
     cloud, dots = np.array([sample.values[found.name] for found in across]), Dots.of(weights)
     for has_class, colour in zip(actual.T == 1, palette(actual.shape[1])):

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from purereg.model.saved import Saved
-from purereg.plots.canvas import COLOURS, GREY, label, legend, new_figure
-from purereg.report.summary import loss_name
+from purereg.plots.canvas import COLOURS, GREY, GUIDE, label, legend, new_figure
+from purereg.report.penalty import loss_name
 
 _MARKED_COSTS = 40  # more dots would merge into the line
 
@@ -25,8 +25,7 @@ def cost_plot(saved: Saved) -> Figure:
     axes.plot(np.arange(1, len(costs) + 1), costs, color=COLOURS[0], marker=marker)
     if costs.min() > 0 and costs.max() > 20 * costs.min():
         axes.set_yscale("log")
-    # Most of the fall may lie in the first few of thousands of iterations.
-    if len(costs) > 200 and costs[len(costs) // 20] - costs[-1] < 0.02 * (costs[0] - costs[-1]):
+    if _falls_early(costs):
         axes.set_xscale("log")
     else:
         axes.locator_params(axis="x", integer=True)
@@ -34,6 +33,12 @@ def cost_plot(saved: Saved) -> Figure:
     cost = "mean log loss" if family.categorical else cost
     label(axes, "Iteration", f"Cost: {cost}{' + penalty' if saved.report.alpha else ''}")
     return figure
+
+
+def _falls_early(costs: Any) -> bool:
+    """Whether a long run has 98% of its fall in its first twentieth."""
+    left = costs[len(costs) // 20] - costs[-1]
+    return len(costs) > 200 and bool(left < 0.02 * (costs[0] - costs[-1]))
 
 
 def path_plot(saved: Saved) -> Figure:
@@ -55,14 +60,14 @@ def path_plot(saved: Saved) -> Figure:
     axes.plot(alphas, errors, ".-", color=COLOURS[0])
     if np.nanmax(errors) > 10 * np.nanmin(errors) > 0:
         axes.set_yscale("log")
-    chosen = axes.axvline(alpha, color=GREY, linestyle="--", linewidth=1)
+    chosen = axes.axvline(alpha, **GUIDE)
     measure = loss_name(saved.predictor.family)
     label(axes, "Penalty (alpha)", f"Held-out {measure}")
     legend(axes, [(chosen, f"Chosen: alpha = {alpha:.3g}")])
     if paths:
         below = figure.add_subplot(2, 1, 2, sharex=axes)
         _draw_coefficients(below, alphas, paths, saved.report.standardize is not False)
-        below.axvline(alpha, color=GREY, linestyle="--", linewidth=1)
+        below.axvline(alpha, **GUIDE)
     return figure
 
 

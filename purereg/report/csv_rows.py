@@ -21,8 +21,8 @@ class CsvRows(NamedTuple):
     labels: Mapping[str, Sequence[str]]  # for the results that are positions in a list
     for_terminal: bool
 
-    def header(self, names: Sequence[str]) -> bytes:
-        return (",".join(self._cells(list(names))) + "\n").encode(errors="replace")
+    def line(self, texts: Sequence[str]) -> bytes:
+        return (",".join(self._cells(list(texts))) + "\n").encode(errors="replace")
 
     def __call__(self, chunk: Chunk, results: dict[str, Matrix]) -> bytes:
         columns: list[Matrix | list[str]] = [
@@ -41,20 +41,12 @@ class CsvRows(NamedTuple):
             return lines
         # Readers skip a blank line, which would shift every later row.
         empty = '""' if len(columns) == 1 else ""
-        texts = [
-            [repr(x) if x == x else empty for x in c.column()] if isinstance(c, Matrix) else c
-            for c in columns
-        ]
+        texts = [_spelled(c, empty) if isinstance(c, Matrix) else c for c in columns]
         rows = texts[0] if len(texts) == 1 else map(",".join, zip(*texts))
         return ("\n".join(rows) + "\n").encode(errors="replace")
 
     def _cells(self, texts: list[str]) -> list[str]:
-        joined = "\0".join(["", *texts])
-        if (
-            joined.count("\0") == len(texts)
-            and not re.search(r'[,"=+@\-]', joined)
-            and joined.replace("\0", "").isprintable()
-        ):
+        if _are_plain(texts):
             return texts
         cells = {text: self._cell(text) for text in set(texts)}
         return list(map(cells.__getitem__, texts))
@@ -68,8 +60,18 @@ class CsvRows(NamedTuple):
         return '"' + text.replace('"', '""') + '"' if re.search('[,"\r\n]', text) else text
 
 
+def _spelled(numbers: Matrix, for_nan: str) -> list[str]:
+    return [repr(x) if x == x else for_nan for x in numbers.column()]
+
+
+def _are_plain(texts: list[str]) -> bool:
+    """Whether no cell needs quoting or guarding. One search of them all is quicker than many."""
+    joined = "".join(texts)
+    return joined.isprintable() and not re.search(r'[,"=+@\-]', joined)
+
+
 def csv_text(columns: Mapping[str, Sequence[Any]]) -> str:
     """A small table of texts, numbers and None, with its header."""
     writer = CsvRows({}, for_terminal=False)
     rows = ([("" if x is None else str(x)) for x in row] for row in zip(*columns.values()))
-    return b"".join(map(writer.header, [list(columns), *rows])).decode()
+    return b"".join(map(writer.line, [list(columns), *rows])).decode()

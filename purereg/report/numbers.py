@@ -30,7 +30,9 @@ def statistic(value: float | None) -> str:
 def p_value(value: float | None) -> str:
     if value is None:
         return "-"
-    return f"{value:.4f}" if value >= 1e-4 else f"{value:.1e}" if value > 1e-300 else "<1e-300"
+    if value >= 1e-4:
+        return f"{value:.4f}"
+    return f"{value:.1e}" if value > 1e-300 else "<1e-300"
 
 
 def linear_expression(parts: Sequence[tuple[str, float]], digits: int) -> str:
@@ -38,6 +40,7 @@ def linear_expression(parts: Sequence[tuple[str, float]], digits: int) -> str:
     text = ""
     for name, multiple in parts:
         size = readable(abs(multiple), digits)
-        product = size if not name else name if size == "1" else f"{size} * {name}"
-        text += f" {'-' if multiple < 0 else '+'} {product}"
-    return text[3:] if text.startswith(" +") else "-" + text[3:] if text else "0"
+        product = name if name and size == "1" else " * ".join(filter(None, [size, name]))
+        plus, minus = (" + ", " - ") if text else ("", "-")
+        text += (minus if multiple < 0 else plus) + product
+    return text or "0"

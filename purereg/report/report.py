@@ -116,18 +116,23 @@ class Report(NamedTuple):
     def fitted_family(self) -> Family:
         return family_of(self.family, self.link, categorical=bool(self.classes))
 
+    @property
+    def absent_baselines(self) -> list[str]:
+        """The first levels that no term has, as `g[a]`. Other levels are compared with them."""
+        parts = ":".join(["", *(term.name for term in self.terms), ""])
+        levels = (f"{factor}[{level}]" for factor, level in self.baselines.items())
+        return [level for level in levels if f":{level}:" not in parts]
+
     def about_errors(self) -> list[str]:
         """A sentence on the standard errors, if they are robust."""
         if self.n_clusters:
-            names, counts = (self.cluster, self.second_cluster), self.cluster_counts
-            ways = [
-                f"{name} ({n:,} clusters)" for name, n in zip(names, counts or [self.n_clusters])
-            ]
+            names = (self.cluster, self.second_cluster)
+            counts = self.cluster_counts or [self.n_clusters]
+            ways = [f"{name} ({count:,} clusters)" for name, count in zip(names, counts)]
             return [f"Standard errors are clustered by {' and '.join(ways)}."]
         if self.lags is not None:
-            return [
-                f"Standard errors are Newey and West's (HAC), with {counted(self.lags, 'lag')}."
-            ]
+            lags = counted(self.lags, "lag")
+            return [f"Standard errors are Newey and West's (HAC), with {lags}."]
         if self.errors in ("classical", "cluster", "hac"):
             return []
         return [f"Standard errors are robust ({self.errors.upper()})."]

@@ -7,10 +7,7 @@ from purereg.report.report import Report
 from purereg.report.tables import Column, Section, Table, as_text
 
 _LONGEST_FORMULA, _LONGEST_EQUATION, _MOST_EQUATION_TERMS = 300, 100, 12
-# More coefficients than this that a lasso sets to zero are counted, and not listed.
-_MOST_LISTED_ZEROS = 10
-# A penalized model may have more terms than anyone reads, and so may its dropped ones.
-_MOST_PENALIZED, _MOST_DEPENDENCIES = 200, 20
+_MOST_DEPENDENCIES = 20  # a penalized model may drop more terms than anyone reads
 
 
 def summary_text(report: Report) -> str:
@@ -83,14 +80,9 @@ def _listed_coefficients(report: Report) -> Section:
     table = coefficient_table(report)
     if not report.alpha:
         return table if table.rows else ""
-    rows, hidden = table.rows, []
-    if (zeros := table.column("coefficient").count(0)) > _MOST_LISTED_ZEROS:
-        rows = [row for row in rows if row["coefficient"] != 0]
-        hidden.append(f"{zeros:,} coefficients that are zero")
-    if len(rows) > _MOST_PENALIZED:
-        hidden.append(f"the last {len(rows) - _MOST_PENALIZED:,} of the others")
-    footer = f"Not shown: {', and '.join(hidden)}." if hidden else ""
-    return Table(table.columns, rows[:_MOST_PENALIZED], footer=footer)
+    from purereg.report.penalty import abridged
+
+    return abridged(table)
 
 
 def _dependencies(report: Report) -> list[str]:
@@ -136,23 +128,21 @@ def _equation(report: Report, family: Family) -> list[str]:
         for term in terms
         if term.coefficient is not None and "class" not in term.extras
     ]
-    if len(parts) < len(terms) or len(parts) > _MOST_EQUATION_TERMS or "offset(" in report.formula:
-        return []
-    if report.absorbed:
+    is_whole = len(parts) == len(terms) and not (report.absorbed or "offset(" in report.formula)
+    if not is_whole or len(parts) > _MOST_EQUATION_TERMS:
         return []
     left = report.response
     if report.positive is not None:
         left = f"{report.link} P({left} = {report.positive})"
     elif not family.least_squares:
-        left = f"{report.link} mean({left}{f' / {report.trials}' if report.trials else ''})"
+        share = f"{left} / {report.trials}" if report.trials else left
+        left = f"{report.link} mean({share})"
     right = linear_expression(parts, 5)
     return [f"    {left} = {right}"] if len(left + right) <= _LONGEST_EQUATION else []
 
 
 def _baselines(report: Report) -> list[str]:
-    names = "\n".join(term.name for term in report.terms)
-    levels = [f"{factor}[{level}]" for factor, level in report.baselines.items()]
-    absent = [level for level in levels if level not in names]
+    absent = report.absent_baselines
     return [f"Compared with: {listed(absent, 6)}."] if absent else []
 
 
@@ -193,42 +183,11 @@ def _goodness(report: Report, family: Family) -> list[str]:
 def _method(report: Report, family: Family) -> list[str]:
     lines = report.about_errors()
     if report.alpha:
-        lines += _penalty(report, family)
+        from purereg.report.penalty import about_penalty
+
+        lines += about_penalty(report, family)
     if report.solver == "gd":
         outcome = "converged" if report.converged else "had not converged"
         steps = counted(report.iterations or 0, "iteration")
         lines.append(f"Gradient descent {outcome} after {steps}.")
     return lines
-
-
-def _penalty(report: Report, family: Family) -> list[str]:
-    ratio, path = report.l1_ratio or 0.0, report.cross_validation
-    kind = {0.0: "Ridge", 1.0: "Lasso"}.get(ratio) or f"Elastic net (l1 ratio {ratio:g})"
-    lines = [f"{kind} penalty, alpha {report.alpha:.4g}."]
-    if path:
-        how = f"by {path.folds}-fold cross-validation" if path.folds else "on the validation rows"
-        if report.fold_by:
-            how += f", with the rows of each {report.fold_by} together"
-        lines = [f"{lines[0][:-1]}, chosen {how}."]
-        if path.rule == "cv1se":
-            lines.append("It is the largest within one standard error of the best.")
-        error = dict[float | None, float](zip(path.alphas, path.errors)).get(report.alpha)
-        if error is not None:
-            name, value = (
-                ("RMSE", error**0.5) if family.least_squares else (loss_name(family), error)
-            )
-            where = "In cross-validation" if path.folds else "On the validation rows"
-            lines.append(f"{where}: {name} {readable(value)}.")
-    if report.unpenalized:
-        lines.append(f"Not penalized: {listed(report.unpenalized)}.")
-    if ratio:
-        zeros = sum(term.coefficient == 0 for term in report.terms)
-        lines.append(f"It sets {zeros:,} of {counted(report.df_model, 'coefficient')} to zero.")
-    return lines
-
-
-def loss_name(family: Family) -> str:
-    """What held-out rows are scored by when they choose a penalty."""
-    if family.least_squares:
-        return "mean squared error"
-    return "log loss" if family.categorical else "mean deviance"

@@ -263,3 +263,21 @@ def test_fast_reader_takes_ordinary_blocks():
 
     for block in (b"1,a\n2,b\n", b'NA,"a,\nb"\r\n"2",\r\n', b"1,a,\n2,b,\n"):
         assert get_reader().read_block(block, ",", ".", 2, MISSING, [0], [1], [])[0] == 2
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ g"])
+def test_a_long_file_starts_from_some_of_its_rows(backend, write, small_pieces, formula, jobs):
+    glm = pytest.importorskip("statsmodels.formula.api").glm
+    families = pytest.importorskip("statsmodels.api").families
+    generator = np.random.default_rng(3)
+    x, g = generator.normal(size=10_000).round(3), generator.choice(["a", "b"], 10_000)
+    y = generator.poisson(np.exp(0.4 * x + (g == "b")))
+    data = {"x": x.tolist(), "g": g.tolist(), "y": y.tolist()}
+    data["x"][5::50] = [None] * 200
+    frame = pytest.importorskip("pandas").DataFrame(data)
+    expected = glm(formula, frame, family=families.Poisson()).fit(tol=1e-13)
+    small_pieces(20_000)
+    model = purereg.fit(write(as_csv(data)), formula, family="poisson", backend=backend, jobs=jobs)
+    assert sorted(values(model)) == pytest.approx(sorted(expected.params), rel=1e-9)
+    assert sorted(model.std_errors.values()) == pytest.approx(sorted(expected.bse), rel=1e-7)

@@ -56,6 +56,7 @@ class PolarsReader:
             data,
             has_header=False,
             separator=delimiter,
+            quote_char='"' if b'"' in data else None,  # which spares it looking for them
             schema=schema,
             columns=used,
             decimal_comma=decimal == ",",

@@ -13,6 +13,8 @@ from purereg.data.notation import Notation
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
 HEAD_ROWS = 256
+# Cells to hold at once, which take some tens of megabytes as Python's floats or as arrays.
+PYTHON_CELLS, VECTORIZED_CELLS = 1 << 19, 1 << 22
 
 
 class Kind(Enum):

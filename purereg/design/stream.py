@@ -52,7 +52,7 @@ class Stream:
         raise NotImplementedError
 
     def thinned(self, stride: int) -> Stream | None:
-        """Every so many rows, if they can be had without reading the others."""
+        """Every so many rows, if they are few enough to be held."""
         return None
 
     def where(self, select: Callable[[Batch], Batch]) -> Stream:

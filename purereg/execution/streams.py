@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import cached_property
-from itertools import accumulate, islice
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from purereg.algebra.scipy_sparse import densified, is_sparse
-from purereg.data.chunk import HEAD_ROWS
+from purereg.data.chunk import HEAD_ROWS, PYTHON_CELLS, VECTORIZED_CELLS
 from purereg.data.convert import convert
 from purereg.design.batch import Batch
 from purereg.design.stream import Stream, Task
@@ -47,10 +47,13 @@ class _DatasetStream(Stream):
 
     def thinned(self, stride: int) -> Stream | None:
         source, preparation = self._data.source, self._data.preparation
-        if preparation.holdout.shares or not source.in_memory:
+        if source.in_memory and not preparation.holdout.shares:
+            thin = Dataset(source.thinned(stride, self.backend), preparation, several_passes=True)
+            return streams_of(self._opened.enter_context(thin), self._opened)[0]
+        cells = self.tally.used // stride * len(preparation.request.kinds)
+        if source.whole or cells > (VECTORIZED_CELLS if self.backend.vectorized else PYTHON_CELLS):
             return None
-        thin = Dataset(source.thinned(stride, self.backend), preparation, several_passes=True)
-        return streams_of(self._opened.enter_context(thin), self._opened)[0]
+        return _Picked(self.where(partial(_every, stride)))
 
     def _first_batch(self) -> Batch | None:
         raise NotImplementedError
@@ -86,7 +89,7 @@ class _Held(_DatasetStream):
 
 
 class _Picked(Stream):
-    """Some rows of a small table, held from their first use on."""
+    """Some rows that are few enough to be held, from their first use on."""
 
     def __init__(self, selection: Stream) -> None:
         self.design, self.backend = selection.design, selection.backend
@@ -96,8 +99,15 @@ class _Picked(Stream):
         return merged(map(task, self._batches))
 
     @cached_property
+    def tally(self) -> Tally:
+        return self.where(lambda batch: batch).tally
+
+    def first_rows(self) -> Batch | None:
+        return self._batches[0].sliced(0, HEAD_ROWS) if self._batches else None
+
+    @cached_property
     def _batches(self) -> list[Batch]:
-        return self._selection.reduce(lambda batch: [batch]) or []
+        return self._selection.reduce(_listed) or []
 
 
 class _Passes(_DatasetStream):
@@ -128,9 +138,13 @@ class _Passes(_DatasetStream):
     def has_fewer_rows(self, count: int) -> bool:
         """A long table shows that in its first rows, unless so many of them are left out."""
         if self._tally is None and not self._data.source.in_memory:
-            sizes = accumulate(batch.size for batch in self._head())
-            if any(size >= count for size in islice(sizes, _HEAD_CHUNKS)):
-                return False
+            rows = 0
+            for read, batch in enumerate(islice(self._head(), _HEAD_CHUNKS), 1):
+                rows += batch.size
+                if rows >= count:
+                    return False
+                if rows / read * _HEAD_CHUNKS < count:  # at this rate they will not show it
+                    break
         self._data.several_passes = True
         return super().has_fewer_rows(count)
 
@@ -160,6 +174,15 @@ class _Reduction(NamedTuple):
             batch, tally = prepared[self.part]
             result = _applied(self.task, batch) if self.task and batch.size else None
             yield result, tally if self.counting else None
+
+
+def _listed(batch: Batch) -> list[Batch]:
+    return [batch]
+
+
+def _every(stride: int, batch: Batch) -> Batch:
+    """As a copy, which does not keep the other rows in memory."""
+    return batch.map(lambda matrix: matrix[::stride] + 0.0, size=len(range(0, batch.size, stride)))
 
 
 def _applied(task: Task, batch: Batch) -> Any:

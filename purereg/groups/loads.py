@@ -11,7 +11,7 @@ from typing import NamedTuple
 from purereg import limits
 from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.algebra.sparse import counting
-from purereg.data.chunk import Categories, Chunk
+from purereg.data.chunk import PYTHON_CELLS, VECTORIZED_CELLS, Categories, Chunk
 from purereg.design.batch import by_label
 from purereg.design.cells import sizes_of
 from purereg.design.sides import Side
@@ -25,8 +25,6 @@ from purereg.groups.source import ROW, GroupSource, Piece, by_number
 
 GROUP = Side.GROUP.hidden  # a column with each row's group, by its position in the load
 
-# Cells in a load, which take some tens of megabytes as Python's floats or as arrays.
-PYTHON_CELLS, VECTORIZED_CELLS = 1 << 19, 1 << 22
 # A group's pieces are put together if they would have fewer rows than this on average.
 _FEWEST_IN_PIECE = 4096
 

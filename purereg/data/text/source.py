@@ -1,5 +1,6 @@
 """Delimited text files as a source, split into parts by byte ranges."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
@@ -23,6 +24,7 @@ PART_BYTES = 24 << 20
 # Below these sizes, starting a process or importing the fast reader costs more than it saves.
 PARALLEL_BYTES = 3 << 20
 FAST_READER_BYTES = 3 << 20
+_LOADED_READER_BYTES = 1 << 17  # where the caller has imported its library already
 _FEWEST_ROWS = 400
 _HEAD_START = 1 << 20  # what this process reads while the others start
 _PACKING = 20  # a generous guess at how far gzip shrinks a table
@@ -115,7 +117,10 @@ class TextSource(Source):
         total = sum(
             file.stream.size * (_PACKING if file.stream.zipped else 1) for file in self._files
         )
-        fast = backend.vectorized and total >= FAST_READER_BYTES and get_reader() is not None
+        repays = total >= FAST_READER_BYTES or (
+            total >= _LOADED_READER_BYTES and "polars" in sys.modules
+        )
+        fast = backend.vectorized and repays and get_reader() is not None
         self.threadable = fast
         self.local = any(file.stream.spool for file in self._files)
         self.large = total >= PARALLEL_BYTES * (4 if backend.vectorized and not fast else 1)

@@ -18,17 +18,18 @@ def regular_rows(data: bytes, delimiter: str, width: int) -> tuple[int, int] | N
         return None
     codes = np.frombuffer(data, np.uint8)
     is_end, is_separator = _mask(codes, _NEWLINE), _mask(codes, ord(delimiter))
-    is_return = _mask(codes, _RETURN) if b"\r" in data else np.zeros_like(is_end)
+    has_returns = b"\r" in data
+    is_return = _mask(codes, _RETURN) if has_returns else np.zeros_like(is_end)
     if b'"' in data:
         quoted = _quoted(_mask(codes, _QUOTE), is_end | is_separator | is_return)
         if quoted is None:
             return None
         is_end, is_separator = is_end & ~quoted, is_separator & ~quoted
-    if (_moved_on(is_return) & ~is_end).any():
+    if has_returns and (_moved_on(is_return) & ~is_end).any():
         return None
     ends = _positions(is_end)
     words, bits = ends >> 6, (ends & 63).astype(np.uint64)
-    running = np.bitwise_count(is_separator).astype(np.int32).cumsum(dtype=np.int32)
+    running = np.bitwise_count(is_separator).cumsum(dtype=np.int32)
     separators = running[words] - np.bitwise_count(is_separator[words] >> bits)
     fields = int(separators[0]) + 1
     if not np.array_equal(separators, np.arange(1, len(ends) + 1) * (fields - 1)):

@@ -159,7 +159,7 @@ class Source:
 
     def shaped(self, columns: dict[str, Any], single: bool) -> Any:
         """Results for each row, in the form that suits this input: one column, or all."""
-        lists = {n: c.column() if isinstance(c, Matrix) else c for n, c in columns.items()}
+        lists = {name: column.column() for name, column in columns.items()}
         return next(iter(lists.values())) if single else lists
 
     def close(self) -> None:

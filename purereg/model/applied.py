@@ -169,5 +169,6 @@ def _labelled(results: Results, labels: Any) -> dict[str, Any]:
     from purereg.data.shaping import Classes
 
     return {
-        n: Classes(column, labels[n]) if n in labels else column for n, column in results.items()
+        n: Classes(column, list(labels[n])) if n in labels else column
+        for n, column in results.items()
     }

@@ -33,7 +33,7 @@ RATIOS = [
     *(on_features.small_frames, on_features.many_levels, on_features.applying),
     *(on_families.families, on_families.effects),
     on_groups.groups,
-    *(on_wide.wide_lasso, on_wide.wide_ridge),
+    *(on_wide.wide_lasso, on_wide.wide_ridge, on_wide.wide_families, on_wide.many_columns),
     *(on_panels.absorbed_effects, on_panels.large_categories),
 ]
 OTHERS = [

@@ -7,7 +7,7 @@ POWER = 50
 TERMS = 5_000
 LEVELS = 10_000
 COEFFICIENTS = 20_000
-# The largest category of a direct, unpenalized fit is solved apart and does not count here.
+# The largest category of a direct fit is solved apart and does not count here.
 DENSE_COEFFICIENTS = 5_000
 # A penalized fit may have this many, if its rows are no more than the dense coefficients above.
 WIDE_COEFFICIENTS = 100_000

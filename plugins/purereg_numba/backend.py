@@ -29,6 +29,9 @@ from purereg_numpy.backend import NUMPY, NumpyBackend
 _WIDEST = 256
 # Factors and products with a vector keep up further, and cross-products until the caches are full.
 _WIDEST_SQUARE, _WIDEST_MOMENTS = 640, 1024
+# BLAS starts no threads for a product with fewer terms than the first, and wins past the second.
+_UNTHREADED, _MOST_PRODUCTS = 1 << 18, 1 << 25
+_UNTHREADED_SOLVE = 99  # rows
 # Up to this many columns, rows that are looked up in a table are written column by column.
 _WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
@@ -112,11 +115,30 @@ class NumbaBackend(NumpyBackend):
     def matmul(self, a: Matrix, b: Matrix) -> Matrix:
         if len(a) == 1 and b.shape[1] <= _WIDEST < len(b):
             return self.transposed_linear([b], [0.0] * b.shape[1], a.T)[1:, :].T
-        if b.shape[1] != 1 or a.shape[1] > _WIDEST_SQUARE:
+        if len(b) == 1:
+            return self.elementwise("multiply", a, b)
+        products = len(a) * len(b) * b.shape[1]
+        if len(a) < b.shape[1] and products <= _MOST_PRODUCTS:
+            return self.matmul(b.T, a.T).T
+        if b.shape[1] == 1 and products < 2 * _ENTRIES_PER_THREAD:
+            rows = NUMPY.array(a)
+            if rows.flags.carray:
+                return self.wrap(small.times(rows, self._flat(b)))
+            if rows.T.flags.carray:
+                return self.wrap(small.transposed_times(rows.T, self._flat(b)))
+        is_tall = b.shape[1] == 1 and len(b) <= _WIDEST_SQUARE and len(a) > _WIDEST
+        if not is_tall and not (
+            b.shape[1] <= _WIDEST // 4 and _UNTHREADED < products <= _MOST_PRODUCTS
+        ):
             return super().matmul(a, b)
-        if max(a.shape) > _WIDEST:
-            return self.linear([a], [0.0] * len(b), self.wrap(np.append(0.0, self._flat(b))))
-        return self.wrap(small.times(self._rows(a), self._flat(b)))
+        no_constant = np.vstack([np.zeros(b.shape[1]), NUMPY.array(b)])
+        return self.linear([a], [0.0] * len(b), self.wrap(no_constant))
+
+    def solve(self, a: Matrix, b: Matrix) -> Matrix | None:
+        if not _UNTHREADED_SOLVE < len(a) <= _WIDEST:
+            return super().solve(a, b)
+        rows = np.ascontiguousarray(np.hstack([NUMPY.array(a), NUMPY.array(b)]))
+        return self.wrap(rows[:, len(a) :]) if small.solve(rows) else None
 
     def factor(self, gram: Matrix) -> Matrix | None:
         if len(gram) > _WIDEST_SQUARE:
@@ -207,7 +229,9 @@ class NumbaBackend(NumpyBackend):
         """Run `kernel(table, start, end, ...)` on each thread's share of the rows."""
         held = [NUMPY.source(panel) for panel in panels]
         table, height = column_table(held, shift), len(panels[0])
-        return _in_shares(lambda *rows: kernel(table, *rows, *arguments), height, len(shift))
+        # A row's products outweigh its reading from about this many columns on.
+        width = len(shift) * (max(len(shift) // 64, 1) if kernel is moments.moments else 1)
+        return _in_shares(lambda *rows: kernel(table, *rows, *arguments), height, width)
 
     # Each layout, and each read-only array, would be compiled for anew.
     def _flat(self, column: Matrix) -> Any:

@@ -43,10 +43,9 @@ def path(columns: Any, weights: Any, target: Any, l1: Any, start: Any, alphas: A
             _add(state, j, direction, pivot, start[j], np.sign(start[j]) * (l1[j] != 0))
     moved = np.nonzero(start)[0]
     scores = _scores(state, base, start, moved)
-    bounds, lengths, steepest = np.empty(size), np.empty(size), 0.0
+    bounds, lengths, steepest = np.abs(_pulls(state, scores, np.arange(size))), np.zeros(size), 0.0
     for j in range(size):
-        bounds[j] = abs(_pull(state, scores, j))
-        lengths[j] = math.sqrt(_dot(columns[j], columns[j])) if len(weights) else 0.0
+        lengths[j] = math.sqrt(_row_dot(columns, j, columns[j])) if len(weights) else 0.0
         steepest = max(steepest, bounds[j] / l1[j] if l1[j] else 0.0)
     betas = np.zeros((len(alphas), size))
     for step, alpha in enumerate(alphas):
@@ -71,27 +70,60 @@ def _dot(a: Any, b: Any) -> float:
     return total
 
 
+# The next three take a row by its number, as making a view of it would cost more than its sum.
 @vectorized
-def _add_multiple(total: Any, factor: float, values: Any) -> None:
-    for i in range(len(total)):
-        total[i] += factor * values[i]
+def _row_dot(rows: Any, i: int, vector: Any) -> float:
+    total = 0.0
+    for m in range(len(vector)):
+        total += rows[i, m] * vector[m]
+    return total
+
+
+@vectorized
+def _row_dots(rows: Any, picked: Any, vector: Any) -> Any:
+    """Four at a time, which share each reading of the vector and overlap their additions."""
+    totals, whole = np.empty(len(picked)), len(picked) & -4
+    for place in range(0, whole, 4):
+        a, b, c, d = picked[place], picked[place + 1], picked[place + 2], picked[place + 3]
+        s = t = u = v = 0.0
+        for m in range(len(vector)):
+            x = vector[m]
+            s, t = s + rows[a, m] * x, t + rows[b, m] * x
+            u, v = u + rows[c, m] * x, v + rows[d, m] * x
+        totals[place], totals[place + 1], totals[place + 2], totals[place + 3] = s, t, u, v
+    for place in range(whole, len(picked)):
+        totals[place] = _row_dot(rows, picked[place], vector)
+    return totals
+
+
+@vectorized
+def _combined(rows: Any, picked: Any, factors: Any, length: int) -> Any:
+    """The sum of each picked row times its factor."""
+    total, whole = np.zeros(length), len(picked) & -4
+    for place in range(0, whole, 4):
+        a, b, c, d = picked[place], picked[place + 1], picked[place + 2], picked[place + 3]
+        s, t, u, v = factors[place], factors[place + 1], factors[place + 2], factors[place + 3]
+        for m in range(length):
+            total[m] += s * rows[a, m] + t * rows[b, m] + u * rows[c, m] + v * rows[d, m]
+    for place in range(whole, len(picked)):
+        a, s = picked[place], factors[place]
+        for m in range(length):
+            total[m] += s * rows[a, m]
+    return total
 
 
 @exact
 def _scores(state: Any, base: Any, start: Any, moved: Any) -> Any:
     """The target, less what the move from the start has taken of it."""
-    change = np.zeros(len(base))
-    for j in state.active[: state.count[0]]:
-        if not start[j]:
-            _add_multiple(change, state.beta[j], state.columns[j])
-    for j in moved:
-        _add_multiple(change, state.beta[j] - start[j], state.columns[j])
+    active = state.active[: state.count[0]]
+    involved = np.concatenate((active[start[active] == 0], moved))
+    change = _combined(state.columns, involved, state.beta[involved] - start[involved], len(base))
     return base - state.weights * change if len(state.weights) else base - change
 
 
 @exact
-def _pull(state: Any, scores: Any, j: int) -> Any:
-    return _dot(scores, state.columns[j]) if len(state.weights) else scores[j]
+def _pulls(state: Any, scores: Any, positions: Any) -> Any:
+    return _row_dots(state.columns, positions, scores) if len(state.weights) else scores[positions]
 
 
 @exact
@@ -105,25 +137,27 @@ def _strongest(state: Any, scores: Any, last: Any, bounds: Any, lengths: Any, bo
     multiple = _dot(last, scores) / square if square > 0 else 0.0
     remainder = scores - multiple * last
     reach = math.sqrt(_dot(remainder, remainder)) + _ROUNDING * math.sqrt(square)
-    columns, l1, signs, by_rows = state.columns, state.l1, state.signs, len(state.weights) > 0
-    found, excesses, count = np.empty(len(l1), np.int64), np.empty(len(l1)), 0
+    l1, signs, by_rows = state.l1, state.signs, len(state.weights) > 0
+    suspects, count = np.empty(len(l1), np.int64), 0
     for j in range(len(l1)):
         bounds[j] = abs(multiple) * bounds[j] + lengths[j] * reach if by_rows else abs(scores[j])
-        if bounds[j] > bound * l1[j] > 0 and not signs[j]:
-            if by_rows:
-                bounds[j] = abs(_dot(scores, columns[j]))
-            if bounds[j] > bound * l1[j]:
-                found[count], excesses[count] = j, bounds[j] / l1[j]
-                count += 1
-    return found[np.argsort(-excesses[:count], kind="mergesort")[:_ENTERING]]
+        suspects[count] = j
+        count += (bounds[j] > bound * l1[j]) & (l1[j] > 0) & (signs[j] == 0)
+    pulls, excesses, found = _pulls(state, scores, suspects[:count]), np.empty(count), 0
+    for place in range(count):
+        j = suspects[place]
+        bounds[j] = abs(pulls[place])
+        if bounds[j] > bound * l1[j]:
+            suspects[found], excesses[found] = j, bounds[j] / l1[j]
+            found += 1
+    return suspects[np.argsort(-excesses[:found], kind="mergesort")[:_ENTERING]]
 
 
 @exact
 def _settle(state: Any, scores: Any, alpha: float) -> None:
     """Head for the optimum with these signs, and drop each coefficient that reaches zero."""
-    excess = np.empty(state.count[0])
-    for i, j in enumerate(state.active[: state.count[0]]):
-        excess[i] = _pull(state, scores, j) - alpha * state.signs[j] * state.l1[j]
+    active = state.active[: state.count[0]]
+    excess = _pulls(state, scores, active) - alpha * state.signs[active] * state.l1[active]
     while len(excess):
         direction = _solve(state.root, excess)[0]
         length, blocking = _first_zero(state, direction, 1.0)
@@ -140,8 +174,9 @@ def _enter_all(state: Any, scores: Any, entering: Any, alpha: float, bound: floa
     involved = np.concatenate((state.active[: state.count[0]], entering))
     before, has_moved = state.beta[involved], False
     products = np.empty(len(state.l1) if len(entering) else 0)  # only those involved are set
-    for j in entering:
-        pull = _pull(state, scores, j)
+    pulls = _pulls(state, scores, entering)
+    for turn, j in enumerate(entering):
+        pull = pulls[turn]
         products[involved] = _products(state, j, involved)
         for place, i in enumerate(involved):
             pull -= products[i] * (state.beta[i] - before[place])
@@ -195,10 +230,7 @@ def _products(state: Any, j: int, others: Any) -> Any:
     columns = state.columns
     if not len(state.weights):
         return columns[j][others]
-    weighted, products = state.weights * columns[j], np.empty(len(others))
-    for place, i in enumerate(others):
-        products[place] = _dot(weighted, columns[i])
-    return products
+    return _row_dots(columns, others, state.weights * columns[j])
 
 
 @exact
@@ -212,12 +244,9 @@ def _project(state: Any, j: int) -> Any:
 @exact
 def _solve(root: Any, right: Any) -> Any:
     """G⁻¹ right, and rightᵀ G⁻¹ right."""
-    shares, solution = np.zeros(len(right)), np.empty(len(right))
-    for i in range(len(right)):
-        _add_multiple(shares, right[i], root[i])
-    for i in range(len(right)):
-        solution[i] = _dot(shares, root[i])
-    return solution, _dot(shares, shares)
+    rows = np.arange(len(right))
+    shares = _combined(root, rows, right, len(right))
+    return _row_dots(root, rows, shares), _dot(shares, shares)
 
 
 @exact
@@ -241,6 +270,9 @@ def _drop(state: Any, place: int) -> None:
     active[place] = active[last]
     for i in range(last + 1):
         root[place, i] = root[last, i]
+    along = _row_dots(root, np.arange(last), normal)
     for i in range(last):
-        _add_multiple(root[i, :last], -factor * _dot(normal, root[i]), normal)
+        multiple = factor * along[i]
+        for m in range(last):
+            root[i, m] -= multiple * normal[m]
     state.count[0] = last

@@ -43,6 +43,42 @@ def times(matrix: Any, vector: Any) -> Any:
 
 
 @vectorized
+def transposed_times(matrix: Any, vector: Any) -> Any:
+    product = np.zeros(matrix.shape[1])
+    for i in range(len(matrix)):
+        for j in range(len(product)):
+            product[j] += matrix[i, j] * vector[i]
+    return product
+
+
+@exact
+def solve(rows: Any) -> bool:
+    """Gauss's elimination turns the right part of [A, B] into A⁻¹B, unless a pivot is zero."""
+    size = len(rows)
+    for j in range(size):
+        pivot = j + np.argmax(np.abs(rows[j:, j]))
+        if rows[pivot, j] == 0:
+            return False
+        for m in range(j, rows.shape[1]):
+            rows[j, m], rows[pivot, m] = rows[pivot, m], rows[j, m]
+        _eliminate(rows, j, j + 1, size, j + 1)
+    for j in range(size - 1, -1, -1):
+        _eliminate(rows, j, 0, j, size)
+        rows[j, size:] /= rows[j, j]
+    return True
+
+
+@vectorized
+def _eliminate(rows: Any, j: int, top: int, bottom: int, left: int) -> None:
+    """Take from some rows the multiples of row j that would clear their column j."""
+    own = rows[j, left:].copy()
+    for i in range(top, bottom):
+        multiple = rows[i, j] / rows[j, j]
+        for m in range(len(own)):
+            rows[i, np.uint64(left + m)] -= multiple * own[m]
+
+
+@vectorized
 def _gradient(gram: Any, target: Any, beta: Any, gradient: Any) -> None:
     for j in range(len(gram)):
         total = 0.0

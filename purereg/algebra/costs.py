@@ -82,6 +82,9 @@ class RowCost(Cost):
         return products.T
 
     def products(self, rows: list[int], columns: list[int]) -> Matrix:
+        if rows == columns and isinstance(self.weights, Matrix):
+            moments = self.backend.moments([self.matrix[:, rows]], [0.0] * len(rows), self.weights)
+            return moments[1:, 1:]
         products: Matrix = (self.weights * self.matrix[:, columns]).T @ self.matrix[:, rows]
         return products.T
 

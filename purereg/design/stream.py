@@ -55,6 +55,10 @@ class Stream:
         """Every so many rows, if they are few enough to be held."""
         return None
 
+    def held(self) -> Stream | None:
+        """The same rows, if they can be held. Then threads may share them, and pick folds once."""
+        return None
+
     def where(self, select: Callable[[Batch], Batch]) -> Stream:
         """The rows that a function keeps of each batch."""
         return _Selection(self, select)

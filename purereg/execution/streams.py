@@ -20,6 +20,8 @@ from purereg.execution.shard import Prepared, Shard
 
 # One core reads the first chunks, so past this many a pass by all of them is quicker.
 _HEAD_CHUNKS = 16
+# Each thread may copy most of the held cells, to leave out a fold.
+_MOST_HELD = 1 << 23
 
 
 def streams_of(data: Dataset, opened: ExitStack) -> list[Stream]:
@@ -75,9 +77,11 @@ class _Held(_DatasetStream):
 
     def fold(self, number: int, inside: bool) -> Stream:
         """Its rows are picked once, and not in every pass."""
-        if any(is_sparse(batch.numbers[0]) for batch in self._batches):
-            return super().fold(number, inside)
-        return _Picked(super().fold(number, inside))
+        selection = super().fold(number, inside)
+        return _Picked(selection) if self.held() else selection
+
+    def held(self) -> Stream | None:
+        return None if any(is_sparse(batch.numbers[0]) for batch in self._batches) else self
 
     @cached_property
     def tally(self) -> Tally:
@@ -134,6 +138,14 @@ class _Passes(_DatasetStream):
             self.reduce(None)
         assert self._tally is not None
         return self._tally
+
+    def held(self) -> Stream | None:
+        data, cells = self._data, self.tally.used * len(self.design.variables)
+        is_here = data.source.in_memory and not data.source.scheduler
+        if not (is_here and self.backend.vectorized and cells <= _MOST_HELD):
+            return None
+        prepared = [chunk[self._part] for chunk in data.each(Shard.prepared)]
+        return _Held(data, prepared, self._opened).held()
 
     def has_fewer_rows(self, count: int) -> bool:
         """A long table shows that in its first rows, unless so many of them are left out."""

@@ -49,7 +49,12 @@ class PythonBackend:
         if b is None:
             return self._matrix([elementwise.apply(operation, c) for c in _columns([a])], len(a))
         if not isinstance(b, Matrix):
-            b = Matrix.full(1, 1, b)
+            others = [b] * a.shape[0]
+            results = [elementwise.apply(operation, c, others) for c in _columns([a])]
+            return Matrix.wrap(results, a.shape, self)
+        if a.shape == b.shape and a.in_lists and b.in_lists:
+            results = [elementwise.apply(operation, x, y) for x, y in zip(a.data, b.data)]
+            return Matrix.wrap(results, a.shape, self)
         height, width = (m if n == 1 else n for n, m in zip(a.shape, b.shape))
         pairs = zip(_stretched(a, height, width), _stretched(b, height, width))
         return self._matrix([elementwise.apply(operation, x, y) for x, y in pairs], height)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from heapq import nlargest
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.errors import PureregError
@@ -30,24 +30,22 @@ class Choice(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    """What one path has given: its summed losses on held-out rows, or else itself."""
+    """The summed loss of each penalty on some held-out rows."""
 
     losses: list[float]
     weight: float
-    coefficients: Matrix | None
 
 
 def choose_penalty(whole: Objective, splits: Iterable[tuple[Part, Part]], folds: int) -> Choice:
     """Fit every penalty to each split's training rows, and score it on its held-out rows."""
     alphas, options = whole.candidate_alphas(), whole.part.options
-    jobs = chain([(whole.part, None)] if folds else [], splits)
-    run, threads = partial(_trial, whole, alphas), available_threads()
-    in_parallel = whole.part.is_threadable and threads > 1
-    results = map_in_threads(run, jobs, threads) if in_parallel else map(run, jobs)
-    trials = list(tracked(results, "Cross-validating", folds + 1))
-    coefficients = trials[0].coefficients
-    assert coefficients is not None
-    path = _pooled(alphas, [trial for trial in trials if trial.weight], folds)
+    trial, threads = partial(_trial, whole, alphas), available_threads()
+    first: Callable[[], Any] = partial(whole.path, alphas)
+    jobs = chain([first], (partial(trial, *split) for split in splits))
+    in_parallel = whole.part.is_threadable and threads > 1 and folds
+    results = map_in_threads(_run, jobs, threads) if in_parallel else map(_run, jobs)
+    coefficients, *trials = tracked(results, "Cross-validating", max(folds, 1) + 1)
+    path = _pooled(alphas, trials, folds)
     path = path._replace(rule=str(options.alpha), coefficients=_prominent(whole, coefficients))
     best = _first_within(path, _least_error(path) * (1 + _ROUNDING))
     chosen = best
@@ -57,14 +55,13 @@ def choose_penalty(whole: Objective, splits: Iterable[tuple[Part, Part]], folds:
     return Choice(alphas[chosen], coefficients[:, chosen], path, notes)
 
 
-def _trial(whole: Objective, alphas: list[float], split: tuple[Part, Part | None]) -> _Trial:
-    training, held_out = split
+def _run(job: Callable[[], Any]) -> Any:
+    return job()
+
+
+def _trial(whole: Objective, alphas: list[float], training: Part, held_out: Part) -> _Trial:
     objective = whole if training is whole.part else type(whole)(training)
-    coefficients = objective.path(alphas)
-    kept = coefficients if objective is whole else None
-    if held_out is None:
-        return _Trial([], 0.0, kept)
-    return _Trial(objective.losses(held_out, coefficients), held_out.weight, kept)
+    return _Trial(objective.losses(alphas, held_out), held_out.weight)
 
 
 def _pooled(alphas: list[float], trials: list[_Trial], folds: int) -> PenaltyPath:

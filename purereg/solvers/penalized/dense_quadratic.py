@@ -7,12 +7,12 @@ then normalized. What is left has the same penalty on every coefficient.
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 from purereg.algebra import Matrix
 from purereg.algebra.costs import GramCost, not_zero
 from purereg.algebra.optional import kernel
 from purereg.algebra.root import independent
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.lasso import Lasso, largest_inflation, solver_of
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratic import Descent, Minimum, Quadratic
@@ -43,9 +43,7 @@ class DenseQuadratic(Quadratic):
     ) -> None:
         self.gram, self.gradient, self.origin, self.penalty = gram, gradient, origin, penalty
         self._descent, self._backend = descent, gram.backend
-        self._penalized = Subset(penalty.penalized)
-        self._spreads = self._penalized.picked(penalty.spreads)
-        self._free = _FreeColumns(gram, gradient, penalty, self._penalized)
+        self._penalized = penalty.of_penalized
 
     def times(self, move: Matrix) -> Matrix:
         return self.gram @ move
@@ -63,7 +61,21 @@ class DenseQuadratic(Quadratic):
     def rough_minimum(self, alpha: float, start: Matrix, scale: float) -> Minimum:
         if not self._penalized:
             return Minimum(self.minimum(alpha, start).beta)
-        return super().rough_minimum(alpha, start, scale)
+        penalty = self.penalty
+        if not penalty.is_moderate or (penalty.l1_ratio and not self._is_exact):
+            return super().rough_minimum(alpha, start, scale)
+        # Exact methods take free columns and any scales, which saves setting up for one solve.
+        gram, pulls = self.gram, self.gradient if start is self.origin else self.pulls(start)
+        if penalty.l2_share:
+            gram, pulls = gram + penalty.l2_matrix * alpha, pulls - penalty.l2 * start * alpha
+        if penalty.l1_ratio:
+            path = kernel(self._backend, "lasso_path")
+            return Minimum(path(gram, None, pulls, penalty.forbidding_l1, start, [alpha]))
+        used = penalty.of_used
+        root = self._backend.factor(used.picked(used.picked(gram).T))
+        if root is None:
+            return super().rough_minimum(alpha, start, scale)
+        return Minimum(start + used.placed(root @ (root.T @ used.picked(pulls))))
 
     def path(self, alphas: list[float], mean_square: float) -> Matrix:
         if not self._penalized:
@@ -94,7 +106,7 @@ class DenseQuadratic(Quadratic):
             return self._ridge(alpha, start)
         gram, l1 = self._with_ridge(alpha), self._l1(alpha)
         if not self._is_exact:
-            tolerance = _ROUGHLY_SETTLED * scale * min(len(gram) / _COSTLY_COLUMNS, 1) ** 4
+            tolerance = _ROUGHLY_SETTLED * scale * min(len(gram) / _COSTLY_COLUMNS, 1) ** 2
             sweeps = _SWEEPS + len(gram) // 2
             beta, settled = self._backend.sweep(gram, self._target, l1, start, sweeps, tolerance)
             if settled:
@@ -119,6 +131,10 @@ class DenseQuadratic(Quadratic):
         """Whether the exact method is quicker than coordinate descent."""
         is_compiled = hasattr(self._backend, "lasso_path")
         return self._descent.is_slow or (is_compiled and len(self._penalized) <= _FEW_COLUMNS)
+
+    def _fall(self, own: Matrix) -> float:
+        way = own - self._origin
+        return self._free.fall + float((way * (self._gradient * 2.0 - self._gram @ way)).sum())
 
     def _own(self, beta: Matrix) -> Matrix:
         return self._penalized.picked(beta) * self._spreads
@@ -145,35 +161,43 @@ class DenseQuadratic(Quadratic):
         squares = self._penalized.picked(self.diagonal()) / self._spreads / self._spreads
         return (squares + alpha * self.penalty.l2_share).column()
 
-    @cached_property
+    @cached
+    def _free(self) -> _FreeColumns:
+        return _FreeColumns(self.gram, self.gradient, self.penalty)
+
+    @cached
+    def _spreads(self) -> Matrix:
+        return self._penalized.picked(self.penalty.spreads)
+
+    @cached
     def _gram(self) -> Matrix:
         pick = self._penalized.picked
         remainder = self._free.remainder(pick(pick(self.gram).T))
         return remainder / self._spreads / self._spreads.T
 
-    @cached_property
+    @cached
     def _gradient(self) -> Matrix:
         return (self._penalized.picked(self.gradient) - self._free.taken) / self._spreads
 
-    @cached_property
+    @cached
     def _origin(self) -> Matrix:
         return self._own(self.origin)
 
-    @cached_property
+    @cached
     def _target(self) -> Matrix:
         """The pulls where all penalized coefficients are zero."""
         return self._gradient + self._gram @ self._origin
 
-    @cached_property
+    @cached
     def _has_like_columns(self) -> bool:
         squares = self._squares(0.0)
         return max(squares) < _LANCZOS_SPAN * min(squares)
 
-    @cached_property
+    @cached
     def _ones(self) -> Matrix:
         return self._penalized.picked(self.penalty.penalized)
 
-    @cached_property
+    @cached
     def _identity(self) -> Matrix:
         return identity(len(self._penalized), self._backend)
 
@@ -181,17 +205,18 @@ class DenseQuadratic(Quadratic):
 class _FreeColumns:
     """Their fit to the loss and to the penalized columns. Any that depend on others stay put."""
 
-    def __init__(self, gram: Matrix, gradient: Matrix, penalty: Penalty, others: Subset) -> None:
-        self._free = wanted = Subset(penalty.free)
+    def __init__(self, gram: Matrix, gradient: Matrix, penalty: Penalty) -> None:
+        self._free = wanted = penalty.of_free
         kept, root = independent(GramCost(gram, gradient), wanted.positions)
         if len(kept) < len(wanted):
             self._free = Subset(flags_at(kept, len(gram), gram.backend))
         self._root, self._gram, self._is_whole = root.matrix, gram, len(kept) == len(wanted)
         self.taken: Matrix | float = 0.0  # of the others' pulls
+        self.fall = 0.0  # twice that of the loss
         if kept:
-            self._border = others.picked(self._free.picked(gram).T) @ self._root
+            self._border = penalty.of_penalized.picked(self._free.picked(gram).T) @ self._root
             self._own = self._root.T @ self._free.picked(gradient)
-            self.taken = self._border @ self._own
+            self.taken, self.fall = self._border @ self._own, (self._own * self._own).sum()
 
     @property
     def inflation(self) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 from purereg.algebra import Matrix
 from purereg.algebra.precision import Number
@@ -15,6 +14,7 @@ from purereg.solvers.glm import glm_estimate, maximize_all
 from purereg.solvers.likelihood import Point
 from purereg.solvers.newton import Unpenalized, maximize
 from purereg.solvers.null_model import NullModel, fit_null_model
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.objective import Objective
 from purereg.solvers.penalized.part import Part
 from purereg.solvers.penalized.penalty import Penalty
@@ -26,23 +26,33 @@ from purereg.solvers.penalized.vectors import Listed, as_column
 _ROUGH_GAIN = 5e-5
 # Where a fold holds all of one class, the mean deviance of the rest has no floor but this.
 _LEAST_DEVIANCE = 2e-6
+# Once a penalty changes the deviance by this share, a guess at the next solution saves a step.
+_MOVING = 1e-3
 
 
 class Deviance(Objective):
     candidates = 30
+    _last_path: tuple[list[float], Matrix] | None = None
 
     def path(self, alphas: list[float]) -> Matrix:
-        """Each penalty starts from the last one's solution, which is a step or two away."""
-        part, point, columns = self.part, self._start, []
+        """Each penalty starts near the last one's solution, and so takes a step or two."""
+        if self._last_path and self._last_path[0] == alphas:  # validation rows ask for it again
+            return self._last_path[1]
+        part, point, betas = self.part, self._start, list[Matrix]()
+        is_moving = False
         for alpha in alphas:
-            rule = _Penalized(part, part.penalty, alpha, rough=True)
+            rule, before = _Penalized(part, part.penalty, alpha, rough=True), point.deviance
+            if is_moving and len(betas) > 1:
+                point = _extrapolated(point, betas[-2], betas[-1], rule)
             maximum = maximize(point, rule, _RoughConvergence(part.weight))
             point = maximum.point
-            columns.append(as_column(maximum.coefficients, part.backend))
-        return part.backend.stack(columns)
+            is_moving = abs(before - point.deviance) > _MOVING * before
+            betas.append(as_column(maximum.coefficients, part.backend))
+        self._last_path = alphas, part.backend.stack(betas)
+        return self._last_path[1]
 
-    def losses(self, held_out: Part, coefficients: Matrix) -> list[float]:
-        deviances = held_out.deviances(coefficients)
+    def losses(self, alphas: list[float], held_out: Part) -> list[float]:
+        deviances = held_out.deviances(self.path(alphas))
         return [d / 2 for d in deviances] if self.survey.family.categorical else deviances
 
     def _free_fit(self) -> tuple[Quadratic, Matrix]:
@@ -67,7 +77,7 @@ class Deviance(Objective):
             "would give other probabilities."
         ]
 
-    @cached_property
+    @cached
     def _free_point(self) -> Point:
         """The fit of the unpenalized terms alone. If that is finite, so is every penalized one."""
         part = self.part
@@ -83,13 +93,20 @@ class Deviance(Objective):
             raise separation(self.survey, part.problem.free, shares) from None
         return maximum.point.likelihood.at(maximum.coefficients)
 
-    @cached_property
+    @cached
     def _null(self) -> NullModel:
         return fit_null_model(self.survey, self.survey.family)
 
-    @cached_property
+    @cached
     def _start(self) -> Point:
         return self.part.likelihood().at(self._null.coefficients)
+
+
+def _extrapolated(point: Point, earlier: Matrix, later: Matrix, rule: Unpenalized) -> Point:
+    """As far again, where that changes no sign. It is taken if it beats the point."""
+    beta = later + (later - earlier)
+    trial = point.likelihood.at(Listed.of(beta * (-beta * later).apply("less", 0.0)))
+    return min(point, trial, key=lambda p: p.deviance + rule.at(p.coefficients))
 
 
 class _Penalized(Unpenalized):

@@ -21,6 +21,10 @@ from purereg.solvers.penalized.summed_part import SummedPart
 from purereg.solvers.penalized.unpenalized import centrable_effects, notes_on_absent
 from purereg.solvers.survey import Survey
 
+# Each of Newton's steps sums all products anew, of which the lasso needs few. So held rows win up
+# to so many rows for each column: fewer along a path, which ends with most columns in use.
+_TALLEST_PATH, _TALLEST_FIT = 2, 10
+
 
 def fit_penalized(
     survey: Survey,
@@ -32,7 +36,7 @@ def fit_penalized(
     """The penalty is chosen on the validation rows if there are any, and else over the folds."""
     design = survey.design
     with many_digits():
-        if not for_descent and _is_wide(survey):
+        if not for_descent and _is_wide(survey, options):
             from purereg.solvers.penalized.held_part import HeldPart
 
             own = survey.of(survey.stream, survey.raw)  # as it gets a basis of its own
@@ -48,10 +52,13 @@ def fit_penalized(
         return _fit(SummedPart.whole(survey, options, folds), folds, validation)
 
 
-def _is_wide(survey: Survey) -> bool:
+def _is_wide(survey: Survey, options: PenaltyOptions) -> bool:
     """Whether it pays to hold the rows, and to do without the products of all columns."""
-    columns, outputs = len(survey.design.effects), survey.family.outputs
-    most_rows = min(columns, limits.DENSE_COEFFICIENTS // outputs + 1)
+    columns, family = len(survey.design.effects), survey.family
+    most_rows = columns
+    if options.l1_ratio == 1 and not family.least_squares and not survey.design.factors:
+        most_rows *= _TALLEST_PATH if options.is_chosen else _TALLEST_FIT
+    most_rows = min(most_rows, limits.DENSE_COEFFICIENTS // family.outputs + 1)
     return columns > WIDEST_IN_DECIMALS and survey.stream.has_fewer_rows(most_rows)
 
 

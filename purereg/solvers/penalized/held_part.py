@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from purereg.algebra import Matrix
 from purereg.algebra.costs import RowCost, blocks
-from purereg.algebra.precision import TOLERANCE
 from purereg.algebra.root import independent
 from purereg.design.moments import Moments
 from purereg.design.sides import Side
@@ -18,6 +17,7 @@ from purereg.families import Family, Outcomes
 from purereg.options import PenaltyOptions
 from purereg.solvers.likelihood import Likelihood, Point, convex_curvatures, damped_curvatures
 from purereg.solvers.normalization import check_response
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.dual import Dual
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.held_likelihood import HeldLikelihood, cost_of
@@ -25,14 +25,11 @@ from purereg.solvers.penalized.held_rows import HeldRows
 from purereg.solvers.penalized.part import Part, Problem, SquaresFit
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratic import Quadratic
-from purereg.solvers.penalized.row_quadratic import RowQuadratic, sparse_product
+from purereg.solvers.penalized.row_quadratic import RowQuadratic
 from purereg.solvers.penalized.stacked_outputs import StackedTable, row_weights, stacked
 from purereg.solvers.penalized.unpenalized import unpenalized_slots
-from purereg.solvers.penalized.vectors import as_column
+from purereg.solvers.penalized.vectors import as_column, sparse_product
 from purereg.solvers.survey import Survey
-
-# A solve is repeated from its own residuals. If so many repeats still move it, that is rounding.
-_MOST_REPEATS = 5
 
 
 class HeldPart(Part):
@@ -65,11 +62,11 @@ class HeldPart(Part):
         rows = HeldRows.of(stream, self.survey)
         return None if rows is None else HeldPart(self.problem, rows)
 
-    @cached_property
+    @cached
     def moments(self) -> Moments:
         return self._rows.moments(self.survey)
 
-    @cached_property
+    @cached
     def means(self) -> tuple[Matrix, Matrix]:
         return self._rows.own_means if self._is_whole else self._rows.means(self._shares)
 
@@ -89,25 +86,28 @@ class HeldPart(Part):
         return sorted(set(free).difference(kept))
 
     def least_squares(self, penalty: Penalty) -> tuple[Quadratic, float]:
-        scores = self._shares * self._rows.response
-        cost, zeros = RowCost(self._rows.table, self._shares, scores), penalty.used * 0.0
-        return self._quadratic(cost, zeros, penalty), (scores * self._rows.response).sum()
+        cost = self._squares_cost
+        mean_square = (cost.target * self._rows.response).sum()
+        return self._quadratic(cost, penalty.used * 0.0, penalty), mean_square
 
     def squared_errors(self, coefficients: Matrix) -> list[float]:
-        rows = self._rows
-        residuals = (sparse_product(rows.table, coefficients) - rows.response) * self._mask
-        return (rows.weights.T @ (residuals * residuals))[0]
+        return self._squared_errors(sparse_product(self._rows.table, coefficients))
+
+    def path_errors(self, alphas: list[float], held_out: Part) -> list[float]:
+        """Ridge predicts the rows of its table without its coefficients."""
+        is_ridge = not self.penalty.l1_ratio and self.penalty.of_penalized
+        if not (is_ridge and isinstance(held_out, HeldPart) and held_out._rows is self._rows):
+            return super().path_errors(alphas, held_out)
+        return held_out._squared_errors(self._dual.ridge_path(self._squares_cost, alphas).fitted)
 
     def fit_squares(self, penalty: Penalty, alpha: float, start: Matrix) -> SquaresFit:
-        quadratic, beta, y = self.least_squares(penalty)[0], start, self._rows.response
-        for _ in range(_MOST_REPEATS):
-            last, beta = beta, quadratic.minimum(alpha, beta).beta
-            moved, size = (abs(values * self.deviations).sum() for values in (beta - last, beta))
-            if moved <= TOLERANCE * size:
-                spread = y - (self._shares * y).sum() if self.matrix.design.intercept else y
-                total = (self._rows.weights * spread * spread).sum()
-                return SquaresFit(beta.column(), self.squared_errors(beta)[0], total, self.moments)
-        raise BeyondFloats
+        beta = self._quadratic(self._squares_cost, start * 0.0, penalty).settled_minimum(
+            alpha, start
+        )
+        y = self._rows.response
+        spread = y - (self._shares * y).sum() if self.matrix.design.intercept else y
+        total = (self._rows.weights * spread * spread).sum()
+        return SquaresFit(beta.column(), self.squared_errors(beta)[0], total, self.moments)
 
     def likelihood(self) -> Likelihood:
         return HeldLikelihood.of(self, self._derivatives)
@@ -119,6 +119,14 @@ class HeldPart(Part):
         by_output, candidates = self._etas(coefficients), range(coefficients.shape[1])
         etas = (self.backend.stack([eta[:, j] for eta in by_output]) for j in candidates)
         return [self.survey.family.deviance(self._outcomes, eta) for eta in etas]
+
+    def _squared_errors(self, fitted: Matrix) -> list[float]:
+        residuals = (fitted - self._rows.response) * self._mask
+        return (self._rows.weights.T @ (residuals * residuals))[0]
+
+    @cached
+    def _squares_cost(self) -> RowCost:
+        return RowCost(self._rows.table, self._shares, self._shares * self._rows.response)
 
     def _derivatives(
         self, family: Family, beta: Matrix, damped: bool
@@ -141,26 +149,27 @@ class HeldPart(Part):
         by_output = (coefficients[start : start + size, :] for start in self.matrix.positions([0]))
         return [(sparse_product(rows.table, own) + rows.offset) * self._mask for own in by_output]
 
-    def _quadratic(self, cost: RowCost, origin: Matrix, penalty: Penalty) -> Quadratic:
+    def _quadratic(self, cost: RowCost, origin: Matrix, penalty: Penalty) -> RowQuadratic:
         diagonal = partial(self._diagonal, cost.weights)
-        return RowQuadratic(cost, origin, penalty, self.descent, lambda: self._dual, diagonal)
+        has_dual = penalty.l2_share and self.penalty.of_penalized
+        return RowQuadratic(cost, origin, penalty, self._dual if has_dual else None, diagonal)
 
     def _diagonal(self, weights: Any) -> Matrix:
         by_output = weights if isinstance(weights, Matrix) else weights.diagonal()
         return stacked((by_output.T @ self._rows.squares).T)
 
-    @cached_property
+    @cached
     def _dual(self) -> Dual:
-        variances = Matrix.vstack([self.means[1]] * self.matrix.outputs)
-        return Dual(self._table, self.penalty, variances)
+        squares = Matrix.vstack([self.means[1]] * self.matrix.outputs)
+        return Dual(self._table, self.penalty, squares)
 
-    @cached_property
+    @cached
     def _table(self) -> Any:
         """With a column for each position."""
         table, outputs = self._rows.table, self.matrix.outputs
         return table if outputs == 1 else StackedTable(table, outputs)
 
-    @cached_property
+    @cached
     def _outcomes(self) -> Outcomes:
         outcomes = self._rows.outcomes
         return outcomes._replace(weights=outcomes.weighted(self._mask))

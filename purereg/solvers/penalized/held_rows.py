@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
@@ -17,6 +16,7 @@ from purereg.design.rows import scaled
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.families import Family, Outcomes
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.survey import Survey
 
 # Mean squares within these bounds leave room in a float for products of products.
@@ -98,7 +98,7 @@ class HeldRows:
             survey.basis = basis._replace(shift=shift)
         return cls(pieces, survey.matrix)
 
-    @cached_property
+    @cached
     def response(self) -> Matrix:
         """What least squares is fitted to, in the basis."""
         basis = self.matrix.basis
@@ -110,7 +110,7 @@ class HeldRows:
         shares = (weights / weights.sum()).T
         return (shares @ self.table).T, (shares @ self.squares).T
 
-    @cached_property
+    @cached
     def own_means(self) -> tuple[Matrix, Matrix]:
         """The same for all the rows."""
         return self.means(self.weights)
@@ -127,7 +127,7 @@ class HeldRows:
         margins = _Margins([*sums, weighted.sum()], [*squares, square], [*products, square])
         return Moments(margins, {}, {}, Precision.FAST)
 
-    @cached_property
+    @cached
     def squares(self) -> Any:
         return self.table * self.table
 
@@ -183,5 +183,5 @@ def _shifted_table(pieces: list[Matrix], matrix: ModelMatrix) -> Any:
     columns = Matrix.vstack(pieces)
     if backend.vectorized:  # solvers read a column at a time, so each should lie in one piece
         columns = backend.take(columns.T, Matrix.from_columns([list(range(len(shifts)))])).T
-    shifted = columns - Matrix.from_columns([shifts]).on(backend).T
-    return backend.stack([Matrix.full(len(columns), 1, 1.0), shifted])
+    columns = columns - Matrix.from_columns([shifts]).on(backend).T  # which frees the last copy
+    return backend.stack([Matrix.full(len(columns), 1, 1.0), columns])

@@ -11,7 +11,7 @@ from purereg.solvers.estimate import Estimate
 from purereg.solvers.penalized.part import Part
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratic import Quadratic
-from purereg.solvers.penalized.vectors import Subset, flags_at, positions_of
+from purereg.solvers.penalized.vectors import flags_at, positions_of
 
 # The penalties tried reach down to this share of the one at which the lasso keeps no slope.
 _LASSO_SPAN = 1e-4
@@ -31,8 +31,8 @@ class Objective:
         """A column of coefficients for each penalty, close enough to compare them by."""
         raise NotImplementedError
 
-    def losses(self, held_out: Part, coefficients: Matrix) -> list[float]:
-        """The summed loss of each column of coefficients on other rows."""
+    def losses(self, alphas: list[float], held_out: Part) -> list[float]:
+        """The summed loss on other rows, all along that path."""
         raise NotImplementedError
 
     def estimate(self, alpha: float, guess: Matrix | None = None) -> Estimate:
@@ -67,7 +67,7 @@ class Objective:
     def _onset(self) -> tuple[float, float, float]:
         """The steepest pull on a normalized column there, and their least and most curvature."""
         (quadratic, beta), penalty = self._free_fit(), self.part.penalty
-        penalized, backend = Subset(penalty.penalized), self.part.backend
+        penalized, backend = penalty.of_penalized, self.part.backend
         if not penalized:
             return 0.0, 1.0, 1.0
         spreads, size = penalty.spreads, self.matrix.columns.size

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
@@ -15,6 +14,7 @@ from purereg.solvers.convergence import Step
 from purereg.solvers.estimate import Relation
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.normalization import CONSTANT, own_unit
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratic import Descent, Quadratic
@@ -87,6 +87,14 @@ class Part:
         """The residual sum of squares in the basis, for each column of coefficients."""
         raise NotImplementedError
 
+    def squares_path(self, alphas: list[float]) -> Matrix:
+        quadratic, mean_square = self.least_squares(self.penalty)
+        return quadratic.path(alphas, mean_square)
+
+    def path_errors(self, alphas: list[float], held_out: Part) -> list[float]:
+        """The squared errors of that path on other rows."""
+        return held_out.squared_errors(self.squares_path(alphas))
+
     def fit_squares(self, penalty: Penalty, alpha: float, start: Matrix) -> SquaresFit:
         """To 10 digits."""
         raise NotImplementedError
@@ -106,7 +114,7 @@ class Part:
         """For each column of coefficients."""
         raise NotImplementedError
 
-    @cached_property
+    @cached
     def penalty(self) -> Penalty:
         size, problem = self.matrix.columns.size, self.problem
         used = self.varied
@@ -126,12 +134,12 @@ class Part:
         response_unit = 2.0 ** self.matrix.basis.exponents[-1]
         return Penalty(self.options.l1_ratio, response_unit, *by_position)
 
-    @cached_property
+    @cached
     def varied(self) -> Matrix:
         """1 for each column that is not constant."""
         return (-self.deviations).apply("less", 0.0)
 
-    @cached_property
+    @cached
     def deviations(self) -> Matrix:
         """Population standard deviations, with 0 for a constant column."""
         means, squares = self.means
@@ -146,7 +154,7 @@ class Part:
         varies = (means * means * CONSTANT).apply("less", variances) * (1.0 - self._constant)
         return (variances * varies).apply("sqrt")
 
-    @cached_property
+    @cached
     def _constant(self) -> Matrix:
         return flags_at([0], self.matrix.columns.size, self.backend)
 

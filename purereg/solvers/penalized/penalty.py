@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from functools import cached_property
 
 from purereg.algebra import Matrix
+from purereg.solvers.penalized.caching import cached
+from purereg.solvers.penalized.vectors import Subset, identity
 
 # A lasso weight that no pull overcomes, so that its coefficient stays at zero.
 _FORBIDDING = 1e300
@@ -30,21 +32,42 @@ class Penalty:
         self.spreads, self.penalized, self.free = spreads, penalized, free
         self.l1_share, self.l2_share = l1_ratio / response_unit, 1 - l1_ratio
 
-    @cached_property
+    @cached
     def used(self) -> Matrix:
         return self.penalized + self.free
 
-    @cached_property
+    @cached
+    def of_penalized(self) -> Subset:
+        return Subset(self.penalized)
+
+    @cached
+    def of_used(self) -> Subset:
+        return Subset(self.used)
+
+    @cached
+    def of_free(self) -> Subset:
+        return Subset(self.free)
+
+    @cached
     def l1(self) -> Matrix:
         """The weights of Σ l1 |β|."""
         return self._units * self.l1_share
 
-    @cached_property
+    @cached
     def l2(self) -> Matrix:
         """The weights of ½ Σ l2 β²."""
         return self._units * self.l2_share * self._units
 
-    @cached_property
+    @cached
+    def l2_matrix(self) -> Matrix:
+        return identity(len(self.l2), self.l2.backend) * self.l2
+
+    @cached
+    def is_moderate(self) -> bool:
+        """Whether floats hold the weights. They do not for raw columns of values near 1e-200."""
+        return math.isfinite((self._units * self._units).sum())
+
+    @cached
     def forbidding_l1(self) -> Matrix:
         """With weights that keep the coefficients at zero that are not used."""
         return self.l1 + (1.0 - self.used) * _FORBIDDING
@@ -69,6 +92,6 @@ class Penalty:
         columns = map(pick, (self.spreads, self.penalized, self.free))
         return Penalty(self.l1_ratio, self.response_unit, *columns)
 
-    @cached_property
+    @cached
     def _units(self) -> Matrix:
         return self.spreads * self.penalized

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
 
 from purereg.algebra import Matrix
 from purereg.algebra.costs import filled, not_zero
@@ -15,6 +14,7 @@ from purereg.design.stream import Stream
 from purereg.solvers.convergence import Step
 from purereg.solvers.least_squares import total_squares
 from purereg.solvers.likelihood import Point
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import unsettled
 from purereg.solvers.penalized.exact import Guess, Weights, minimize_exactly
 from purereg.solvers.penalized.level_quadratic import LevelQuadratic
@@ -84,7 +84,7 @@ class PreciseSolver:
             {p: l1 * u for p, u in units.items()}, {p: l2 * u * u for p, u in units.items()}
         )
 
-    @cached_property
+    @cached
     def _gram(self) -> Gram:
         moments = self._part.survey.moments_of(self._stream, Precision.PRECISE)
         assert moments is not None

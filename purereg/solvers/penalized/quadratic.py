@@ -19,7 +19,8 @@ class Minimum(NamedTuple):
 class Descent:
     """What like quadratics have learned: coordinate descent is slow on correlated columns."""
 
-    is_slow = False
+    def __init__(self, is_slow: bool = False) -> None:
+        self.is_slow = is_slow
 
 
 class Quadratic:
@@ -73,9 +74,7 @@ class Quadratic:
                 start = start + (start - betas[-2]) * (alphas[1] / alphas[0])
             betas.append(self._rough(alpha, start, remaining).beta)
             if count % _MEASURED_EVERY == 0:
-                move = self._to_basis(betas[-1]) - self.origin
-                remaining = mean_square - 2 * (self.gradient * move).sum() + self.curvature(move)
-                remaining = max(remaining, _LEAST_REMAINING * mean_square)
+                remaining = max(mean_square - self._fall(betas[-1]), _LEAST_REMAINING * mean_square)
         return self.origin.backend.stack(betas[1:])
 
     def _whole_path(self, alphas: list[float], start: Matrix) -> Matrix | None:
@@ -84,6 +83,11 @@ class Quadratic:
 
     def _rough(self, alpha: float, start: Matrix, scale: float) -> Minimum:
         raise NotImplementedError
+
+    def _fall(self, own: Matrix) -> float:
+        """Twice what the loss has fallen since the origin."""
+        move = self._to_basis(own) - self.origin
+        return float(2 * (self.gradient * move).sum() - self.curvature(move))
 
     def _own(self, beta: Matrix) -> Matrix:
         return beta

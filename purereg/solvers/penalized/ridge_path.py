@@ -9,30 +9,34 @@ import math
 from purereg.algebra import Matrix
 
 _RESIDUAL = 1e-8
+# Where so little of a vector is new, rounding brings back the directions that were taken out.
+_CANCELLED = 0.1
 
 
 def ridge_path(gram: Matrix, target: Matrix, alphas: list[float]) -> Matrix:
     """A column (G + α I)⁻¹ target for each α."""
     backend, length = gram.backend, _norm(target)
-    vectors: list[Matrix] = []
+    known = Matrix.zeros(len(target), 0).on(backend)
     diagonal: list[float] = []
     beside: list[float] = []
     vector, norm, pivot, residual = target, length, math.inf, 1.0
-    while norm and residual > _RESIDUAL and len(vectors) < len(target):
-        vectors.append(vector / norm)
-        vector, known = (vectors[-1].T @ gram).T, backend.stack(vectors)
-        diagonal.append((vectors[-1].T @ vector)[0, 0])
-        for _ in range(2):  # rounding brings back directions that were taken out
-            vector = vector - known @ (vector.T @ known).T
+    while norm and residual > _RESIDUAL and len(diagonal) < len(target):
+        known = backend.stack([known, vector / norm])
+        vector = gram @ known[:, -1]
+        shares = vector.T @ known
+        diagonal.append(shares[0, -1])
+        vector -= known @ shares.T
+        if _norm(vector) < _CANCELLED * abs(diagonal[-1]):
+            vector -= known @ (vector.T @ known).T
         pivot = diagonal[-1] + min(alphas) - norm * norm / pivot
         beside.append(norm := _norm(vector))
         residual *= norm / pivot
-    if not vectors:
+    if not diagonal:
         return Matrix.zeros(len(target), len(alphas)).on(backend)
     weights = [
         _tridiagonal_solve([d + alpha for d in diagonal], beside, length) for alpha in alphas
     ]
-    return backend.stack(vectors) @ Matrix.from_columns(weights)
+    return known @ Matrix.from_columns(weights)
 
 
 def _tridiagonal_solve(diagonal: list[float], beside: list[float], first: float) -> list[float]:

@@ -14,12 +14,11 @@ class SquaredError(Objective):
     candidates = 60
 
     def path(self, alphas: list[float]) -> Matrix:
-        quadratic, mean_square = self.part.least_squares(self.part.penalty)
-        return quadratic.path(alphas, mean_square)
+        return self.part.squares_path(alphas)
 
-    def losses(self, held_out: Part, coefficients: Matrix) -> list[float]:
+    def losses(self, alphas: list[float], held_out: Part) -> list[float]:
         unit = self.part.penalty.response_unit
-        return [rss * unit * unit for rss in held_out.squared_errors(coefficients)]
+        return [rss * unit * unit for rss in self.part.path_errors(alphas, held_out)]
 
     def _free_fit(self) -> tuple[Quadratic, Matrix]:
         quadratic = self.part.least_squares(self.part.penalty.infinite())[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from operator import add
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from purereg.solvers.inverse import invert
 from purereg.solvers.least_squares import total_squares
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.normalization import check_response
+from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.dense_quadratic import DenseQuadratic
 from purereg.solvers.penalized.part import Part, Problem, SquaresFit
 from purereg.solvers.penalized.penalty import Penalty
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 
 # With fewer levels than this, a vectorized backend is quicker with a category written out.
 _FEWEST_APART = 250
+# From this many entries in each step of a path, its work is mostly outside the interpreter.
+_WORTH_THREADS = 100_000
 _MOST_IMBALANCE = 1e3  # a slope this much smaller than the others is as good as zero
 
 
@@ -64,7 +67,16 @@ class SummedPart(Part):
             if survey.basis is basis:
                 break
         check_response(basis)
-        return cls(Problem(survey, options, free, dependencies), survey.stream, moments, by_fold)
+        problem, is_one_pass = (
+            Problem(survey, options, free, dependencies),
+            survey.family.least_squares,
+        )
+        held = survey.stream.held() if folds and not is_one_pass else None
+        part = cls(problem, held or survey.stream, moments, by_fold)
+        size, rows = survey.matrix.size, survey.stream.tally.used
+        work = size * size if is_one_pass else rows * size if held else 0
+        part.is_threadable = part.backend.vectorized and work > _WORTH_THREADS
+        return part
 
     def folds(self) -> Iterator[tuple[Part, Part]]:
         filled = {fold: moments for fold, moments in enumerate(self._by_fold) if moments}
@@ -81,7 +93,7 @@ class SummedPart(Part):
     def moments(self) -> Moments:
         return self._moments
 
-    @cached_property
+    @cached
     def means(self) -> tuple[Matrix, Matrix]:
         return self._mean(self._gram.products_with(0)), self._mean(self._gram.squares())
 
@@ -165,23 +177,23 @@ class SummedPart(Part):
         sizes = list(filter(None, abs(minimum.beta * self.penalty.spreads).column()[1:]))
         return float(min(sum(sizes) / min(sizes), _MOST_IMBALANCE)) if sizes else 1.0
 
-    @cached_property
+    @cached
     def _gram(self) -> Gram:
         return Gram.of(self.moments, self.matrix.columns, self.is_compact)
 
-    @cached_property
+    @cached
     def _products(self) -> Matrix | LevelProducts:
         return self._mean_products(self._gram)
 
-    @cached_property
+    @cached
     def _target(self) -> Matrix:
         return self._mean(self._gram.products_with(-1))
 
-    @cached_property
+    @cached
     def _mean_square(self) -> float:
         return float(self._gram.matrix[-1, -1]) / self.weight
 
-    @cached_property
+    @cached
     def _precise_solver(self) -> PreciseSolver:
         from purereg.solvers.penalized.precisely import PreciseSolver
 

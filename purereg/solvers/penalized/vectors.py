@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 from purereg.algebra import Backend, Matrix
-from purereg.algebra.costs import filled
+from purereg.algebra.costs import combined, filled
 from purereg.algebra.precision import Number
 from purereg.algebra.sparse import counting, sums_by
+from purereg.solvers.penalized.caching import cached
+
+# Picking more than this share of the columns costs more than multiplying the others by zero.
+_MOST_IN_USE = 0.25
 
 
 class Subset:
@@ -23,16 +26,33 @@ class Subset:
     def __len__(self) -> int:
         return len(self._index)
 
-    @cached_property
+    @cached
+    def _run(self) -> slice | None:
+        """Adjacent rows need no copy."""
+        ends = self._index[:: max(len(self) - 1, 1), :].column() if self else [0, 0]
+        first, last = int(ends[0]), int(ends[-1])
+        return slice(first, last + 1) if last - first + 1 == len(self) else None
+
+    @cached
     def positions(self) -> list[int]:
-        return list(map(int, self._index.column()))
+        return list(range(self._height) if self._is_all else map(int, self._index.column()))
 
     def picked(self, matrix: Matrix) -> Matrix:
-        return matrix if self._is_all else self._backend.take(matrix, self._index)
+        if self._is_all:
+            return matrix
+        return matrix[self._run, :] if self._run else self._backend.take(matrix, self._index)
 
     def placed(self, picked: Matrix) -> Matrix:
         """The rows back at their positions, with zeros between them."""
-        return picked if self._is_all else sums_by(self._index, self._height, [picked])[:, 1:]
+        if self._is_all:
+            return picked
+        padded = Matrix.vstack([Matrix.zeros(1, picked.shape[1], self._backend), picked])
+        return self._backend.take(padded, self._ranks)
+
+    @cached
+    def _ranks(self) -> Matrix:
+        """Each row's number among the picked ones, from 1, or else 0."""
+        return sums_by(self._index, self._height, [counting(self._backend, len(self)) + 1.0])[:, 1:]
 
 
 class Listed(Sequence[float]):
@@ -45,11 +65,11 @@ class Listed(Sequence[float]):
     def of(cls, column: Matrix) -> Listed:
         return cls(lambda: column)
 
-    @cached_property
+    @cached
     def column(self) -> Matrix:
         return self._compute()
 
-    @cached_property
+    @cached
     def _values(self) -> list[float]:
         return self.column.column()
 
@@ -95,6 +115,21 @@ def shrunk(values: Matrix, amounts: Matrix) -> Matrix:
     """Each moved towards zero by its amount, and no further."""
     excess = abs(values) - amounts
     return signs_of(values) * (excess + abs(excess)) / 2.0
+
+
+def sparse_product(table: Any, coefficients: Matrix) -> Matrix:
+    """Z B, where few rows of B may be other than zero."""
+    in_use = Subset(coefficients if coefficients.shape[1] == 1 else abs(coefficients).row_sums())
+    if len(in_use) > _MOST_IN_USE * len(coefficients) or not in_use:
+        product: Matrix = table @ coefficients
+        return product
+    return combined(table, in_use.positions, in_use.picked(coefficients))
+
+
+def transposed_times(table: Any, values: Matrix) -> Matrix:
+    """Zᵀ V."""
+    products: Matrix = values.T @ table
+    return products.T
 
 
 def identity(size: int, backend: Backend) -> Matrix:

@@ -29,9 +29,10 @@ from purereg_numpy.backend import NUMPY, NumpyBackend
 _WIDEST = 256
 # Factors and products with a vector keep up further, and cross-products until the caches are full.
 _WIDEST_SQUARE, _WIDEST_MOMENTS = 640, 1024
-# BLAS starts no threads for a product with fewer terms than the first, and wins past the second.
-_UNTHREADED, _MOST_PRODUCTS = 1 << 18, 1 << 25
-_UNTHREADED_SOLVE = 99  # rows
+# Up to so many terms of a product, and rows of a system, they start no threads.
+_UNTHREADED_TERMS, _UNTHREADED_SOLVE = 1 << 18, 99
+# Within these sizes a plain loop is about as quick as their product, and as accurate.
+_MOST_TERMS, _LONGEST_SUM, _NARROW = 1 << 25, 1 << 15, 64
 # Up to this many columns, rows that are looked up in a table are written column by column.
 _WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
@@ -117,22 +118,15 @@ class NumbaBackend(NumpyBackend):
             return self.transposed_linear([b], [0.0] * b.shape[1], a.T)[1:, :].T
         if len(b) == 1:
             return self.elementwise("multiply", a, b)
-        products = len(a) * len(b) * b.shape[1]
-        if len(a) < b.shape[1] and products <= _MOST_PRODUCTS:
-            return self.matmul(b.T, a.T).T
-        if b.shape[1] == 1 and products < 2 * _ENTRIES_PER_THREAD:
-            rows = NUMPY.array(a)
-            if rows.flags.carray:
-                return self.wrap(small.times(rows, self._flat(b)))
-            if rows.T.flags.carray:
-                return self.wrap(small.transposed_times(rows.T, self._flat(b)))
-        is_tall = b.shape[1] == 1 and len(b) <= _WIDEST_SQUARE and len(a) > _WIDEST
-        if not is_tall and not (
-            b.shape[1] <= _WIDEST // 4 and _UNTHREADED < products <= _MOST_PRODUCTS
-        ):
+        if b.shape[1] == 1 and len(b) <= _WIDEST_SQUARE and len(a) * len(b) > _ENTRIES_PER_THREAD:
+            return self.linear([a], [0.0] * len(b), self.wrap(np.append(0.0, self._flat(b))))
+        if _suits_blas(len(a), *b.shape):
             return super().matmul(a, b)
-        no_constant = np.vstack([np.zeros(b.shape[1]), NUMPY.array(b)])
-        return self.linear([a], [0.0] * len(b), self.wrap(no_constant))
+        if len(a) < b.shape[1]:
+            return self.matmul(b.T, a.T).T
+        if NUMPY.array(a).flags.f_contiguous:
+            return self.wrap(small.transposed_times(self._rows(a.T), self._rows(b.T)).T)
+        return self.wrap(small.times(self._rows(a), self._rows(b.T)).T)
 
     def solve(self, a: Matrix, b: Matrix) -> Matrix | None:
         if not _UNTHREADED_SOLVE < len(a) <= _WIDEST:
@@ -245,6 +239,14 @@ class NumbaBackend(NumpyBackend):
     def _rows(self, matrix: Matrix) -> Any:
         array = NUMPY.array(matrix)
         return array if array.flags.carray else array.copy()
+
+
+def _suits_blas(height: int, inner: int, width: int) -> bool:
+    """It should not start its threads for a product that takes a millisecond without them."""
+    terms, narrow = height * inner * width, min(height, width)
+    if terms > _MOST_TERMS or inner > _LONGEST_SUM:
+        return True
+    return narrow > 1 and not (narrow <= _NARROW < inner and terms > _UNTHREADED_TERMS)
 
 
 def _in_shares(work: Callable[[int, int], Any], height: int, width: int) -> list[Any]:

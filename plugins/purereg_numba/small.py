@@ -36,19 +36,23 @@ def factor(gram: Any) -> Any:
 
 
 @exact
-def times(matrix: Any, vector: Any) -> Any:
-    product = np.zeros(len(matrix))
-    _gradient(matrix, product, vector, product)
-    return product
+def times(matrix: Any, vectors: Any) -> Any:
+    """The vectors and their products are rows."""
+    products = np.zeros((len(vectors), len(matrix)))
+    for k in range(len(vectors)):
+        _gradient(matrix, products[k], vectors[k], products[k])
+    return products
 
 
 @vectorized
-def transposed_times(matrix: Any, vector: Any) -> Any:
-    product = np.zeros(matrix.shape[1])
-    for i in range(len(matrix)):
-        for j in range(len(product)):
-            product[j] += matrix[i, j] * vector[i]
-    return product
+def transposed_times(matrix: Any, vectors: Any) -> Any:
+    products = np.zeros((len(vectors), matrix.shape[1]))
+    for k in range(len(vectors)):
+        for i in range(len(matrix)):
+            factor = vectors[k, i]
+            for j in range(matrix.shape[1]):
+                products[k, j] += matrix[i, j] * factor
+    return products
 
 
 @exact

@@ -183,6 +183,38 @@ def test_effects_nested_in_clusters_cost_no_degrees_of_freedom(effects, cluster,
     assert_matches(purereg.fit(DATA, f"y ~ x | {effects}", cluster=cluster), exact, errors)
 
 
+@pytest.mark.parametrize("cluster", [["worker"], ["team"], ["worker", "team"]])
+@pytest.mark.parametrize("entries", [100, 1 << 16])
+def test_many_scattered_identifiers_and_clusters(backend, monkeypatch, cluster, entries):
+    """In short batches the levels outnumber the rows. In a long one, one step is enough."""
+    for name in ("PYTHON", "VECTORIZED"):
+        monkeypatch.setattr(memory, f"{name}_ENTRIES", entries)
+    draw = np.random.default_rng(5)
+    worker, firm = np.arange(1600) % 400, draw.integers(0, 5, 1600)
+    x, team = draw.normal(firm / 9, 1), draw.integers(0, 80, 1600)
+    names = draw.choice(10**12, 400, replace=False)[worker]
+    data = {"worker": names, "firm": firm, "team": team, "x": x, "y": draw.normal(x, 1)}
+    indicators = orth(np.c_[np.eye(400)[worker], np.eye(5)[firm]])
+    x, y = (v - indicators @ (indicators.T @ v) for v in (x, data["y"]))
+    slope = x @ y / (x @ x)
+    scores = pd.DataFrame(data).assign(u=x * (y - slope * x))
+    squares = [(scores.groupby(by).u.sum() ** 2).sum() for by in (*cluster, cluster)]
+    meat = squares[0] if len(cluster) == 1 else squares[0] + squares[1] - squares[2]
+    count, counted = (400, 6) if cluster == ["worker"] else (80, 6 if len(cluster) > 1 else 405)
+    error = math.sqrt(meat * count / (count - 1) * 1599 / (1600 - counted)) / (x @ x)
+    model = purereg.fit(data, "y ~ x | worker + firm", cluster=cluster, backend=backend)
+    assert model.coefficients["x"] == pytest.approx(slope, rel=1e-12)
+    assert model.std_errors["x"] == pytest.approx(error, rel=1e-10)
+    new = {"worker": [names[7], names[7] + 1, -1, 10**13], "firm": [0] * 4, "x": [0.0] * 4}
+    assert list(map(math.isnan, model.predict(new, unknown="empty"))) == [False, True, True, True]
+
+
+def test_clusters_that_are_absorbed_keep_the_note_on_their_spellings():
+    names = ["1.1", "1.10", "2", "3", "4", "5"]
+    data = DATA | {"firm": [names[firm] for firm in DATA["firm"]]}
+    assert any("spellings" in n for n in purereg.fit(data, "y ~ x | firm", cluster="firm").notes)
+
+
 def chain(firms, draw, weak=1.0):
     """Each firm has a worker who stays, and shares one with the next firm."""
     rows = []

@@ -1,5 +1,6 @@
 """Compiled, vectorized and threaded kernels. What BLAS does better stays with NumPy."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from operator import add
@@ -37,6 +38,7 @@ _MOST_TERMS, _LONGEST_SUM, _NARROW = 1 << 25, 1 << 15, 64
 _WIDEST_TABLE = 8
 # A thread pays for itself from about this many entries.
 _ENTRIES_PER_THREAD = 1 << 20
+_ROWS_PER_LEVEL = 8
 
 
 class NumbaBackend(NumpyBackend):
@@ -164,20 +166,19 @@ class NumbaBackend(NumpyBackend):
         return self.wrap(sparse.take(self._rows(matrix), self._flat(rows)).T)
 
     def unique(self, column: Matrix) -> tuple[Matrix, Matrix]:
-        if len(entries := self._flat(column)):
-            values, codes = distinct.tabulated(entries, entries.min(), entries.max())
-            if len(values):
-                return self.wrap(values), self.wrap(codes)
-        return super().unique(column)
+        found = distinct.of_whole_numbers(self._flat(column))
+        return (
+            super().unique(column) if found is None else (self.wrap(found[0]), self.wrap(found[1]))
+        )
 
-    def within_levels(self, panels: Panels, shift: Shift, codes: Matrix, table: Matrix) -> Matrix:
-        held, values = list(map(self._aligned, panels)), self._aligned(table)
+    def within_levels(self, panels: Panels, shift: Shift, codes: Panels, tables: Panels) -> Matrix:
+        held = [list(map(self._aligned, matrices)) for matrices in (panels, codes, tables)]
+        columns, levels = sparse.places_of(held[0]), sparse.places_of(held[1])
+        effects = np.array([sparse.places_of([table]) for table in held[2]])
+        counts = np.array(list(map(len, tables)), np.int64)
         centres = np.array(sparse.padded(list(shift)), dtype=float)
-        result = np.empty((len(codes), len(centres)))
-        work = partial(
-            sparse.within_levels, sparse.places_of(held), centres, self._flat(codes),
-            sparse.places_of([values]), len(table), result,
-        )  # fmt: skip
+        result = np.empty((len(panels[0]), len(centres)))
+        work = partial(sparse.within_levels, columns, centres, levels, effects, counts, result)
         _in_shares(work, *result.shape)
         return self.wrap(result[:, : len(shift)])
 
@@ -186,13 +187,13 @@ class NumbaBackend(NumpyBackend):
         codes: Matrix, count: int,
     ) -> Matrix:  # fmt: skip
         held = list(map(self._aligned, panels if scores is None else [scores, *panels]))
+        levels, width = self._flat(codes), sum(array.shape[1] for array in held)
+        if width == len(held) == 1 and weights is None:
+            return self.wrap(sparse.column_by_level(self._flat(self.wrap(held[0])), levels, count))
         factors = _NONE if weights is None else self._flat(weights)
-        work = partial(
-            sparse.level_sums, sparse.places_of(held), scores is not None, factors,
-            self._flat(codes), count,
-        )  # fmt: skip
-        width = sum(array.shape[1] for array in held)
-        return self.wrap(reduce(add, _in_shares(work, len(codes), width))[:, :width])
+        columns = sparse.places_of(held)
+        work = partial(sparse.add_by_level, columns, scores is not None, factors, levels)
+        return self._table_of(work, len(codes), count, width)
 
     def sparse_times(
         self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
@@ -201,9 +202,8 @@ class NumbaBackend(NumpyBackend):
         if width % WIDTH:
             factors = factors.take(sparse.padded(list(range(width))), axis=1)
         i, j, entries = map(self._flat, (rows, columns, values))
-        work = partial(sparse.sparse_times, i, j, entries, count, self._rows(self.wrap(factors)))
-        shares = _in_shares(work, len(entries), factors.shape[1] // WIDTH)
-        return self.wrap(reduce(add, shares)[:, :width])
+        work = partial(sparse.add_product, i, j, entries, self._rows(self.wrap(factors)))
+        return self._table_of(work, len(entries), count, width)
 
     def components(self, starts: Matrix, ends: Matrix, count: int) -> Matrix:
         return self.wrap(sparse.components(self._flat(starts), self._flat(ends), count))
@@ -216,6 +216,19 @@ class NumbaBackend(NumpyBackend):
         scores, amounts, first = map(self._flat, (target, l1, start))
         columns, penalties = self._rows(matrix.T), np.array(alphas, dtype=float)
         return self.wrap(lasso.path(columns, factors, scores, amounts, first, penalties).T)
+
+    def _table_of(self, work: Callable[..., None], rows: int, count: int, width: int) -> Matrix:
+        """What `work(table, start, end)` adds to a padded table, for each thread's share."""
+        blocks = math.ceil(width / WIDTH)
+
+        def share(start: int, end: int) -> Any:
+            table = np.zeros((count, blocks * WIDTH))  # NumPy asks for large pages, unlike numba
+            work(table, start, end)
+            return table
+
+        # A thread's table has to be added to the others, which takes many rows to pay for.
+        shares = _in_shares(share, rows, blocks if rows > _ROWS_PER_LEVEL * count else 0)
+        return self.wrap(reduce(add, shares)[:, :width])
 
     def _over_rows(
         self, kernel: Callable[..., Any], panels: Panels, shift: Shift, *arguments: Any

@@ -12,8 +12,9 @@ from purereg_numba.compiler import exact, float_at, inlined, prefetch
 from purereg_numba.lanes import WIDTH, multiply_add, packed, read, splat, subtract, write
 
 _TILE = 256  # so many rows of a table stay in the cache while its columns are read
-# A table is seldom in the cache, so the line of a row this far ahead is fetched meanwhile.
-_AHEAD = np.uint64(48)
+# A table that is not in the cache has the line of a row this far ahead fetched meanwhile. One that
+# has just been written is there, unless it has more than so many entries.
+_AHEAD, _CACHED = 48, 1 << 20
 
 
 def places_of(arrays: list[Any]) -> Any:
@@ -45,49 +46,73 @@ def take(matrix: Any, rows: Any) -> Any:
 
 @exact
 def within_levels(
-    columns: Any, shift: Any, codes: Any, table: Any, count: int, result: Any, start: int, end: int
+    columns: Any,
+    shift: Any,
+    codes: Any,
+    tables: Any,
+    counts: Any,
+    result: Any,
+    start: int,
+    end: int,
 ) -> None:
-    """The columns and the table are places."""
-    for j in range(0, len(columns), WIDTH):
-        values, effects = _block(columns, j), _block(table, j)
-        centres = packed(shift[j], shift[j + 1], shift[j + 2], shift[j + 3])
-        for i in range(np.uint64(start), np.uint64(end)):
-            ahead = np.int64(codes[min(i + _AHEAD, np.uint64(end - 1))])
-            prefetch(table[j, 0] + 8 * ahead * table[j, 1])
-            centred = subtract(_row(values, i), centres)
-            write(result, i, j, subtract(centred, _row(effects, _position(codes[i], count))))
+    """The columns and the codes are places, and `tables` has those of each table."""
+    for first in range(start, end, _TILE):
+        for j in range(0, len(columns), WIDTH):
+            values = _block(columns, j)
+            centres = packed(shift[j], shift[j + 1], shift[j + 2], shift[j + 3])
+            for effect in range(len(counts)):
+                table, count = _block(tables[effect], j), counts[effect]
+                address, step = codes[effect, 0], codes[effect, 1]
+                for i in range(first, min(first + _TILE, end)):
+                    ahead = np.int64(float_at(address, min(i + _AHEAD, end - 1) * step))
+                    prefetch(table[0][0] + 8 * ahead * table[1][0])
+                    left = read(result, i, j) if effect else subtract(_row(values, i), centres)
+                    taken = _row(table, _position(float_at(address, i * step), count))
+                    write(result, i, j, subtract(left, taken))
 
 
 @exact
-def level_sums(
-    columns: Any, has_scores: bool, weights: Any, codes: Any, count: int, start: int, end: int
-) -> Any:
+def add_by_level(
+    columns: Any, has_scores: bool, weights: Any, codes: Any, sums: Any, start: int, end: int
+) -> None:
     """The columns are places, and any scores are the first. An empty `weights` means none."""
-    sums = np.zeros((count, len(columns)))
     for j in range(0, len(columns), WIDTH):
         values, is_plain = _block(columns, j), packed(has_scores and j == 0, 0.0, 0.0, 0.0)
         is_weighted, factors = subtract(splat(1.0), is_plain), splat(1.0)
         for i in range(np.uint64(start), np.uint64(end)):
+            if sums.size > _CACHED:
+                _fetch_ahead(sums, codes, i, j)
             if len(weights):
                 factors = multiply_add(splat(weights[i]), is_weighted, is_plain)
-            level = _position(codes[i], count)
+            level = _position(codes[i], len(sums))
             write(sums, level, j, multiply_add(factors, _row(values, i), read(sums, level, j)))
+
+
+@exact
+def column_by_level(column: Any, codes: Any, count: int) -> Any:
+    """One column's table is not padded, so that more of it stays in the cache."""
+    sums = np.zeros(count)
+    for i in range(len(codes)):
+        sums[np.uint64(_position(codes[i], count))] += column[i]
     return sums
 
 
 @exact
-def sparse_times(
-    rows: Any, columns: Any, values: Any, count: int, matrix: Any, start: int, end: int
-) -> Any:
+def add_product(
+    rows: Any, columns: Any, values: Any, matrix: Any, product: Any, start: int, end: int
+) -> None:
     """The matrix is padded."""
-    height, width = matrix.shape
-    product = np.zeros((count, width))
-    for j in range(0, width, WIDTH):
+    for j in range(0, matrix.shape[1], WIDTH):
         for entry in range(np.uint64(start), np.uint64(end)):
-            row, column = _position(rows[entry], count), _position(columns[entry], height)
+            if product.size + matrix.size > _CACHED:
+                _fetch_ahead(product, rows, entry, j)
+                _fetch_ahead(matrix, columns, entry, j)
+            row, column = (
+                _position(rows[entry], len(product)),
+                _position(columns[entry], len(matrix)),
+            )
             factor, sums = splat(values[entry]), read(product, row, j)
             write(product, row, j, multiply_add(factor, read(matrix, column, j), sums))
-    return product
 
 
 @exact
@@ -118,6 +143,13 @@ def _position(code: float, count: int) -> Any:
     if np.uint64(position) >= np.uint64(count):
         raise IndexError("a code is out of range")
     return position
+
+
+@inlined
+def _fetch_ahead(table: Any, codes: Any, row: Any, j: int) -> None:
+    ahead: Any = min(np.int64(row) + _AHEAD, len(codes) - 1)
+    level = np.int64(codes[np.uint64(ahead)])
+    prefetch(np.int64(table.ctypes.data) + 8 * (level * table.shape[1] + j))
 
 
 @inlined

@@ -23,11 +23,12 @@ class Cells:
         self.counts = counts  # of each effect's levels
         self._pieces = pieces
         self._sorted = sorted_  # how many of the entries have come out of a sort
+        self._blocks: dict[tuple[int, int], Sparse] = {}
 
     @classmethod
     def of(cls, codes: Sequence[Matrix], counts: Sequence[int], values: Matrix) -> Cells:
         cells = cls(counts, [[*codes, values]])
-        must_repeat = 2 * math.prod(counts) <= len(values)
+        must_repeat = _must_repeat(counts, len(values))
         return cells.distinct() if must_repeat or not values.backend.vectorized else cells
 
     def __len__(self) -> int:
@@ -70,5 +71,16 @@ class Cells:
 
     def crossed(self, first: int, second: int) -> Sparse:
         """The block of DᵀWD for two effects, if the sums are weights."""
-        shape = (self.counts[first], self.counts[second])
-        return Sparse(self.codes[first], self.codes[second], self.sums, shape)
+        if first > second:
+            return self.crossed(second, first).T
+        if (first, second) not in self._blocks:
+            codes, sums = [self.codes[first], self.codes[second]], self.sums
+            shape = (self.counts[first], self.counts[second])
+            if _must_repeat(shape, len(sums)):
+                codes, sums = summed_by_combination(codes, shape, sums)
+            self._blocks[first, second] = Sparse(codes[0], codes[1], sums, shape)
+        return self._blocks[first, second]
+
+
+def _must_repeat(counts: Sequence[int], entries: int) -> bool:
+    return 2 * math.prod(counts) <= entries

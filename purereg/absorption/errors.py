@@ -5,16 +5,14 @@ The small-sample factors count coefficients as R's fixest does by default.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from purereg.absorption.clusters import by_level
 from purereg.absorption.coding import absorbed_clusters
 from purereg.absorption.fit import AbsorbedFit
-from purereg.absorption.level_sums import LevelSums
 from purereg.algebra import Matrix
-from purereg.algebra.double import Double
-from purereg.algebra.precision import FEW_CLUSTERS, Precision
+from purereg.algebra.precision import Precision
 from purereg.algebra.sparse import sums_by
 from purereg.design.absorbed import Absorbed
 from purereg.design.basis import Basis
@@ -27,10 +25,8 @@ from purereg.design.model_matrix import ModelMatrix
 from purereg.design.sides import Side
 from purereg.design.stream import Stream
 from purereg.inference.cluster_sums import Clusters
-from purereg.inference.error_kinds import Clustered, Meat, error_kind
-from purereg.inference.meat import SquareMeat
+from purereg.inference.error_kinds import error_kind
 from purereg.inference.sandwich import Sandwich, sandwich
-from purereg.inference.score_sums import Scores, outer_products, without_constant
 from purereg.options.inference import InferenceOptions
 from purereg.solvers.estimate import Estimate
 
@@ -40,11 +36,9 @@ def robust(fit: AbsorbedFit, options: InferenceOptions) -> tuple[Estimate, Sandw
     estimate = fit.estimate()
     stream, absorbed, rows = fit.survey.stream, estimate.matrix.columns.absorbed, estimate.rows
     assert absorbed is not None
-    slopes, kind = len(estimate.slots), error_kind(options, stream, rows)
+    slopes, kind = len(estimate.slots), by_level(error_kind(options, stream, rows))
     if not slopes or rows <= estimate.rank:
         return estimate, None
-    if len(kind.ways) == 1:
-        kind = _Clustered(kind.ways)
     found = None
     for precision in (Precision.FAST, Precision.PRECISE):
         if not (found and found.is_accurate):
@@ -68,24 +62,6 @@ def _notes(design: Design, absorbed: Absorbed) -> Iterator[str]:
     for side, effect in absorbed_clusters(design).items():
         if isinstance(levels := absorbed.groupings[effect].indexes[0], Levels):
             yield from levels.notes(design.sides[side])
-
-
-class _Clustered(Clustered):
-    """Many clusters are summed as the levels of an effect are, if floats will do."""
-
-    def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
-        (way,) = self.ways
-        if scores.precision.extended or way.total <= max(estimate.matrix.size, FEW_CLUSTERS):
-            return super().meat(stream, estimate, scores, compact)
-        sums = stream.reduce(partial(_scores_by_cluster, scores, way)).total()
-        products = without_constant(outer_products(Double(sums, None, False)))
-        # The roundings of a plain sum grow as the root of its rows, and average out over the sums.
-        return SquareMeat.of(products, Precision.FAST, 1 + math.sqrt(estimate.rows) / way.total)
-
-
-def _scores_by_cluster(scores: Scores, way: Clusters, batch: Batch) -> LevelSums:
-    batch, rows, (own,) = scores.by_output(batch)
-    return LevelSums.of(rows.panels, own.high, own.high, way.of_rows(batch), way.total)
 
 
 def _within(estimate: Estimate) -> Estimate:

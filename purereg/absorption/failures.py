@@ -40,7 +40,8 @@ def _error(failure: Exception, is_weighted: bool, family: Family | None) -> Pure
     if family and not family.is_concave:
         return PureregError(
             f"{_NO_MAXIMUM} Under the {family.link.name} link, a level whose responses are about 0 "
-            "or less has no finite effect. Leave out such levels, or choose another link."
+            "or less beside the others' has no finite effect. Leave out such levels, or choose "
+            "another link."
         )
     if isinstance(failure, WeaklyConnected):
         other = "bring the weights closer together" if is_weighted else "merge some levels"

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from purereg.algebra import Matrix
 from purereg.algebra.optional import kernel
 from purereg.algebra.protocol import Panels
-from purereg.algebra.sparse import level_sums
 
 # A table with up to this many levels for each row costs less than copying the rows does.
-_LEVELS_PER_ROW = 2
+_LEVELS_PER_ROW = 1
 
 
 class LevelSums(NamedTuple):
@@ -18,7 +17,7 @@ class LevelSums(NamedTuple):
 
     levels: int
     table: Matrix | None
-    waiting: list[tuple[Matrix, Matrix]]  # codes and values
+    waiting: list[list[Matrix | None]]  # each the codes, the weights, the scores and the panels
 
     @classmethod
     def of(
@@ -26,25 +25,26 @@ class LevelSums(NamedTuple):
         codes: Matrix, levels: int,
     ) -> LevelSums:  # fmt: skip
         """V is [scores, weights ∘ panels]."""
-        if levels <= _LEVELS_PER_ROW * len(codes):
-            sums = kernel(codes.backend, "level_sums")(panels, weights, scores, codes, levels)
-            return cls(levels, sums, [])
-        weighted = panels if weights is None else [panel * weights for panel in panels]
-        values = codes.backend.stack(weighted if scores is None else [scores, *weighted])
-        return cls(levels, None, [(codes, values)])
+        sums = cls(levels, None, [[codes, weights, scores, *panels]])
+        return sums._summed() if levels <= _LEVELS_PER_ROW * len(codes) else sums
 
     def __add__(self, other: LevelSums) -> LevelSums:  # type: ignore[override]
         both = LevelSums(self.levels, _sum(self.table, other.table), self.waiting + other.waiting)
-        rows = sum(len(codes) for codes, _ in both.waiting)
-        return both if rows < self.levels else LevelSums(self.levels, both.total(), [])
+        rows = sum(len(codes or ()) for codes, *_ in both.waiting)
+        return both._summed() if rows >= self.levels else both
 
     def total(self) -> Matrix:
-        table = self.table
-        if self.waiting:
-            codes, values = map(Matrix.vstack, zip(*self.waiting))
-            table = _sum(table, level_sums(values, codes, self.levels))
+        table = self._summed().table if self.waiting else self.table
         assert table is not None
         return table
+
+    def _summed(self) -> LevelSums:
+        codes, weights, scores, *panels = (
+            None if parts[0] is None else Matrix.vstack(parts) for parts in zip(*self.waiting)
+        )
+        assert codes is not None
+        sums = kernel(codes.backend, "level_sums")(panels, weights, scores, codes, self.levels)
+        return LevelSums(self.levels, _sum(self.table, sums), [])
 
 
 def _sum(a: Matrix | None, b: Matrix | None) -> Matrix | None:

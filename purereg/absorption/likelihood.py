@@ -29,7 +29,7 @@ from purereg.design.stream import Stream
 from purereg.families import Family, Outcomes
 from purereg.families.family import RowTerms
 from purereg.inference.residuals import least_squares_residuals
-from purereg.solvers.likelihood import damped_curvatures
+from purereg.solvers.likelihood import convex_curvatures, damped_curvatures
 
 
 class Position(NamedTuple):
@@ -121,10 +121,9 @@ def _within(likelihood: Likelihood, slopes: Double, tables: list[Double], batch:
     first = _residuals(likelihood, batch, eta) if likelihood.is_quadratic else eta.map(neg)
     if not likelihood.precise:
         panels, shift = [first.high, *columns.panels], [0.0, *columns.shift]
-        for own, table in zip(codes, tables):
-            panels = [kernel(backend, "within_levels")(panels, shift, own, table.high)]
-            shift = [0.0] * len(shift)
-        return panels[0]
+        highs = [table.high for table in tables]
+        within: Matrix = kernel(backend, "within_levels")(panels, shift, codes, highs)
+        return within
     whole = joined(backend.stack, [first, *columns.shifted()])
     return whole.plus(summed_at(tables, codes).map(neg)).rounded()
 
@@ -162,8 +161,10 @@ def _row_terms(likelihood: Likelihood, outcomes: Outcomes, eta: Matrix, damped: 
     family, terms = likelihood.family, likelihood.family.row_terms(outcomes, eta)
     if damped:
         return terms._replace(curvatures=damped_curvatures(family, outcomes, eta, terms.scores))
-    if likelihood.expected or not family.is_concave:
+    if likelihood.expected:
         return terms._replace(curvatures=family.information(outcomes, eta))
+    if not family.is_concave:
+        return terms._replace(curvatures=convex_curvatures(family, outcomes, eta))
     return terms
 
 

@@ -62,7 +62,7 @@ def _links(cells: Cells, larger: int, smaller: int) -> OneWayLinks | None:
 
 def _around_the_busiest(down: Sparse, up: Sparse, sizes: Matrix) -> Matrix:
     """One part for the nodes that soon lead to the busiest level and back, and one each else."""
-    busiest = sizes.backend.nonzero(sizes.apply("equal", Largest.of(sizes)))[0, 0]
+    busiest: float = sizes.backend.nonzero(sizes.apply("equal", Largest.of(sizes)))[0, 0]
     start = counting(sizes.backend, len(sizes)).apply("equal", busiest)
     is_joined = _reached(start, up, down) * _reached(start, down, up)
     nodes = counting(sizes.backend, len(is_joined))

@@ -10,7 +10,7 @@ from purereg.absorption.step import Projection, Step
 from purereg.absorption.system import System
 from purereg.algebra import precision as tiers
 from purereg.algebra.precision import Number, Precision
-from purereg.solvers.convergence import Convergence, Unbounded
+from purereg.solvers.convergence import TOLERANCE, Convergence, Unbounded
 from purereg.solvers.newton import Unpenalized
 
 # Past this ratio of a column's square to what is left of it, floats leave it under 12 digits.
@@ -21,6 +21,8 @@ _MOST_INFLATION = (tiers.TOLERANCE / Precision.FAST.error) ** 2
 _LAST_GAIN = 1e-8
 # Residuals whose squares are below this share of the terms' are rounding, even in pairs of floats.
 NO_RESIDUALS = 1e-50
+# Without the true curvatures steps shrink only by a factor, so those left undone add up to more.
+_SLOW_TOLERANCE = 1e-11
 # A solve finds the move of a level with very little curvature only to about this size.
 _LAST_MOVE = 1e-6
 # A run to infinity is told by this gain, in rows' worth of weight, before solves begin to fail.
@@ -60,7 +62,8 @@ class AbsorbedConvergence(Convergence):
     def __init__(self, rule: Absorbing, point: Point) -> None:
         units = [math.sqrt(max(square, 0.0) / rule.weight) for square in rule.within_squares]
         rows, weight = point.likelihood.stream.tally.used, min(rule.weight, point.total_curvature)
-        super().__init__(units, rows, weight, unbounded_gain=_UNBOUNDED_GAIN)
+        tolerance = TOLERANCE if point.likelihood.family.is_concave else _SLOW_TOLERANCE
+        super().__init__(units, rows, weight, tolerance, _UNBOUNDED_GAIN)
         self._rule, self._shortened = rule, 0
 
     def is_reached(self, point: Point, step: Step) -> bool:  # type: ignore[override]

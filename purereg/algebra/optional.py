@@ -82,12 +82,14 @@ def level_sums(
 
 
 def within_levels(
-    backend: Backend, panels: Panels, shift: Shift, codes: Matrix, table: Matrix
+    backend: Backend, panels: Panels, shift: Shift, codes: Panels, tables: Panels
 ) -> Matrix:
-    """panels − shift, less the row of the table that each row's code picks."""
-    columns = backend.stack(panels)
-    shifted = columns - Matrix([list(shift)]) if any(shift) else columns
-    return shifted - backend.take(table, codes)
+    """panels − shift, less the row of each table that its column of the codes picks."""
+    within = backend.stack(panels) - Matrix([list(shift)])
+    columns = (panel[:, j] for panel in codes for j in range(panel.shape[1]))
+    for column, table in zip(columns, tables):
+        within -= backend.take(table, column)
+    return within
 
 
 def components(backend: Backend, starts: Matrix, ends: Matrix, count: int) -> Matrix:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from purereg.algebra.keyed_sums import split_keys
 from purereg.algebra.matrix import Matrix
 from purereg.algebra.optional import kernel
 from purereg.algebra.protocol import Backend
@@ -43,16 +44,20 @@ def summed_by_combination(
     codes: Sequence[Matrix], counts: Sequence[int], values: Matrix
 ) -> tuple[list[Matrix], Matrix]:
     """The distinct combinations of codes in rising order, and the sums of the values in each."""
-    backend, joint, size = values.backend, codes[0], counts[0]
+    backend, joint, ranks = values.backend, codes[0], list[tuple[Matrix, int]]()
     for column, count in zip(codes[1:], counts[1:]):
         distinct, joint = backend.unique(joint * count + column)
-        size = len(distinct)
-    if len(codes) == 1:
+        ranks.append((distinct, count))
+    if not ranks:
         distinct, joint = backend.unique(joint)
-        size = len(distinct)
-    sums = sums_by(joint, size, [*codes, values])
-    # The mean of equal whole numbers is exact.
-    return [sums[:, j + 1] / sums[:, 0] for j in range(len(codes))], sums[:, len(codes) + 1 :]
+        return [distinct], level_sums(values, joint, len(distinct))
+    found, earlier = list[Matrix](), None
+    for distinct, count in reversed(ranks):
+        keys = distinct if earlier is None else backend.take(distinct, earlier)
+        earlier, own = split_keys(keys, count)
+        found.insert(0, own)
+    assert earlier is not None
+    return [earlier, *found], level_sums(values, joint, len(earlier))
 
 
 def zeros(backend: Backend, count: int, width: int = 1) -> Matrix:

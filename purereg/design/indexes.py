@@ -26,6 +26,9 @@ from purereg.limits import FIRST_INEXACT
 
 Keys = Matrix | Categories  # a column whose values tell levels apart
 
+# With more levels for each row than this, a search costs less than sorting them with the rows.
+_LEVELS_PER_ROW = 4
+
 
 class ValueIndex:
     """Distinct numbers in rising order. Two indexes add up to one of all their numbers."""
@@ -60,18 +63,32 @@ class ValueIndex:
         backend, count = column.backend, len(self)
         if all_known and self._is_consecutive:
             return column - first if (first := self.values[0, 0]) else column
+        if count > _LEVELS_PER_ROW * len(column):
+            return self._searched(column)
         union, places = backend.unique(Matrix.vstack([self.values.on(backend), column]))
         if len(union) == count:
             return places[count:]
         from_end = sums_by(places[:count], len(union), [counting(backend, count) - count])[:, 1]
         return backend.take(from_end + count, places[count:])
 
+    def _searched(self, column: Matrix) -> Matrix:
+        """By a binary search for each distinct entry, all at once."""
+        backend, size = column.backend, len(self)
+        values, (wanted, entries) = self.values.on(backend), backend.unique(column)
+        places = wanted * 0.0
+        while size > 1:
+            half = size // 2
+            places += half - half * wanted.apply("less", backend.take(values, places + half))
+            size -= half
+        is_known = backend.take(values, places).apply("equal", wanted)
+        return backend.take(len(self) + is_known * (places - len(self)), entries)
+
 
 class LabelIndex(Levels):
     def codes(self, column: Keys, all_known: bool = False) -> Matrix:
         assert isinstance(column, Categories)
-        positions, count = map(self.position, column.labels), len(self)
-        return by_label(column, [count if position is None else position for position in positions])
+        found, count = self.positions(column.labels), len(self)
+        return by_label(column, [count if position is None else position for position in found])
 
 
 class _Labels(frozenset[str]):
@@ -92,7 +109,7 @@ def distinct(keys: Keys) -> Distinct:
 
 def index_of(name: str, found: Distinct, order: Sequence[str] = ()) -> Index:
     if isinstance(found, _Labels):
-        return LabelIndex(Levels.of(found, order).labels)
+        return LabelIndex.of(found, order)
     if max(-found.values[0, 0], found.values[-1, 0]) >= FIRST_INEXACT:
         raise PureregError(
             f"{quoted(name)} has numbers so large that floats cannot keep its levels apart. "

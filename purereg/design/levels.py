@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
 from purereg.data.cells import exact_value, number_label
 from purereg.errors import counted, quoted
 
+L = TypeVar("L", bound="Levels")
 _BOOLEANS = {"true", "false"}
 
 
@@ -21,13 +23,12 @@ class Levels:
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
         self._boolean = len(labels) == 2 and {label.lower() for label in labels} == _BOOLEANS
-        self._positions = {label: position for position, label in enumerate(labels)}
-        self._by_spelling = {self._key(label): position for position, label in enumerate(labels)}
+        self._positions = dict(zip(labels, range(len(labels))))
         self._by_value = _grouped_by_value(labels) or {}
         self.by_value = len(self._by_value) == len(labels)  # they are numbers, and all differ
 
     @classmethod
-    def of(cls, found: Iterable[str], declared: Sequence[str] = ()) -> "Levels":
+    def of(cls: type[L], found: Iterable[str], declared: Sequence[str] = ()) -> L:
         """The levels of the labels found, in the declared order and else in their own."""
         labels = {_spelling(label): label for label in sorted(set(found), reverse=True)}
         by_value = _grouped_by_value(sorted(labels))
@@ -51,6 +52,10 @@ class Levels:
             return self._positions[alike[0]] if len(alike) == 1 else None
         return found
 
+    def positions(self, labels: Sequence[str]) -> list[int | None]:
+        exact = list(map(self._positions.get, labels))
+        return list(map(self.position, labels)) if None in exact else exact
+
     def notes(self, column: str) -> Iterator[str]:
         """A sentence, if some levels are spellings of one number."""
         twins = [labels for labels in self._by_value.values() if len(labels) > 1]
@@ -61,6 +66,10 @@ class Levels:
                 f"In column {quoted(column)}, the spellings {first} and {second} of one number "
                 f"count as different levels{others if len(twins) > 1 else ''}."
             )
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int]:
+        return {self._key(label): position for position, label in enumerate(self.labels)}
 
     def _key(self, label: str) -> str:
         # Spreadsheets write TRUE where Python writes True.

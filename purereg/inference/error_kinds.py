@@ -120,12 +120,15 @@ class TwiceClustered(Clustered):
     """Cameron, Gelbach and Miller's: by each column, less by the cells that both have counted."""
 
     def meat(self, stream: Stream, estimate: Estimate, scores: Scores, compact: bool) -> Meat:
-        first, second, shared = (
-            _squared(summed_by_cell(stream, scores, estimate.rows, ways), estimate.matrix)
-            for ways in (self.ways[:1], self.ways[1:], self.ways)
-        )
+        first, second, shared = self.squares(stream, estimate, scores)
         gross = SquareMeat.of(first + second + shared, scores.precision)
         return gross._replace(matrix=first + second - shared, is_difference=True)
+
+    def squares(self, stream: Stream, estimate: Estimate, scores: Scores) -> list[AnyMatrix]:
+        return [
+            _squared(summed_by_cell(stream, scores, estimate.rows, ways), estimate.matrix)
+            for ways in (self.ways[:1], self.ways[1:], self.ways)
+        ]
 
 
 def _of_rows(gram: Gram, cancellation: float, precision: Precision) -> Meat:

@@ -1,6 +1,7 @@
 """Cases for the optional kernels that sum rows by their level, and take a level's values away."""
 
 from collections.abc import Iterator
+from operator import add, sub
 from typing import Any
 
 from .arithmetic import U
@@ -20,18 +21,20 @@ def cases() -> Iterator[Case]:
     for shape in (*single_panels(), *several_panels()):
         if shape.shift:
             yield from _both(shape, _FEW_LEVELS)
-    for width in (0, 3):
-        shape = sized(131, width, EVERY[:3]).shape("scores-alone-")
-        yield _level_sums(shape, None, drawn(131, 1, 2), whole(131, 1, 3, 0, 5), 9)
+    for width, scores in ((0, drawn(131, 1, 2)), (3, drawn(131, 1, 2)), (1, None)):
+        shape = sized(131, width, EVERY[:3]).shape("unweighted-")
+        yield _level_sums(shape, None, scores, whole(131, 1, 3, 0, 5), 9)
     shape, codes = sized(131, 5, EVERY[:3]).shape("plain-"), whole(131, 1, 3, 0, 5)
     yield _level_sums(shape, None, None, codes, 9)
     yield _level_sums(shape._replace(name="weights-alone"), drawn(131, 1, 1), None, codes, 9)
+    tables = [drawn(5 + seed, 5, seed) for seed in range(6)]
+    yield _within_levels(shape, [whole(131, 2, 1, 0, 5), whole(131, 4, 2, 0, 7)], tables)
     for name, (low, span, step) in RANGES.items():
         x, weights = (drawn(261, width, width, low, span, step=step) for width in (2, 1))
         shape, count = Sample(f"{name}-range", x, (name,)).shape(), int(min(low + span, 100))
         codes = whole(261, 1, 3, 0, count)
         yield _level_sums(shape, weights, weights, codes, count)
-        yield _within_levels(shape, codes, drawn(count, 2, 4, low, span, step=step))
+        yield _within_levels(shape, [codes], [drawn(count, 2, 4, low, span, step=step)])
     yield from _both(Sample("mixed-layouts", whole(133, 5, 4, 0, 128), MIXED, (1, 3)).shape(), 100)
     for vector in _both(Sample("short", drawn(133, 5, 6), ()).shape(), _FEW_LEVELS):
         yield tried(vector, SMALL_TRIALS, True)
@@ -52,7 +55,8 @@ def _both(shape: Shape, count: int) -> Iterator[Case]:
     weights, scores = (whole(shape.height, 1, seed, -99, 199) for seed in (1, 2))
     codes = whole(shape.height, 1, 3, 0, count)
     yield _level_sums(shape, weights, scores, codes, count)
-    yield _within_levels(shape, codes, whole(count, len(shape.shift), 4, -99, 199))
+    tables = [whole(height, len(shape.shift), height, -99, 199) for height in (count, 3)]
+    yield _within_levels(shape, [codes, whole(shape.height, 1, 5, 0, 3)], tables)
 
 
 def _level_sums(
@@ -75,14 +79,16 @@ def _level_sums(
     return case("level_sums", shape.name, arguments, {"result": result}, shape.layouts)
 
 
-def _within_levels(shape: Shape, codes: Table, table: Table) -> Case:
-    shifted = design(shape.panels, shape.shift)[1:]
-    taken = [[ts[int(code)] for code in codes.columns[0]] for ts in columns_of(table)]
-    pairs: list[list[Any]] = [list(zip(xs, ts)) for xs, ts in zip(shifted, taken)]
-    values = [[x - t for x, t in column] for column in pairs]
-    bounds = [[abs(x) + abs(t) for x, t in column] for column in pairs]
-    arguments = {"panels": shape.panels, "shift": shape.shift, "codes": codes, "table": table}
-    result = bounded(values, bounds, 1, 3)
+def _within_levels(shape: Shape, codes: list[Table], tables: list[Table]) -> Case:
+    values: list[Any] = design(shape.panels, shape.shift)[1:]
+    bounds: list[Any] = list(map(sizes, values))
+    for levels, table in zip((xs for panel in codes for xs in panel.columns), tables):
+        for j, ts in enumerate(columns_of(table)):
+            taken: list[Any] = [ts[int(level)] for level in levels]
+            values[j] = list(map(sub, values[j], taken))
+            bounds[j] = list(map(add, bounds[j], sizes(taken)))
+    arguments = {"panels": shape.panels, "shift": shape.shift, "codes": codes, "tables": tables}
+    result = bounded(values, bounds, 1, len(tables) + 2)
     return case("within_levels", shape.name, arguments, {"result": result}, shape.layouts)
 
 

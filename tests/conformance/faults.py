@@ -81,9 +81,7 @@ DIMENSIONS = {
     + rows("matrix", blocks=ROW_BLOCKS[:-2])
     + columns("matrix"),
     "level_sums": rows("panels", "weights", "scores", "codes") + columns("panels"),
-    "within_levels": rows("panels", "codes")
-    + rows("table", blocks=ROW_BLOCKS[:-2])
-    + columns("panels", "table"),
+    "within_levels": rows("panels", "codes") + columns("panels"),
     "components": rows("starts", "ends", blocks=ROW_BLOCKS[:-1]),
     "erfcx": rows("column"),
     "lasso_path": rows("matrix", "weights", "target", blocks=TILES)

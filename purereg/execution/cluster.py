@@ -108,7 +108,7 @@ def _shard(part: Any, index: int, preparation: _Sealed) -> Shard:
 
 def _loaded(job: _Sealed, shard: Shard) -> Shard | PureregError:
     """A shard that holds its parsed rows. Dask moves it to disk when memory runs short."""
-    result = outcome(lambda shard: [None for _ in job.value.told(shard).prepared()], shard)
+    result = outcome(lambda shard: [None for _ in job.value.applied_to(shard).prepared()], shard)
     return result if isinstance(result, PureregError) else shard
 
 

@@ -130,9 +130,9 @@ class Job(NamedTuple):
     keeps: bool = False
 
     def run(self, shard: Shard) -> Iterable[Any]:
-        return self.work(self.told(shard))
+        return self.work(self.applied_to(shard))
 
-    def told(self, shard: Shard) -> Shard:
+    def applied_to(self, shard: Shard) -> Shard:
         shard.position = self.positions[shard.index] if self.positions else 0
         shard.keeps = self.keeps
         return shard

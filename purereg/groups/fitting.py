@@ -21,7 +21,7 @@ from purereg.execution.shard import Preparation
 from purereg.execution.spool import Spool
 from purereg.groups.conditions import named_groups, notes_on_spelling, without_notes
 from purereg.groups.groups import Groups
-from purereg.groups.loads import Dealt, Load, deal
+from purereg.groups.loads import Load, SortedTable, sort_into_loads
 from purereg.groups.other_data import with_test_scores
 from purereg.groups.roster import Roster
 from purereg.groups.singly import Attempt, GroupFit, Outcome
@@ -50,20 +50,20 @@ def fit_groups(
     source.recheck()  # a missing value in an array is to be counted for its own group
     with closing(Spool()) as spool:
         with Dataset(source, Preparation(design, design.request, backend)) as data:
-            dealt = deal(data, bound.orders.get(column, ()), spool)
-        _check_any_group(dealt)
+            table = sort_into_loads(data, bound.orders.get(column, ()), spool)
+        _check_any_group(table)
         shared = list(dict.fromkeys([*source.notes, *bound.notes]))
         fit = GroupFit(bound._replace(notes=shared), _light(options), backend)
-        attempts = [found for load in dealt.loads for found in _fit(load, fit, source.scheduler)]
-    roster, outcomes, excluded = _within_condition(dealt.roster, attempts, design.request.where)
+        attempts = [found for load in table.loads for found in _fit(load, fit, source.scheduler)]
+    roster, outcomes, excluded = _within_condition(table.roster, attempts, design.request.where)
     if design.family.categorical:
         outcomes = _with_same_classes(outcomes, bound)
     _check_any_model(roster, outcomes, excluded)
     notes = list(map(worded, [*shared, *roster.notes(), *excluded]))
-    if dealt.ungrouped:
-        rows = counted(dealt.ungrouped, "row")
+    if table.ungrouped:
+        rows = counted(table.ungrouped, "row")
         notes.append(f"{rows} left out, as column {quoted(column)} gives them no group.")
-    groups = Groups(roster, outcomes, notes, dealt.rows, backend, source.files)
+    groups = Groups(roster, outcomes, notes, table.rows, backend, source.files)
     return with_test_scores(groups, test(groups)) if test else groups
 
 
@@ -129,10 +129,10 @@ def _with_same_classes(outcomes: Sequence[Outcome], bound: Bound) -> list[Outcom
     return checked
 
 
-def _check_any_group(dealt: Dealt) -> None:
-    if not dealt.roster:
-        column = quoted(dealt.roster.column)
-        why = f"Column {column} has no value in any row." if dealt.rows else "The data has none."
+def _check_any_group(table: SortedTable) -> None:
+    if not table.roster:
+        column = quoted(table.roster.column)
+        why = f"Column {column} has no value in any row." if table.rows else "The data has none."
         raise PureregError(f"There are no rows to fit. {why}")
 
 

@@ -1,4 +1,4 @@
-"""Reading a table once, and dealing its groups into loads that memory can hold one at a time."""
+"""Reading a table once, and sorting its groups into loads that memory can hold one at a time."""
 
 from __future__ import annotations
 
@@ -59,14 +59,14 @@ class Load(NamedTuple):
         return found
 
 
-class Dealt(NamedTuple):
+class SortedTable(NamedTuple):
     roster: Roster
     loads: list[Load]
     rows: int
     ungrouped: int  # how many of them have no group
 
 
-def deal(data: Dataset, declared: Sequence[str], spool: Spool) -> Dealt:
+def sort_into_loads(data: Dataset, declared: Sequence[str], spool: Spool) -> SortedTable:
     """`declared` is the table's own order of the groups. A large table waits in the spool."""
     source, backend, column = data.source, data.backend, data.design.sides[Side.GROUP]
     is_held = not source.large or (source.in_memory and backend.vectorized)
@@ -85,7 +85,7 @@ def deal(data: Dataset, declared: Sequence[str], spool: Spool) -> Dealt:
         most_rows = cells // len(data.preparation.request.kinds)
         loads = _planned(census.sizes, roster, most_rows, backend)
         _distribute(pieces, loads, roster, spool)
-    return Dealt(roster, loads, census.rows, census.sizes[""])
+    return SortedTable(roster, loads, census.rows, census.sizes[""])
 
 
 class _Census:

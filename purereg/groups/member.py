@@ -14,6 +14,8 @@ _EXACT_INTEGERS = 2**53
 
 
 class Member(Model):
+    """There may be thousands, so it takes as few steps to make as it can."""
+
     def __init__(self, draft: Draft, groups: Applied, column: str, key: Any) -> None:
         self._draft, self._backend, self._inputs = draft, groups._backend, groups._inputs
         self._column, self._key = column, key

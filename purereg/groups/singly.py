@@ -57,7 +57,7 @@ class GroupFit(NamedTuple):
             return list(tracked(map(self.of, sources), "Fitting", len(groups)))
         source, design = _Bundles(groups, client), self.bound.design
         with Dataset(source, Preparation(design, design.request, self.backend)) as data:
-            results = list(data.each(_Errand(self, on_command_line.get()).run))
+            results = list(data.each(_WorkerTask(self, on_command_line.get()).run))
         return [Finished(found) if isinstance(found, Saved) else found for found in results]
 
 
@@ -87,8 +87,8 @@ class _Bundles(Source):
         return [_Bundle(self._groups[start : start + step]) for start in range(0, count, step)]
 
 
-class _Errand(NamedTuple):
-    """A worker's task. It words its notes and errors for the caller."""
+class _WorkerTask(NamedTuple):
+    """It words its notes and errors for the caller."""
 
     fit: GroupFit
     on_command_line: bool

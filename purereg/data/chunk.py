@@ -62,6 +62,13 @@ class Categories(NamedTuple):
     declared: bool = False  # the table's own type says that these are categories
     order: Sequence[str] = ()  # of the levels, where the table has one for all its rows
 
+    def label_at(self, row: int) -> str:
+        return self.labels[int(self.codes[row, 0])]
+
+    def column(self) -> list[str]:
+        """Each row's label, as `Matrix.column` gives each row's number."""
+        return [self.labels[int(code)] for code in self.codes.column()]
+
 
 class Dates(NamedTuple):
     days: Matrix
@@ -107,11 +114,9 @@ class Chunk:
 
 
 def _taken(matrix: Matrix, rows: Matrix) -> Matrix:
-    return (
-        matrix[list(map(int, rows.column())), :]
-        if is_sparse(matrix)
-        else rows.backend.take(matrix, rows)
-    )
+    if is_sparse(matrix):
+        return matrix[list(map(int, rows.column())), :]
+    return rows.backend.take(matrix, rows)
 
 
 class Part:

@@ -42,6 +42,7 @@ def convert(chunk: Chunk, request: Request, backend: Backend) -> Chunk:
     typed = Chunk(chunk.size, {}, chunk.locate)
     typed.verbatim, typed.panel, typed.bare_rows = chunk.verbatim, chunk.panel, chunk.bare_rows
     typed.where = request.where
+    # Beside a whole matrix, a gap in another column also shows in the sums.
     on_trust = chunk.panel is not None and not is_sparse(chunk.panel) and request.na is None
     for name, raw in chunk.columns.items():
         column = _Column(name, chunk, request, backend)
@@ -193,7 +194,7 @@ class _Column:
         row = first_row(self._backend.take(Matrix(is_odd), coded.codes)) if any(is_odd) else None
         if row is None:
             return None
-        return self._odd(row, coded.labels[int(coded.codes[row, 0])], coded.labels)
+        return self._odd(row, coded.label_at(row), coded.labels)
 
     def _odd(self, row: int, text: str, column: Sequence[str] = ()) -> OddCell:
         from purereg.data.refusals import OddCell
@@ -219,5 +220,7 @@ def _without(values: Matrix, marker: float) -> Matrix:
 def date_label(days: str) -> str:
     from datetime import datetime, timedelta
 
-    moment = datetime(1970, 1, 1) + timedelta(float(days or 0))
-    return days and moment.isoformat(" ").removesuffix(" 00:00:00")
+    if not days:
+        return ""
+    moment = datetime(1970, 1, 1) + timedelta(float(days))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")

@@ -16,7 +16,7 @@ from purereg.errors import PureregError, quoted
 from purereg.limits import FIRST_INEXACT
 
 T = TypeVar("T")
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # of a column's cells, which leaves room for markers and slips
 
 
 class Inferred:
@@ -155,9 +155,7 @@ def for_new_data(request: Request, source: Source) -> Request:
 
 def _texts(name: str, chunk: Chunk) -> list[str]:
     raw = chunk.columns[name]
-    if isinstance(raw, Categories):
-        raw = [raw.labels[int(code)] for code in raw.codes.column()]
-    return list(map(str.strip, raw))
+    return list(map(str.strip, raw.column() if isinstance(raw, Categories) else raw))
 
 
 def _varies_much(raw: RawColumn) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ PYTHON_ENTRIES, VECTORIZED_ENTRIES = 1 << 16, 1 << 21
 PARALLEL_PYTHON_ENTRIES, PARALLEL_VECTORIZED_ENTRIES = 1 << 21, 1 << 20
 # Every chunk lists its labels anew, which matters more than the cache where they are many.
 _MOST_ROWS, _MOST_ROWS_WITH_MANY_LABELS = 1 << 17, 1 << 19
+_CHUNKS_IN_PART = 32  # at most, as a part that goes to another process is copied
 
 
 class RowSource(Source, Part):
@@ -49,8 +51,8 @@ class RowSource(Source, Part):
 
     def chunk_of(self, column: Callable[[str], Column], request: Request) -> Chunk:
         columns = {name: column(name).read(kind.numeric) for name, kind in request.kinds.items()}
-        for name, kind in request.kinds.items() if request.date_format else ():
-            if kind in (Kind.DATE, Kind.LABEL):  # every column is first read as labels
+        for name, kind in request.kinds.items():
+            if request.date_format and kind in (Kind.DATE, Kind.LABEL):  # all are labels at first
                 columns[name] = as_digits(columns[name])
         chunk = Chunk(self.size, columns, self.locate)
         chunk.verbatim = {name: column(name).texts() for name in request.verbatim}
@@ -73,8 +75,8 @@ class RowSource(Source, Part):
         if not self.large or jobs == 1:
             return [self]
         jobs = min(jobs, 2 * self.size * self.width // (least or 1))
-        pieces = -(-self.size // (32 * self._chunk_rows(backend) * jobs)) * jobs
-        step = -(-self.size // pieces)
+        parts_per_job = math.ceil(self.size / (_CHUNKS_IN_PART * self._chunk_rows(backend) * jobs))
+        step = math.ceil(self.size / (parts_per_job * jobs))
         return [self._range(start, start + step) for start in range(0, self.size, step)]
 
     def thinned(self, stride: int, backend: Backend) -> Source:

@@ -137,8 +137,9 @@ def shared_format(given: Format, *inputs: Any) -> list[Format]:
 
 
 def _check_format(given: Format, data: Any) -> None:
-    named = [name for name, value in zip(given._fields, given) if value is not None]
-    for name in named and sorted(set(named) - _usable_options(data)):
+    named = {name for name, value in zip(given._fields, given) if value is not None}
+    if named and (unusable := named - _usable_options(data)):
+        name = min(unusable)
         needed = "a workbook" if name == "sheet" else "a text file"
         raise UsageError(f"{option(name)} is for {needed}, and this data is none.")
 

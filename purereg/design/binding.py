@@ -66,7 +66,7 @@ def bind(
     absorbed = formula.absorbed and resolved(formula.absorbed, find)
     taken = set(spellings)
     formula = Formula(response, resolved(formula.right, find), absorbed)
-    dotted: list[str] = []
+    dotted: list[str] = []  # stays empty unless the formula has a dot
 
     def others() -> list[str]:
         free = [(j, name) for j, name in enumerate(header.names) if name and j not in taken]
@@ -80,18 +80,12 @@ def bind(
     if terms.offset and family.terms_by_class:
         raise UsageError("An offset has no meaning with a linear predictor for each class.")
     inferred = _infer(terms, names, source, request, family, sides)
-    labels = source_of(response)
-    if labels.kind == "column" and not inferred.kinds[labels.text].numeric:
-        family = family if family.categorical else family.replace(categorical=True)
-    if response.baseline is not None:
-        if not (family.categorical and labels.kind == "column"):
-            raise PureregError(f"In the response, ref needs a column of classes: {_FOR_CLASSES}.")
-        inferred.orders[labels.text] = [response.baseline, *inferred.orders.get(labels.text, ())]
+    family = _with_classes(family, response, inferred)
     request = inferred.completed(request)
     design = Design(terms, where.added_to(request, source) if where else request, family, sides)
     notes = list(_notes_on_hyphens(formula, header))
-    dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
     if request.date_format:  # a format of digits alone may fit a column of numbers too
+        dates = [quoted(name) for name, kind in inferred.kinds.items() if kind is Kind.DATE]
         notes.append(f"Read as dates: {listed(dates) or 'no column'}.")
     if dotted:
         named = set(formula.right.columns())
@@ -183,6 +177,18 @@ def _infer(
     return inferred
 
 
+def _with_classes(family: Family, response: Node, inferred: Inferred) -> Family:
+    """A response of labels holds classes. One that `ref` names goes first in `inferred.orders`."""
+    labels = source_of(response)
+    if labels.kind == "column" and not inferred.kinds[labels.text].numeric:
+        family = family if family.categorical else family.replace(categorical=True)
+    if response.baseline is not None:
+        if not (family.categorical and labels.kind == "column"):
+            raise PureregError(f"In the response, ref needs a column of classes: {_FOR_CLASSES}.")
+        inferred.orders[labels.text] = [response.baseline, *inferred.orders.get(labels.text, ())]
+    return family
+
+
 def _notes_on_hyphens(formula: Formula, header: Header) -> Iterator[str]:
     """a-b is a minus b, or a without b, even in a table that also has a column of that name."""
     for node in (*formula.response.walk(), *formula.right.walk()):
@@ -203,8 +209,9 @@ def _notes_on_dot(names: list[str], inferred: Inferred) -> list[str]:
         if inferred.kinds[name] is not Kind.NUMBER or len(values) < 3:
             continue
         named = re.fullmatch(_IDENTIFIER, name) is not None
-        counts_up = all(b - a == 1 for a, b in zip(values, values[1:]))  # noqa: RUF007
-        if counts_up and (named or (len(names) > 1 and len(values) >= 6 and values[0] in (0, 1))):
+        counts_up = all(b - a == 1 for a, b in pairwise(values))
+        is_like_an_index = len(names) > 1 and len(values) >= 6 and values[0] in (0, 1)
+        if counts_up and (named or is_like_an_index):
             notes.append(f"Column {quoted(name)} looks like a row number. {leave_out(name)}")
         elif named and len(set(values)) == len(values):
             notes.append(f"Column {quoted(name)} looks like an identifier. {leave_out(name)}")

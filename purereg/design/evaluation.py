@@ -109,7 +109,7 @@ class Evaluator:
         meanings = list(map(meaning_of, column.labels))
         row = first_row(by_label(column, list(map(math.isnan, meanings))))
         if row is not None:
-            label = column.labels[int(column.codes[row, 0])]
+            label = column.label_at(row)
             raise PureregError(
                 f"Column {quoted(name)} holds the text {quoted(label)}, where a condition needs a "
                 "number, an ISO date, or True or False.\n"

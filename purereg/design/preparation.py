@@ -192,7 +192,7 @@ class _UsableRows:
 def _shown(column: Matrix | Categories, row: int) -> str:
     if isinstance(column, Matrix):
         return f"{column[row, 0]:g}"
-    return quoted(column.labels[int(column.codes[row, 0])])
+    return quoted(column.label_at(row))
 
 
 def _having(column: Categories, labels: frozenset[str]) -> Matrix:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from purereg.algebra import Matrix
 from purereg.data.convert import first_row
 from purereg.data.names import suggestion
-from purereg.design.batch import Batch, by_label
+from purereg.design.batch import Batch
 from purereg.design.cells import cells_of
 from purereg.design.columns import Columns
 from purereg.design.design import source_of
@@ -53,8 +53,9 @@ def _unseen(batch: Batch, columns: Columns) -> Iterator[_Unseen]:
     names = [source_of(factor).spelled() for factor in columns.design.factors]
     for index, (name, factor) in enumerate(zip(names, batch.factors)):
         flags = [not columns.knows(index, label) for label in factor.labels]
-        if any(flags) and (row := first_row(mask := by_label(factor, flags))) is not None:
-            label, known = factor.labels[int(factor.codes[row, 0])], columns.levels[index].labels
+        if marked := _marked(factor.codes, flags, batch):
+            mask, row = marked
+            label, known = factor.label_at(row), columns.levels[index].labels
             problem = (
                 f"column {quoted(name)}: the model has not seen the category {quoted(label)}."
                 f"{suggestion(label, known)}\nIt knows {listed(list(map(quoted, known)))}."
@@ -64,11 +65,18 @@ def _unseen(batch: Batch, columns: Columns) -> Iterator[_Unseen]:
         codes, cells = cells_of([batch.factors[factor] for factor in factors])
         found = (columns.cell_of(factors, labels) for labels in cells)
         flags = [None not in cell and cell not in seen for cell in found]
-        if (
-            any(flags)
-            and (row := first_row(mask := batch.backend.take(Matrix(flags), codes))) is not None
-        ):
+        if marked := _marked(codes, flags, batch):
+            mask, row = marked
             labels = cells[int(codes[row, 0])]
             parts = [f"{names[factor]} {quoted(label)}" for factor, label in zip(factors, labels)]
             problem = f"the model has not seen the combination of {' and '.join(parts)}."
             yield _Unseen(":".join(names[factor] for factor in factors), mask, row, problem)
+
+
+def _marked(codes: Matrix, flags: list[bool], batch: Batch) -> tuple[Matrix, int] | None:
+    """1 for each row whose code is flagged, and the first of those rows. None if there is none."""
+    if not any(flags):
+        return None
+    mask = batch.backend.take(Matrix(flags), codes)
+    row = first_row(mask)
+    return None if row is None else (mask, row)

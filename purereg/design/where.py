@@ -35,9 +35,10 @@ class Where(NamedTuple):
             try:
                 return Node("column", spellings.setdefault(header.position(node.text), node.text))
             except PureregError as error:
+                if node.text in header:
+                    raise
                 advice = f'In {option("where")}, a text needs quotes, as in g == "a".'
-                is_unknown = node.text not in header
-                raise PureregError(f"{error.message}\n{advice}") if is_unknown else error from None
+                raise PureregError(f"{error.message}\n{advice}") from None
 
         condition = resolved(self.condition, find)
         if not condition.columns():

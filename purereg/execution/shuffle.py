@@ -41,12 +41,6 @@ def _rows_at(positions: list[int], starts: list[int], shard: Shard) -> Iterator[
             continue
         picked = chunk.take(Matrix([p - start for p in wanted]).on(preparation.backend))
         kept = prepare(picked, preparation.design, preparation.backend)[0].kept
-        rows = list(zip(*(_listed(picked.columns[name]) for name in preparation.request.kinds)))
+        rows = list(zip(*(picked.columns[name].column() for name in preparation.request.kinds)))
         for row in range(len(rows)) if kept is None else map(int, kept.column()):
             yield wanted[row], rows[row]
-
-
-def _listed(column: Matrix | Categories) -> list[Any]:
-    if isinstance(column, Matrix):
-        return column.column()
-    return [column.labels[int(code)] for code in column.codes.column()]

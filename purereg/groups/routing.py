@@ -74,7 +74,7 @@ class Router(NamedTuple):
 
     def _refusal(self, chunk: Chunk, row: int) -> PureregError:
         groups: Categories = groups_in(chunk, self.design)
-        label = groups.labels[int(groups.codes[row, 0])]
+        label = groups.label_at(row)
         group = self.roster.position(label)
         if group is None:
             problem = f"the fit has not seen the group {quoted(label)}.{self.roster.advice(label)}"

@@ -39,11 +39,12 @@ def class_probabilities(
     """
     p = cast("Multinomial", family).probabilities(eta)
     results = {f"probability_{label}": p[:, c] for c, label in enumerate(family.classes)}
-    for c, label in enumerate(family.classes if reach else ()):
+    if reach is None:
+        return results
+    for c, label in enumerate(family.classes):
         is_own = Matrix([[position == c for position in range(p.shape[1])]])
         others = p * (1.0 - is_own)
         rest = others.row_sums()
-        assert reach is not None
         factor = reach((is_own - others / rest)[:, 1:]).apply("exp")
         results[f"lower_{label}"] = p[:, c] / (p[:, c] + rest * factor)
         results[f"upper_{label}"] = p[:, c] / (p[:, c] + rest / factor)

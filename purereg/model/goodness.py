@@ -71,9 +71,8 @@ def _slopes_wald(report: Report, estimate: Estimate, predictor: Predictor) -> fl
     """βᵀV⁻¹β over the slopes. None where there are too few clusters for V to have an inverse."""
     if predictor.robust is None:
         within = estimate.explained_within
-        return (estimate.explained if within is None else within) / (
-            predictor.dispersion or math.nan
-        )
+        explained = estimate.explained if within is None else within
+        return explained / (predictor.dispersion or math.nan)
     slopes = [slot for slot in estimate.slots if slot]
     if report.n_clusters and report.n_clusters <= len(slopes):
         return None

@@ -37,7 +37,7 @@ def _from_version_1(content: dict[str, Any]) -> None:
     if design["classes"]:
         report["dispersion"] = 1.0
     elif report["residual_sd"] is not None and abs(math.frexp(report["residual_sd"])[1]) < 500:
-        report["dispersion"] = report["residual_sd"] ** 2
+        report["dispersion"] = report["residual_sd"] ** 2  # where a float can hold that
 
     def double(key: str) -> dict[str, Any]:
         return {"high": old[key], "low": old[f"{key}_low"], "precise": old["precise"]}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from purereg.access import unapplied_condition
 from purereg.algebra import Matrix
-from purereg.data.chunk import Categories, Chunk
+from purereg.data.chunk import Chunk
 from purereg.design.batch import Batch
 from purereg.design.sides import Side
 from purereg.design.tally import UNFITTED, Tally
@@ -169,14 +169,8 @@ def _picked(
         return []
     rows = Matrix(list(positions)).on(batch.backend)
     picked = chunk.take(rows if batch.kept is None else batch.backend.take(batch.kept, rows))
-    columns = (_listed(picked.columns[name]) for name in names)
+    columns = (picked.columns[name].column() for name in names)
     return [(row, partial(picked.locate, i)) for i, row in enumerate(zip(*columns))]
-
-
-def _listed(column: Matrix | Categories) -> list[Any]:
-    if isinstance(column, Matrix):
-        return column.column()
-    return [column.labels[int(code)] for code in column.codes.column()]
 
 
 def _by_column(names: list[str], rows: list[Row]) -> Values:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from purereg import limits
 from purereg.data.text.stream import TextStream
 
-_QUOTE = ord('"')
-_NEAR = 1 << 16
+_QUOTE, _SPACE = ord('"'), ord(" ")
+_NEAR = 1 << 16  # how far to look for a line end that may not be there
 
 
 class Block(NamedTuple):
@@ -30,11 +30,12 @@ def open_quote(data: bytes, end: int, delimiter: str) -> tuple[int | None, bool]
             end -= 1
         if (last - end) % 2 == 0:
             before = end
-            while before and data[before - 1] == 32 and delimiter[0] != " ":
+            while before and data[before - 1] == _SPACE and delimiter[0] != " ":
                 before -= 1
             if before and not data.endswith(starts, 0, before):
                 return (opening if switches % 2 else None), True
-            opening, switches = end if opening is None else opening, switches + 1
+            opening = end if opening is None else opening
+            switches += 1
     return (opening if switches % 2 else None), False
 
 
@@ -75,11 +76,19 @@ def _last_record_end(data: bytes, delimiter: str) -> int:
     while (end := max(data.rfind(b"\n", 0, end), data.rfind(b"\r", max(end - _NEAR, 0), end))) > 0:
         opening = open_quote(data, end, delimiter)[0]
         if opening is None:
-            if data[end - 1] in b"\r\n":
-                end = len(data[:end].rstrip(b"\r\n")) if data[end - 2] in b"\r\n" else end - 1
-            return end and end + (2 if data[end : end + 2] == b"\r\n" else 1)
+            return _past_first_line_end(data, end)
         end = opening
     return 0
+
+
+def _past_first_line_end(data: bytes, last: int) -> int:
+    """Of the run of line ends that reaches the offset `last`. 0 if no text comes before them."""
+    first = last
+    if data[last - 1] in b"\r\n":  # stripping copies the block, so a mere CR LF goes without
+        first = len(data[:last].rstrip(b"\r\n")) if data[last - 2] in b"\r\n" else last - 1
+    if not first:
+        return 0
+    return first + (2 if data[first : first + 2] == b"\r\n" else 1)
 
 
 def cuts(stream: TextStream, table: range, pieces: int, delimiter: str, lead: int) -> list[int]:

@@ -70,10 +70,8 @@ def _is_number(cell: str) -> bool:
 def _holds_several_numbers(cell: str) -> bool:
     """A single space before three digits may be a thousands separator."""
     first, *others = cell.split() or [""]
-    is_one_number = "  " not in cell and all(
-        len(o.replace(",", ".").split(".")[0]) == 3 for o in others
-    )
-    if is_one_number and first.lstrip("-+").isdigit():
+    are_groups = all(len(other.replace(",", ".").split(".")[0]) == 3 for other in others)
+    if are_groups and "  " not in cell and first.lstrip("-+").isdigit():
         return False
     return bool(others) and all(map(_is_number, (first, *others)))
 

@@ -41,12 +41,12 @@ class Footer:
             return False
         if not self._numeric:
             return self._width == 1 or not row.is_lone
-        has_values = any(map(is_value, self._numeric_cells(row)))
+        has_values = any(map(is_value, row.cells_at(self._numeric)))
         return has_values and not self._is_sentence(rows, position)
 
     def _is_sentence(self, rows: list[Record], position: int) -> bool:
         """Whether, below a blank line, it has words where numbers should be."""
-        cells = self._numeric_cells(rows[position])
+        cells = rows[position].cells_at(self._numeric)
         return _is_set_off(rows, position) and any(len(_words(cell)) > 1 for cell in cells)
 
     def _opens_notes(self, rows: list[Record], position: int, names: list[str]) -> bool:
@@ -76,9 +76,6 @@ class Footer:
             return self._width > 1 and len(_words(text)) > 1  # alone, it may be a marker
         longest = max(len(_words(name)) for name in names)
         return is_ragged and len(_words(text)) >= longest + _EXTRA_WORDS
-
-    def _numeric_cells(self, row: Record) -> list[str]:
-        return [row.fields[j] for j in self._numeric if j < len(row.fields)]
 
 
 def _words(text: str) -> list[str]:

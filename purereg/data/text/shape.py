@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from purereg.data import cells
@@ -35,6 +36,9 @@ class Record(NamedTuple):
     @property
     def has_values(self) -> bool:
         return any(map(is_value, self.fields))
+
+    def cells_at(self, positions: Sequence[int]) -> list[str]:
+        return [self.fields[j] for j in positions if j < len(self.fields)]
 
     def fits(self, width: int) -> bool:
         return len(self.fields) >= width and not any(self.fields[width:])
@@ -99,7 +103,7 @@ class Shape:
 
     def label_among_numbers(self, row: Record) -> str | None:
         """Text without digits in every column of numbers is no typing slip."""
-        labels = [text for text in self._numeric_cells(row) if text not in MISSING]
+        labels = [text for text in row.cells_at(self.numeric) if text not in MISSING]
         if self._names_years(row):
             return labels[0]
         if row.is_comment or not labels:
@@ -111,17 +115,14 @@ class Shape:
 
     def _names_years(self, row: Record) -> bool:
         """Whether it has years in all its columns of numbers, and no other row has."""
-        texts = self._numeric_cells(row)
+        texts = row.cells_at(self.numeric)
         if len(texts) < 2 or not all(re.fullmatch(_YEAR, text) for text in texts):
             return False
         others = [other[j] for other in self._rows if other is not row.fields for j in self.numeric]
         return len(others) > 4 and not any(re.fullmatch(_YEAR, text) for text in others)
 
-    def _numeric_cells(self, row: Record) -> list[str]:
-        return [row.fields[j] for j in self.numeric if j < len(row.fields)]
-
     def _values_only(self, row: Record) -> bool:
-        texts = self._numeric_cells(row)
+        texts = row.cells_at(self.numeric)
         return any(texts) and all(text in MISSING or is_value(text) for text in texts)
 
 

@@ -48,7 +48,7 @@ class TextPart(Part):
         sizes = chain(self._sizes, repeat(self._sizes[-1]))
         for block in file.blocks(self._start, self._end, sizes):
             read = reader.read_block(block.data, *shape, markers, *groups) if reader else None
-            grid = None if read else file.grid(block)
+            grid = None if read else file.grid(block)  # the fast reader may decline any block
             size, columns = grid.columns(list(chain(*groups))) if grid else read or (0, [])
             if size:
                 named = dict(zip(numbers + texts, columns))

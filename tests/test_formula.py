@@ -169,3 +169,12 @@ def test_a_baseline_is_named_even_if_another_term_ends_like_it():
     data = {"type": list("bcbcbcbc"), "subtype": list("aabbaabb"), "y": [1, 4, 2, 8, 5, 7, 3, 9]}
     assert "Compared with: type[b], subtype[a]." in purereg.fit(data, "y ~ .").summary()
     assert "Compared with: subtype[a]." in purereg.fit(data, "y ~ . - 1").summary()
+
+
+def test_a_chosen_baseline_is_named_as_the_other_levels_are():
+    data = {"g": list("abcabcab"), "y": [1, 4, 2, 8, 5, 7, 3, 9]}
+    model = purereg.fit(data, 'y ~ factor(g, ref="b")')
+    assert "Compared with: factor(g)[b]." in model.summary()
+    with pytest.raises(purereg.PureregError, match="it is the baseline"):
+        model.test("factor(g)[a] = factor(g)[b]")
+    assert "Compared with" not in purereg.fit(data, 'y ~ factor(g, ref="b") - 1').summary()

@@ -114,7 +114,7 @@ def _report(findings: Findings, predictor: Predictor) -> Report:
         aliased=[columns.names[slot] for slot in dropped],
         dependencies=[dependency(estimate, slot) for slot in dropped],
         separated=columns.separated_names,
-        baselines={f.spelled(): n.labels[0] for f, n in zip(design.factors, columns.levels)},
+        baselines={f.printed(): n.labels[0] for f, n in zip(design.factors, columns.levels)},
         errors=options.inference.kind,
         cluster=design.sides.get(Side.CLUSTER),
         n_clusters=sandwich and sandwich.clusters,

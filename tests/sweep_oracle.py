@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy import linalg, optimize, sparse
-from scipy.special import softmax
+from scipy.special import log_expit, log_ndtr, softmax, xlogy
 from statsmodels.genmod import families
 from statsmodels.genmod.families import links
 
@@ -13,6 +13,7 @@ from drawn_jobs import indicators
 
 LINKS = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog, "log": links.Log}
 CLASSES = np.array(["p", "q", "r"])
+_LEAST_LOG_MEAN = -300  # the square of a smaller mean would underflow
 
 
 def distribution(report):
@@ -23,6 +24,16 @@ def distribution(report):
     if family == "tweedie":
         return families.Tweedie(link, var_power=report["power"])
     return getattr(families, family.replace("negbin", "poisson").title())(link)
+
+
+def binary_logs(link, eta):
+    """Of μ, 1 − μ and dμ / dη, as statsmodels cuts the tails off."""
+    if link == "logit":
+        return log_expit(eta), log_expit(-eta), log_expit(eta) + log_expit(-eta)
+    if link == "probit":
+        return log_ndtr(eta), log_ndtr(-eta), -(eta**2 + np.log(2 * np.pi)) / 2
+    events = np.exp(eta)
+    return np.log(-np.expm1(-events)), -events, eta - events
 
 
 def dense(matrix):
@@ -147,8 +158,10 @@ class Likelihood:
         eta = matrix.Z @ self.beta
         if self.has_classes:
             self._of_classes(eta)
-        else:
-            self._of_one_response(eta[:, 0] + self._known_part(model))
+            return
+        self.y = matrix.rows["y"].to_numpy() / matrix.trials
+        is_share = self.report["family"].endswith("binomial")
+        (self._of_shares if is_share else self._of_amounts)(eta[:, 0] + self._known_part(model))
 
     def _known_part(self, model):
         rows = self.matrix.rows
@@ -159,15 +172,28 @@ class Likelihood:
             known = known + estimates[rows[name]].to_numpy()
         return known
 
-    def _of_one_response(self, eta):
+    def _of_amounts(self, eta):
         family, weights = distribution(self.report), self.matrix.weights
-        self.y = self.matrix.rows["y"].to_numpy() / self.matrix.trials
+        if self.report["link"] == "log":
+            eta = np.maximum(eta, _LEAST_LOG_MEAN)
         self.mean, slope = family.link.inverse(eta), family.link.inverse_deriv(eta)
         variance = family.variance(self.mean)
         self.residuals = (weights * (self.y - self.mean) * slope / variance)[:, None]
         self.curvatures = [[weights * slope**2 / variance]]
         self.pearson = np.sum(weights * (self.y - self.mean) ** 2 / variance)
         self.deviance = family.deviance(self.y, self.mean, weights)
+
+    def _of_shares(self, eta):
+        y, weights = self.y, self.matrix.weights
+        log_p, log_q, log_slope = binary_logs(self.report["link"], eta)
+        self.mean = np.exp(log_p)
+        scores = y * np.exp(log_slope - log_p) - (1 - y) * np.exp(log_slope - log_q)
+        self.residuals = (weights * scores)[:, None]
+        self.curvatures = [[weights * np.exp(2 * log_slope - log_p - log_q)]]
+        variances = np.maximum(np.exp(log_p + log_q), np.finfo(float).tiny)
+        self.pearson = weights @ ((y * np.exp(log_q) - (1 - y) * self.mean) ** 2 / variances)
+        best = xlogy(y, y) + xlogy(1 - y, 1 - y)
+        self.deviance = 2 * weights @ (best - y * log_p - (1 - y) * log_q)
 
     def _of_classes(self, eta):
         weights, own = self.matrix.weights, self.matrix.rows["y"].to_numpy()[:, None] == CLASSES

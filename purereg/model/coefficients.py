@@ -9,13 +9,10 @@ from purereg.algebra.precision import Precision
 from purereg.design.model_matrix import Combination
 from purereg.errors import PureregError
 from purereg.inference.covariance import Covariance
-from purereg.model.predictor import Predictor
+from purereg.model.predictor import WHY_NO_ERRORS, Predictor
 from purereg.report.report import Report
 
-NO_ERRORS = (
-    "This model has no standard errors. That is so after a penalty, a descent that stopped short, "
-    "or a fit with no rows to spare."
-)
+NO_ERRORS = f"This model has no standard errors. {WHY_NO_ERRORS}"
 
 
 class Coefficients:
@@ -67,6 +64,8 @@ def combined(parts: Iterable[tuple[Decimal | float, Combination]]) -> Combinatio
     total: Combination = {}
     with many_digits():
         for factor, combination in parts:
-            for position, multiple in combination.items() if factor else ():
+            if not factor:
+                continue
+            for position, multiple in combination.items():
                 total[position] = total.get(position, 0) + Decimal(factor) * Decimal(multiple)
     return total

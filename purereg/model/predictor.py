@@ -23,6 +23,9 @@ from purereg.solvers.estimate import Estimate
 Results = dict[str, Matrix]  # columns by name
 _BASES = {"log2": 2.0, "log10": 10.0}
 _INVERTIBLE = ("log", "log1p", "sqrt", *_BASES)
+WHY_NO_ERRORS = (
+    "That is so after a penalty, a descent that stopped short, or a fit with no rows to spare."
+)
 
 
 class Predictor(NamedTuple):
@@ -121,8 +124,7 @@ class Predictor(NamedTuple):
             raise needs_absorbed_errors("Intervals of predictions")
         if interval and self.covariance is None:
             raise PureregError(
-                "This model has no standard errors, so it has no intervals. That is so after a "
-                "penalty, a descent that stopped short, or a fit with no rows to spare."
+                f"This model has no standard errors, so it has no intervals. {WHY_NO_ERRORS}"
             )
         if interval == "prediction" and not self.family.least_squares:
             raise PureregError(

@@ -76,6 +76,5 @@ class Amended(Draft):
 
 
 def part_names(split: Holdout) -> list[str]:
-    return {2: ["train", "test"], 3: ["train", "validation", "test"]}.get(
-        len(split.shares), ["train"]
-    )
+    names = {2: ["train", "test"], 3: ["train", "validation", "test"]}
+    return names.get(len(split.shares), ["train"])

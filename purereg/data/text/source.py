@@ -1,10 +1,11 @@
 """Delimited text files as a source, split into parts by byte ranges."""
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from purereg.algebra import Backend
 from purereg.data.chunk import HEAD_ROWS, Chunk, Kind, Part, Request, Source
@@ -47,9 +48,12 @@ class TextPart(Part):
         markers = number_markers(request.na, file.notation.decimal)[0]
         sizes = chain(self._sizes, repeat(self._sizes[-1]))
         for block in file.blocks(self._start, self._end, sizes):
-            read = reader.read_block(block.data, *shape, markers, *groups) if reader else None
-            grid = None if read else file.grid(block)  # the fast reader may decline any block
-            size, columns = grid.columns(list(chain(*groups))) if grid else read or (0, [])
+            read: Any = reader.read_block(block.data, *shape, markers, *groups) if reader else None
+            grid = None
+            if read is None:  # the fast reader may decline any block
+                grid = file.grid(block)
+                read = grid.columns(list(chain(*groups)))
+            size, columns = read
             if size:
                 named = dict(zip(numbers + texts, columns))
                 chunk = Chunk(size, named, partial(self._locate, block))
@@ -57,7 +61,7 @@ class TextPart(Part):
                 chunk.underscores = bool(grid) and b"_" in block.data
                 chunk.bare_rows = grid.bare_rows if grid else 0
                 for name, cells in zip(request.verbatim, columns[len(named) :]):
-                    chunk.verbatim[name] = [cell.strip(" ") for cell in cells]  # type: ignore[union-attr]
+                    chunk.verbatim[name] = [cell.strip(" ") for cell in cells]
                 yield chunk
 
     def _locate(self, block: Block, row: int) -> str:
@@ -109,9 +113,8 @@ class TextSource(Source):
     def head(self, request: Request, backend: Backend) -> Iterator[Chunk]:
         for file in self._files:
             sizes = [min(HEAD_ROWS * file.row_bytes, VECTORIZED_BLOCK), PYTHON_BLOCK]
-            yield from TextPart(file, file.layout.start, None, sizes, False).chunks(
-                request, backend
-            )
+            part = TextPart(file, file.layout.start, None, sizes, fast=False)
+            yield from part.chunks(request, backend)
 
     def parts(self, backend: Backend, jobs: int) -> list[Part]:
         total = sum(
@@ -126,7 +129,7 @@ class TextSource(Source):
         self.large = total >= PARALLEL_BYTES * (4 if backend.vectorized and not fast else 1)
         jobs = max(min(jobs, 2 * total // (PARALLEL_BYTES or 1)), 1)
         # Equally many parts for each job, so that all finish together.
-        pieces = -(-total // (PART_BYTES * jobs)) * jobs if self.large else 1
+        pieces = math.ceil(total / (PART_BYTES * jobs)) * jobs if self.large else 1
         block = FAST_BLOCK if fast else VECTORIZED_BLOCK if backend.vectorized else PYTHON_BLOCK
         parts: list[Part] = []
         for file in self._files:

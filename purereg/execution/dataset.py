@@ -107,6 +107,8 @@ class Dataset:
             from purereg.execution.processes import ProcessExecutor, can_start
 
             return ProcessExecutor(shards, workers) if can_start(backend) else Executor(shards, 1)
+        if workers > 1 and not source.in_memory:
+            workers += 1  # as some thread is always waiting, for the file or for its parser
         return Executor(shards, max(workers, 1))
 
 

@@ -375,6 +375,17 @@ def test_a_solve_that_fails_speaks_of_weights_only_if_there_are_some(monkeypatch
     assert ("weights" in str(failure.value)) == bool(weights)
 
 
+def test_steps_that_shrink_by_a_steady_factor_are_no_runaway():
+    """Under the log link they do, and a few heavy rows make the others' gains look tiny."""
+    draw = np.random.default_rng(7)
+    firm, x = np.arange(120) % 20, draw.normal(size=120)
+    y, w = np.exp(3 * np.sin(firm) + x / 3) * draw.gamma(9, 1 / 9, 120), draw.lognormal(0, 3, 120)
+    data = {"firm": firm, "x": x, "y": y, "w": w}
+    model = purereg.fit(data, "y ~ x | firm", link="log", weights="w")
+    likelihood = likelihoods.power_variance(0)
+    assert_matches(model, exact_fit([x], [firm], y, likelihood, math.log, weights=list(w)))
+
+
 def extended(**rows):
     count = len(next(iter(rows.values())))
     return {name: column + rows.get(name, column[:count]) for name, column in DATA.items()}

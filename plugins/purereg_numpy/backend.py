@@ -1,5 +1,6 @@
 """The shared array kernels on NumPy and its BLAS."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,31 @@ class NumpyBackend(ArrayBackend):
     def stack(self, panels: Panels) -> Matrix:
         arrays = list(map(NUMPY.array, panels))
         return self.wrap(arrays[0] if len(arrays) == 1 else NUMPY.joined(arrays))
+
+    def level_sums(
+        self, panels: Panels, weights: Matrix | None, scores: Matrix | None,
+        codes: Matrix, count: int,
+    ) -> Matrix:  # fmt: skip
+        with self.library() as library:
+            columns = library.column_batches(list(map(library.array, panels)))
+            if weights is not None:
+                factors = library.array(weights)[:, 0]
+                columns = [column * factors for column in columns]
+            first = [] if scores is None else [library.array(scores)[:, 0]]
+            return self._by_code(first + columns, codes, count)
+
+    def sparse_times(
+        self, rows: Matrix, columns: Matrix, values: Matrix, count: int, matrix: Matrix
+    ) -> Matrix:
+        with self.library() as library:
+            places, entries = library.positions(columns), library.array(values)[:, 0]
+            terms = (column.take(places) * entries for column in library.array(matrix).T)
+            return self._by_code(terms, rows, count)
+
+    def _by_code(self, columns: Iterable[Any], codes: Matrix, count: int) -> Matrix:
+        """Plain sums, where those of `group_sums` are exact."""
+        add_up = NUMPY.group_adder(NUMPY.positions(codes), count)
+        return self.wrap(NUMPY.floats(np.stack(list(map(add_up, columns)), axis=1)))
 
     def sweep(
         self, gram: Matrix, target: Matrix, l1: Matrix, start: Matrix, sweeps: int, tolerance: float

@@ -55,7 +55,14 @@ class Cells:
 
     def where(self, mask: Matrix) -> Cells:
         rows = mask.backend.nonzero(mask)
-        return Cells(self.counts, [[mask.backend.take(m, rows) for m in (*self.codes, self.sums)]])
+        piece = [mask.backend.take(part, rows) for part in (*self.codes, self.sums)]
+        return Cells(self.counts, [piece])
+
+    def with_codes_of(self, earlier: Cells) -> Cells:
+        """Spares joining the codes again, for cells from an earlier pass over the same rows."""
+        if self._sorted or earlier._sorted:
+            return self
+        return Cells(self.counts, [[*earlier.codes, self.sums]])
 
     def first_sums(self) -> Cells:
         """The same entries with only the first column of their sums."""

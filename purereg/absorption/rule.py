@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from purereg.absorption.cells import Cells
 from purereg.absorption.failures import TooDependent
 from purereg.absorption.likelihood import Likelihood, Point
 from purereg.absorption.step import Projection, Step
@@ -25,8 +26,9 @@ NO_RESIDUALS = 1e-50
 _SLOW_TOLERANCE = 1e-11
 # A solve finds the move of a level with very little curvature only to about this size.
 _LAST_MOVE = 1e-6
-# A run to infinity is told by this gain, in rows' worth of weight, before solves begin to fail.
-_UNBOUNDED_GAIN = 1e-8
+# A run to infinity must be told before solves begin to fail: by a gain as large as this, in rows'
+# worth of weight, from steps that are still this long.
+_UNBOUNDED_GAIN, _RUNAWAY_MOVE = 1e-8, 0.02
 # The start is near the responses, so an effect that needs more long steps than this has no end.
 _MOST_SHORTENED = 30
 
@@ -40,15 +42,17 @@ class Absorbing(Unpenalized):
         self.system, self.weight = system, first.total_curvature
         self.squares = list(map(float, first.products.diagonal()))  # the response's, and by slot
         self.within_squares = self.squares  # of the columns within the levels, once known
+        self._cells: Cells | None = None  # of the last pass
 
     def projection(self, point: Point) -> Projection:
         if point.cells is not None:
-            self.system = System(point.cells, self.system.poorly_connected)
+            self._cells = point.cells.with_codes_of(self._cells or point.cells)
+            self.system = System(self._cells, self.system.poorly_connected)
         return Projection.of(point, self.system)
 
     def newton_step(self, point: Point) -> Step | None:  # type: ignore[override]
         step = Step.of(self.projection(point), self.dropped)
-        return step if step is None or point.cells is None else step.within_reach(point.cells)
+        return step if step is None or point.cells is None else step.within_reach(self.system.cells)
 
     def magnitude(self, slopes: list[Number]) -> float:
         """Σ |βⱼ zⱼ|² + |y|², which the rounding of least squares' residuals is relative to."""
@@ -58,6 +62,8 @@ class Absorbing(Unpenalized):
 
 class AbsorbedConvergence(Convergence):
     """The columns must have been projected too, as standard errors rest on them."""
+
+    least_runaway = _RUNAWAY_MOVE
 
     def __init__(self, rule: Absorbing, point: Point) -> None:
         units = [math.sqrt(max(square, 0.0) / rule.weight) for square in rule.within_squares]

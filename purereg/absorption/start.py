@@ -33,6 +33,9 @@ from purereg.solvers.estimate import Relation
 from purereg.solvers.settle import centred_on
 from purereg.solvers.survey import Survey, Target
 
+# A link with a smaller share of all the weight may leave no residual that a solve can see.
+_LIGHTEST_LINK = 1e-9
+
 
 class Start(NamedTuple):
     moments: Moments  # of the columns themselves
@@ -54,7 +57,7 @@ class Start(NamedTuple):
         step = Step.of(projection, ())
         if step is not None and not may_be_dependent(rule, step):
             rule.within_squares = list(map(float, projection.gram.squares()))
-            return cls(moments, {}, rule, point, step, _is_final(survey, rule, point, step))
+            return cls(moments, {}, rule, point, step, _is_final(sample, rule, point, step))
         point, projection, dependencies = dependencies_of(rule, point, projection)
         if effects := centred_on(survey.matrix, set(dependencies)):
             survey.uncentre(effects)
@@ -102,16 +105,17 @@ def _linked(family: Family, average: float, outcomes: Outcomes) -> Matrix:
     return family.linked(family.start(outcomes, average))
 
 
-def _is_final(survey: Survey, rule: Absorbing, point: Point, step: Step) -> bool:
+def _is_final(sample: Sample, rule: Absorbing, point: Point, step: Step) -> bool:
     """Whether errors in the sums leave each slope within tolerance of itself or its error.
 
-    That can be told only for plain columns, and for levels that many equal rows connect.
+    That can be told only for plain columns, and where no weak link can hide from the solve.
     """
-    design, system, rows = survey.design, rule.system, survey.stream.tally.used
-    is_plain = design.degree <= 1 and design.terms.offset is None and not design.weights
-    if not (survey.family.least_squares and is_plain) or system.poorly_connected:
+    design, rows = sample.survey.design, sample.survey.stream.tally.used
+    is_plain = design.family.least_squares and design.degree <= 1 and design.terms.offset is None
+    lightest = 1.0 if point.cells is None else -Largest.of(-point.cells.sums)
+    if not is_plain or rule.system.poorly_connected or lightest < _LIGHTEST_LINK * rule.weight:
         return False
-    error = Precision.FAST.error * math.sqrt(max(map(Largest.of, system.cells.by_level)))
+    error = Precision.FAST.error * math.sqrt(max(map(Largest.of, sample.cells.by_level)))
     tolerance = min(max(rows * tiers.TOLERANCE_PER_ROW, tiers.TIGHTEST_TOLERANCE), tiers.TOLERANCE)
     rss, magnitude = point.deviance - step.gain, rule.magnitude(step.change)
     growth = step.growth(rule.squares)

@@ -76,6 +76,8 @@ class Convergence:
     That gain is in rows' worth of the `weight`.
     """
 
+    least_runaway = _NEARLY_THERE  # the steps of a run to infinity stay longer than this
+
     def __init__(
         self,
         units: list[float],
@@ -107,7 +109,7 @@ class Convergence:
         if (
             self._steady >= _STEADY_STEPS
             and step.gain < self._unbounded_gain
-            and share > _NEARLY_THERE
+            and share > self.least_runaway
         ):
             raise Unbounded(step.change)
         return _mean_move(point, step) <= self._tolerance and self._moves_no_row(point, step)

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -129,4 +130,9 @@ def lasso_cv(X, y, alphas):
 def standardized(estimator, X, y):
     spreads = X.std(0)
     scaled = X / spreads
-    return lambda: (estimator.fit(scaled, y).coef_ / spreads)[:USEFUL]
+
+    def fitted():
+        with warnings.catch_warnings(action="ignore"):  # at its defaults, it may not converge
+            return (estimator.fit(scaled, y).coef_ / spreads)[:USEFUL]
+
+    return fitted

@@ -35,11 +35,19 @@ def factor(gram: Any) -> Any:
     return root, True
 
 
-@exact
+@vectorized
 def times(matrix: Any, vectors: Any) -> Any:
-    """The vectors and their products are rows."""
-    products = np.zeros((len(vectors), len(matrix)))
-    for k in range(len(vectors)):
+    """The vectors and their products are rows. Four at a time share each reading of the matrix."""
+    products, whole = np.zeros((len(vectors), len(matrix))), len(vectors) & -4
+    for k in range(0, whole, 4):
+        for i in range(len(matrix)):
+            s = t = u = v = 0.0
+            for j in range(matrix.shape[1]):
+                x = matrix[i, j]
+                s, t = s + x * vectors[k, j], t + x * vectors[k + 1, j]
+                u, v = u + x * vectors[k + 2, j], v + x * vectors[k + 3, j]
+            products[k, i], products[k + 1, i], products[k + 2, i], products[k + 3, i] = s, t, u, v
+    for k in range(whole, len(vectors)):
         _gradient(matrix, products[k], vectors[k], products[k])
     return products
 

@@ -46,13 +46,6 @@ class ColumnStatistics(NamedTuple):
             for variance, mean in zip(self.covariance.diagonal(), self.means)
         ]
 
-    def squared_errors(self, coefficients: Matrix) -> list[float]:
-        """The residual sum of squares for each column of coefficients in the basis."""
-        backend, count = self.gram.backend, coefficients.shape[1]
-        extended = backend.stack([coefficients.T, Matrix.full(count, 1, -1.0)])
-        sums = ((extended @ self.gram) * extended) @ Matrix.full(len(self.gram), 1, 1.0)
-        return [max(total, 0.0) for total in sums.column()]
-
 
 def full_gram(moments: Moments, columns: Columns, backend: Backend) -> Matrix:
     """XᵀWX with a row and a column for every slot, in floats."""

@@ -14,7 +14,7 @@ from purereg.errors import PureregError
 from purereg.progress import tracked
 from purereg.solvers.estimate import PenaltyPath
 from purereg.solvers.penalized.objective import Objective
-from purereg.solvers.penalized.part import Part
+from purereg.solvers.penalized.parts.part import Part
 from purereg.threads import available_threads, map_in_threads
 
 _ROUNDING = 1e-12  # errors this close are equal

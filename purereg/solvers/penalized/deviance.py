@@ -16,9 +16,9 @@ from purereg.solvers.newton import Unpenalized, maximize
 from purereg.solvers.null_model import NullModel, fit_null_model
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.objective import Objective
-from purereg.solvers.penalized.part import Part
+from purereg.solvers.penalized.parts.part import Part
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Quadratic
+from purereg.solvers.penalized.quadratics.quadratic import Quadratic
 from purereg.solvers.penalized.unpenalized import separation
 from purereg.solvers.penalized.vectors import Listed, as_column
 

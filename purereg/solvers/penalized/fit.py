@@ -16,8 +16,8 @@ from purereg.options import PenaltyOptions
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.penalized.errors import BeyondFloats, too_few_rows, too_wide
 from purereg.solvers.penalized.objective import Objective
-from purereg.solvers.penalized.part import Part
-from purereg.solvers.penalized.summed_part import SummedPart
+from purereg.solvers.penalized.parts.part import Part
+from purereg.solvers.penalized.parts.summed import SummedPart
 from purereg.solvers.penalized.unpenalized import centrable_effects, notes_on_absent
 from purereg.solvers.survey import Survey
 
@@ -36,8 +36,8 @@ def fit_penalized(
     """The penalty is chosen on the validation rows if there are any, and else over the folds."""
     design = survey.design
     with many_digits():
-        if not for_descent and _is_wide(survey, options):
-            from purereg.solvers.penalized.held_part import HeldPart
+        if not for_descent and _is_worth_holding(survey, options):
+            from purereg.solvers.penalized.parts.held import HeldPart
 
             own = survey.of(survey.stream, survey.raw)  # as it gets a basis of its own
             try:
@@ -52,7 +52,7 @@ def fit_penalized(
         return _fit(SummedPart.whole(survey, options, folds), folds, validation)
 
 
-def _is_wide(survey: Survey, options: PenaltyOptions) -> bool:
+def _is_worth_holding(survey: Survey, options: PenaltyOptions) -> bool:
     """Whether it pays to hold the rows, and to do without the products of all columns."""
     columns, family = len(survey.design.effects), survey.family
     most_rows = columns

@@ -8,9 +8,9 @@ from purereg import limits
 from purereg.algebra import Matrix
 from purereg.errors import counted
 from purereg.solvers.estimate import Estimate
-from purereg.solvers.penalized.part import Part
+from purereg.solvers.penalized.parts.part import Part
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Quadratic
+from purereg.solvers.penalized.quadratics.quadratic import Quadratic
 from purereg.solvers.penalized.vectors import flags_at, positions_of
 
 # The penalties tried reach down to this share of the one at which the lasso keeps no slope.
@@ -81,8 +81,8 @@ class Objective:
         return most[0] * penalty.response_unit, least[1], most[1]
 
     def _approached(self, alpha: float) -> Matrix | None:
-        """With more columns than rows, a way down from larger penalties beats a start from afar."""
-        if not (self.part.is_wide and self.part.options.l1_ratio):
+        """On held rows, a way down from larger penalties beats a start from afar."""
+        if not (self.part.is_held and self.part.options.l1_ratio):
             return None
         alphas = [self.candidate_alphas()[0]]
         while alphas[-1] > alpha:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from purereg.algebra import Matrix
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.penalized.objective import Objective
-from purereg.solvers.penalized.part import Part
+from purereg.solvers.penalized.parts.part import Part
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Quadratic
+from purereg.solvers.penalized.quadratics.quadratic import Quadratic
 
 
 class SquaredError(Objective):

@@ -13,10 +13,10 @@ from purereg.algebra.costs import GramCost, not_zero
 from purereg.algebra.optional import kernel
 from purereg.algebra.root import independent
 from purereg.solvers.penalized.caching import cached
-from purereg.solvers.penalized.lasso import Lasso, largest_inflation, solver_of
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Descent, Minimum, Quadratic
-from purereg.solvers.penalized.ridge_path import ridge_path
+from purereg.solvers.penalized.quadratics.lasso import Lasso, largest_inflation, solver_of
+from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
+from purereg.solvers.penalized.quadratics.ridge_path import ridge_path
 from purereg.solvers.penalized.vectors import (
     Subset,
     as_column,
@@ -118,7 +118,8 @@ class DenseQuadratic(Quadratic):
         if self.penalty.l1_ratio == 1 and self._is_exact:
             return self._exact_path(self._gram, self._l1(1.0), start, alphas)
         if not self.penalty.l1_ratio and self._has_like_columns:
-            return ridge_path(self._gram, self._target, alphas)
+            vectors, weights = ridge_path(self._gram, self._target, alphas)
+            return vectors @ weights
         return None
 
     def _exact_path(self, gram: Matrix, l1: Matrix, start: Matrix, alphas: list[float]) -> Matrix:

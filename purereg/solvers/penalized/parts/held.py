@@ -1,4 +1,4 @@
-"""A part with more columns than rows. It holds them, and forms no product of all columns."""
+"""A part with few rows for its columns. It holds them, and forms no product of all columns."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from purereg.options import PenaltyOptions
 from purereg.solvers.likelihood import Likelihood, Point, convex_curvatures, damped_curvatures
 from purereg.solvers.normalization import check_response
 from purereg.solvers.penalized.caching import cached
-from purereg.solvers.penalized.dual import Dual
 from purereg.solvers.penalized.errors import BeyondFloats
-from purereg.solvers.penalized.held_likelihood import HeldLikelihood, cost_of
-from purereg.solvers.penalized.held_rows import HeldRows
-from purereg.solvers.penalized.part import Part, Problem, SquaresFit
+from purereg.solvers.penalized.parts.held_likelihood import HeldLikelihood, cost_of
+from purereg.solvers.penalized.parts.held_rows import HeldRows
+from purereg.solvers.penalized.parts.part import Part, Problem, SquaresFit
+from purereg.solvers.penalized.parts.stacked_outputs import StackedTable, row_weights, stacked
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Quadratic
-from purereg.solvers.penalized.row_quadratic import RowQuadratic
-from purereg.solvers.penalized.stacked_outputs import StackedTable, row_weights, stacked
+from purereg.solvers.penalized.quadratics.dual import Dual
+from purereg.solvers.penalized.quadratics.quadratic import Quadratic
+from purereg.solvers.penalized.quadratics.rows import RowQuadratic
 from purereg.solvers.penalized.unpenalized import unpenalized_slots
 from purereg.solvers.penalized.vectors import as_column, sparse_product
 from purereg.solvers.survey import Survey
@@ -35,14 +35,14 @@ from purereg.solvers.survey import Survey
 class HeldPart(Part):
     """Every fold shares the one table, and has a 1 in its mask for each row that is its own."""
 
-    is_wide = True
+    is_held = True
 
     def __init__(self, problem: Problem, rows: HeldRows, mask: Matrix | None = None) -> None:
         self._rows, self._is_whole = rows, mask is None
         self._mask = rows.weights * 0.0 + 1.0 if mask is None else mask
         super().__init__(problem, (rows.weights * self._mask).sum())
         self._shares = rows.weights * self._mask / self.weight
-        self.is_threadable = self.backend.vectorized and hasattr(self.backend, "lasso_path")
+        self.is_threadable = hasattr(self.backend, "lasso_path")
 
     @classmethod
     def whole(cls, survey: Survey, options: PenaltyOptions) -> HeldPart:

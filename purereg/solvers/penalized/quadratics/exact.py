@@ -17,8 +17,8 @@ from purereg.algebra.costs import GramCost, Sparse, not_zero
 from purereg.algebra.precision import AnyMatrix, Number
 from purereg.design.gram import Gram
 from purereg.solvers.inverse import ReducedSystem
-from purereg.solvers.penalized.lasso import Lasso, Optimum
 from purereg.solvers.penalized.penalty import Penalty
+from purereg.solvers.penalized.quadratics.lasso import Lasso, Optimum
 from purereg.solvers.penalized.vectors import positions_of
 
 # Levels that were guessed wrongly change their signs so many times. As that may go round in
@@ -63,6 +63,8 @@ def minimize_exactly(
         levels = [j for j in gram.apart if j in l1]
         signs = {j: sign(beta.get(j, 0)) for j in levels if j in beta or not l1[j]}
         beta, inflation = _with_signs(gram, pulls, origin, weights, signs, beta, helper)
+        if not any(map(l1.get, levels)):  # then none has a sign to get wrong
+            break
         left = _pulls_at(gram, pulls, origin, beta, l1)
         crossed = [j for j, side in signs.items() if l1[j] and beta[j] * side <= 0]
         missing = [j for j in levels if j not in signs and abs(left[j]) > l1[j]]

@@ -14,10 +14,10 @@ from purereg.algebra.precision import Precision
 from purereg.algebra.sparse import reciprocals
 from purereg.design.gram import Gram
 from purereg.solvers.inverse import invert
-from purereg.solvers.penalized.dense_quadratic import DenseQuadratic
-from purereg.solvers.penalized.exact import Guess, Weights, minimize_exactly
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Descent, Minimum, Quadratic
+from purereg.solvers.penalized.quadratics.dense import DenseQuadratic
+from purereg.solvers.penalized.quadratics.exact import Guess, Weights, minimize_exactly
+from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
 from purereg.solvers.penalized.vectors import (
     Subset,
     as_column,

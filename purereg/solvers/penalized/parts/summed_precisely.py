@@ -16,11 +16,11 @@ from purereg.solvers.least_squares import total_squares
 from purereg.solvers.likelihood import Point
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import unsettled
-from purereg.solvers.penalized.exact import Guess, Weights, minimize_exactly
-from purereg.solvers.penalized.level_quadratic import LevelQuadratic
-from purereg.solvers.penalized.part import Part, SquaresFit
+from purereg.solvers.penalized.parts.part import Part, SquaresFit
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Quadratic
+from purereg.solvers.penalized.quadratics.exact import Guess, Weights, minimize_exactly
+from purereg.solvers.penalized.quadratics.levels import LevelQuadratic
+from purereg.solvers.penalized.quadratics.quadratic import Quadratic
 from purereg.solvers.penalized.vectors import positions_of
 
 

@@ -20,8 +20,8 @@ from purereg.algebra.sparse import reciprocals
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Minimum
-from purereg.solvers.penalized.ridge_path import ridge_path
+from purereg.solvers.penalized.quadratics.quadratic import Minimum
+from purereg.solvers.penalized.quadratics.ridge_path import Combinations, ridge_path
 from purereg.solvers.penalized.vectors import (
     Subset,
     identity,
@@ -44,7 +44,7 @@ _MOST_SQUARE_RATIO = 1e9
 class RidgePath(NamedTuple):
     """Each has a column for each penalty."""
 
-    multiples: Matrix  # a, of the rows: the penalized coefficients are Zᵀa / l2
+    multiples: Combinations  # a, of the rows: the penalized coefficients are Zᵀa / l2
     free: Matrix | None  # the free coefficients
     fitted: Matrix  # Z β, also for the rows without weight
 
@@ -63,8 +63,9 @@ class Dual:
         roots = cost.weights.apply("sqrt")
         outer, y = self._whole_outer * (roots * roots.T), cost.target * reciprocals(roots)
         if not self._free:
-            multiples = ridge_path(outer, y, alphas) * roots
-            return RidgePath(multiples, None, self._whole_outer @ multiples)
+            vectors, weights = ridge_path(outer, y, alphas)
+            multiples = Combinations(vectors * roots, weights)
+            return RidgePath(multiples, None, self._whole_outer @ multiples.vectors @ weights)
         columns = self._free_columns * roots
         root = self._backend.factor(columns.T @ columns)
         if root is None:
@@ -74,14 +75,15 @@ class Dual:
         def remainder(values: Matrix) -> Matrix:
             return values - basis @ (basis.T @ values)
 
-        outer = remainder(remainder(outer).T)
-        multiples = remainder(ridge_path(outer, remainder(y), alphas)) * roots
-        fitted = self._whole_outer @ multiples
+        vectors, weights = ridge_path(remainder(remainder(outer).T), remainder(y), alphas)
+        multiples = Combinations(remainder(vectors) * roots, weights)
+        fitted = self._whole_outer @ multiples.vectors @ weights
         free = root @ (basis.T @ (y - fitted * roots))
         return RidgePath(multiples, free, fitted + self._free_columns @ free)
 
     def coefficients(self, path: RidgePath) -> Matrix:
-        penalized = transposed_times(self._table, path.multiples) * self._inverse_l2
+        vectors, weights = path.multiples
+        penalized = (transposed_times(self._table, vectors) * self._inverse_l2) @ weights
         return penalized if path.free is None else penalized + self._free.placed(path.free)
 
     def optimum(self, cost: RowCost, origin: Matrix, alpha: float, refined: bool) -> Minimum:

@@ -17,7 +17,7 @@ from purereg.solvers.normalization import CONSTANT, own_unit
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Descent, Quadratic
+from purereg.solvers.penalized.quadratics.quadratic import Descent, Quadratic
 from purereg.solvers.penalized.vectors import Subset, as_column, flags_at
 from purereg.solvers.survey import Survey
 
@@ -45,7 +45,7 @@ class SquaresFit(NamedTuple):
 class Part:
     """Only the part of all the training rows has folds, moments and a final fit."""
 
-    is_wide = False  # whether it has more columns than rows
+    is_held = False
     is_threadable = False  # whether its work runs outside the interpreter, so that threads pay
 
     def __init__(self, problem: Problem, weight: float) -> None:

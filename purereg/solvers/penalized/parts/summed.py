@@ -23,17 +23,17 @@ from purereg.solvers.least_squares import total_squares
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.normalization import check_response
 from purereg.solvers.penalized.caching import cached
-from purereg.solvers.penalized.dense_quadratic import DenseQuadratic
-from purereg.solvers.penalized.part import Part, Problem, SquaresFit
+from purereg.solvers.penalized.parts.part import Part, Problem, SquaresFit
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Minimum, Quadratic
+from purereg.solvers.penalized.quadratics.dense import DenseQuadratic
+from purereg.solvers.penalized.quadratics.quadratic import Minimum, Quadratic
 from purereg.solvers.penalized.unpenalized import dependent_slots, unpenalized_slots
 from purereg.solvers.penalized.vectors import as_column, identity, positions_of
 from purereg.solvers.survey import Survey
 
 if TYPE_CHECKING:
-    from purereg.solvers.penalized.level_quadratic import LevelProducts
-    from purereg.solvers.penalized.precisely import PreciseSolver
+    from purereg.solvers.penalized.parts.summed_precisely import PreciseSolver
+    from purereg.solvers.penalized.quadratics.levels import LevelProducts
 
 # With fewer levels than this, a vectorized backend is quicker with a category written out.
 _FEWEST_APART = 250
@@ -154,7 +154,7 @@ class SummedPart(Part):
     ) -> Quadratic:
         if isinstance(products, Matrix):
             return DenseQuadratic(products, gradient, origin, penalty, self.descent)
-        from purereg.solvers.penalized.level_quadratic import LevelQuadratic
+        from purereg.solvers.penalized.quadratics.levels import LevelQuadratic
 
         return LevelQuadratic(products, gradient, origin, penalty, self.descent)
 
@@ -163,7 +163,7 @@ class SummedPart(Part):
         if not gram.apart:
             own = slice(gram.size)
             return gram.precision.rounded(gram.matrix[own, own]).on(self.backend) / self.weight
-        from purereg.solvers.penalized.level_quadratic import LevelProducts
+        from purereg.solvers.penalized.quadratics.levels import LevelProducts
 
         return LevelProducts(gram, self.weight, self.backend)
 
@@ -195,7 +195,7 @@ class SummedPart(Part):
 
     @cached
     def _precise_solver(self) -> PreciseSolver:
-        from purereg.solvers.penalized.precisely import PreciseSolver
+        from purereg.solvers.penalized.parts.summed_precisely import PreciseSolver
 
         return PreciseSolver(self, self.stream, self.is_compact)
 

@@ -20,7 +20,7 @@ from purereg.algebra.optional import kernel
 from purereg.algebra.precision import WIDE, AnyMatrix, Number, Precision
 from purereg.algebra.root import ROUNDING
 from purereg.solvers.inverse import refined, row_squares
-from purereg.solvers.penalized.ties import prefer_earlier
+from purereg.solvers.penalized.quadratics.ties import prefer_earlier
 
 # A pull within this share of its penalty could as well have moved its coefficient off zero.
 _TIED = 1e-9

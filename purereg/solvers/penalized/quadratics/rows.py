@@ -18,11 +18,11 @@ from purereg.algebra.costs import RowCost, not_zero
 from purereg.algebra.optional import kernel
 from purereg.algebra.precision import TOLERANCE, Precision
 from purereg.solvers.penalized.caching import cached
-from purereg.solvers.penalized.dense_quadratic import DenseQuadratic
-from purereg.solvers.penalized.dual import Dual
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratic import Descent, Minimum, Quadratic
+from purereg.solvers.penalized.quadratics.dense import DenseQuadratic
+from purereg.solvers.penalized.quadratics.dual import Dual
+from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
 from purereg.solvers.penalized.vectors import (
     Subset,
     flags_at,

@@ -14,7 +14,7 @@ from purereg.design.stream import Stream, Task
 from purereg.families import Family
 from purereg.solvers.likelihood import Likelihood, Point
 from purereg.solvers.penalized.errors import BeyondFloats
-from purereg.solvers.penalized.part import Part
+from purereg.solvers.penalized.parts.part import Part
 from purereg.solvers.penalized.vectors import Listed, as_column
 
 # From a family, coefficients and whether to damp: the deviance, and the cost of a step from there.

@@ -17,5 +17,6 @@ CLASSES = 50
 FOLDS = 100
 GROUPS = 100_000
 MODEL_BYTES = 2 << 30
+LARGEST_EXPONENT = 709  # of e, that a float can hold
 # From here on, neighbouring whole numbers share a float.
 FIRST_INEXACT = 2.0**53

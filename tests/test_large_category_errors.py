@@ -136,3 +136,32 @@ def test_memory_and_the_file_grow_with_the_levels_and_not_their_square(tmp_path,
     model.save(tmp_path / "m.json")
     robust = json.loads((tmp_path / "m.json").read_text())["predictor"]["robust"]
     assert len(json.dumps(robust)) < 200 * levels
+
+
+@pytest.mark.parametrize("alpha", [None, 1e-12])
+def test_a_likelihood_that_is_not_concave_keeps_the_category_apart(backend, alpha):
+    data = table()
+    X = dense_sandwich(data, "gaussian")[0]
+    family = sm.families.Gaussian(sm.families.links.Log())
+    expected = sm.GLM(data.y + 0.5, X, family).fit(method="irls", tol=1e-14, maxiter=500).params
+    data["y"] = data.y + 0.5
+    options = {"link": "log", "backend": backend} | ({"alpha": alpha} if alpha else {})
+    model = purereg.fit(data, "y ~ x + factor(g) + factor(h)", **options)
+    assert list(model.coefficients.values()) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["hc1", "within its levels", "many across its levels"])
+def test_the_category_may_be_the_only_term(backend, tmp_path, kind):
+    data, cluster = table(), KINDS[kind].get("cluster")
+    purereg.fit(data, "y ~ 0 + factor(g)", backend=backend, **KINDS[kind]).save(tmp_path / "m.json")
+    model = purereg.load(tmp_path / "m.json")
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": data[cluster]}} if cluster else {}
+    expected = sm.OLS(data.y, pd.get_dummies(data.g, dtype=float)).fit(
+        **robust or {"cov_type": "HC1"}
+    )
+    assert errors(model) == pytest.approx(expected.bse, rel=1e-10)
+    overall = float(expected.f_test(np.eye(LEVELS)).fvalue)
+    assert model.to_dict()["f_statistic"] == pytest.approx(overall, rel=1e-9)
+    found = model.predict(data[:9], interval="confidence", backend=backend)
+    ratios = (np.array(found["upper"]) - found["lower"]) / expected.bse[data.g[:9]].to_numpy()
+    assert ratios == pytest.approx(np.full(9, ratios[0]), rel=1e-9)

@@ -234,3 +234,7 @@ def test_f_and_chi_squared_distributions(ratio, df1, df2):
 def test_robust_errors_do_not_depend_on_the_scale_of_the_weights(kind, weight):
     model = purereg.fit(FRAME.assign(w=FRAME.w * weight), LINEAR, weights="w", errors=kind)
     assert errors(model) == near(peer_linear("w", cov_type=kind).bse)
+
+
+def test_an_infinite_chi_squared_has_no_tail():
+    assert distributions.chi_squared_tail(float("inf"), 3) == 0

@@ -12,7 +12,7 @@ from purereg.absorption.system import System
 from purereg.algebra import precision as tiers
 from purereg.algebra.precision import Number, Precision
 from purereg.solvers.convergence import TOLERANCE, Convergence, Unbounded
-from purereg.solvers.newton import Unpenalized
+from purereg.solvers.newton import StepRule
 
 # Past this ratio of a column's square to what is left of it, floats leave it under 12 digits.
 MOST_CANCELLATION = 1e8
@@ -33,7 +33,7 @@ _UNBOUNDED_GAIN, _RUNAWAY_MOVE = 1e-8, 0.02
 _MOST_SHORTENED = 30
 
 
-class Absorbing(Unpenalized):
+class Absorbing(StepRule):
     """Steps by block elimination. It holds DᵀWD, and the sizes that rounding is relative to."""
 
     def __init__(self, system: System, first: Point) -> None:

@@ -41,13 +41,16 @@ class CellSums(NamedTuple):
     @classmethod
     def of(cls, effect: Indicators, dense: Double, weight: Double | None) -> CellSums:
         """`dense` is without the constant, and has been multiplied by the weight."""
-        entry, values = _product(weight, effect.values), effect.values
+        values = effect.values  # that the cell's column holds
+        entry = _product(weight, values)
         products = [entry, dense if values is None else dense.times(values)]
         if entry and values:
             products.append(entry.times(values))
         present = [product for product in products if product]
         sums = sums_by_code(present, effect.codes, len(effect.cells), counted=True)
-        constant = 1 if entry else 0  # a column of ones adds up to the count, as its square does
+        # The sums are [rows, entry, dense..., square]. Those that repeat another were left out: an
+        # entry of 1 adds up to the rows, and without values the square adds up to the entry.
+        constant = 1 if entry else 0
         others = range(constant + 1, constant + 1 + dense.width)
         order = [0, constant, *others, sums.width - 1 if values else constant]
         return cls(effect.cells, sums.map(lambda part: part[:, order]))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain, compress
+from operator import add
 from typing import TYPE_CHECKING, NamedTuple
 
 from purereg import limits
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 # From this many levels on, solving a category apart beats solving it with the rest.
 _FEWEST_APART = 40
-_NO_SLOT = -1
+_NO_SLOT = -1  # stands for the cells that have no column, such as a baseline
 
 
 class Gram(NamedTuple):
@@ -63,22 +65,35 @@ class Gram(NamedTuple):
         compact: bool = True,
     ) -> Gram:
         """For several linear predictors: block (a, b) is the sum of pattern[a][b] · moments."""
-        if len(parts) == 1:
-            return cls.of(parts[0], columns, compact)
         precision, outputs = parts[0].precision, range(len(patterns[0]))
-        grams = [cls.of(part, columns, compact=False).matrix for part in parts]
+        grams = [cls.of(part, columns, compact and len(outputs) == 1) for part in parts]
+        if len(outputs) == 1:
+            return reduce(add, (g * pattern[0][0] for g, pattern in zip(grams, patterns)))
 
         def block(a: int, b: int) -> AnyMatrix:
-            shares = [(gram, pattern[a][b]) for gram, pattern in zip(grams, patterns)]
-            terms = [
-                gram * precision.matrix([[precision.number(share)] * columns.size])
-                for gram, share in shares
-                if share
-            ]
-            return sum(terms[1:], terms[0])
+            terms = (gram * p[a][b] for gram, p in zip(grams, patterns) if p[a][b])
+            return reduce(add, terms).matrix
 
         strips = [precision.beside([block(a, b) for b in outputs]).T for a in outputs]
         return cls(precision.beside(strips), list(range(len(outputs) * columns.size)), precision)
+
+    def __mul__(self, factor: float) -> Gram:  # type: ignore[override]
+        if factor == 1:
+            return self
+        number = self.precision.number(factor)
+
+        def scaled(part: AnyMatrix) -> AnyMatrix:
+            return part * self.precision.matrix([[number] * len(part)])
+
+        border = scaled(self.border) if self.apart else None
+        diagonal = [number * square for square in self.diagonal]
+        return self._replace(matrix=scaled(self.matrix), diagonal=diagonal, border=border)
+
+    def __add__(self, other: Gram) -> Gram:  # type: ignore[override]
+        """Of the same rows, under other weights."""
+        border = self.border + other.border if self.apart else None
+        diagonal = list(map(add, self.diagonal, other.diagonal))
+        return self._replace(matrix=self.matrix + other.matrix, diagonal=diagonal, border=border)
 
     @property
     def size(self) -> int:
@@ -133,7 +148,7 @@ class Gram(NamedTuple):
 class _Blocks:
     """The Gram matrix by effects, where None stands for the dense columns.
 
-    An effect's block has one more place than it has slots, for the cells that have no column.
+    An effect's block has a place for each of its slots, and a last one for `_NO_SLOT`.
     """
 
     def __init__(self, moments: Moments, columns: Columns) -> None:

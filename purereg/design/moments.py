@@ -43,7 +43,7 @@ class Moments:
         if rows.precise:
             # Rounding a weight's root moves a fit by a rounding error of its standard errors.
             roots = None if weights is None else weights.apply("sqrt")
-            if roots is not None and rows.indicators:
+            if roots is not None and rows.indicators:  # whose sums must have the very same weights
                 weight = Double(roots, None, True).times(Double(roots, None, True))
             dense, precision = _precise_products(rows, roots)
         elif dense is None:

@@ -1,14 +1,12 @@
 """The binomial family. With the logit link, it is logistic regression."""
 
-from collections.abc import Sequence
-
 from purereg.algebra import Matrix
+from purereg.algebra.pure.backend import LEAST_CURVATURE
 from purereg.families.binary_links import CLOGLOG, LOGIT, PROBIT, BinaryLink
 from purereg.families.family import Family, Outcomes, RowTerms
 from purereg.families.special import factorial_excess
 
-# Keeps a curvature positive at any η, and the logarithm of a count of 0 finite.
-_TINY = 1e-100
+_TINY = LEAST_CURVATURE  # also keeps the logarithm of a count of 0 finite
 
 
 class Binomial(Family):
@@ -69,9 +67,6 @@ class Binomial(Family):
             return (0.0,)
         wins, losses, trials = map(factorial_excess, _counts(outcomes))
         return (outcomes.total(trials - wins - losses),)
-
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return sums[0] - deviance / 2
 
     @property
     def _has_kernel(self) -> bool:

@@ -102,12 +102,12 @@ class Family:
         return outcomes.y + 0.1 * min(average, 1.0)
 
     def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
-        """The sums over rows that `log_likelihood` needs beside the deviance."""
+        """What `log_likelihood` needs beside the deviance: most need its value at a perfect fit."""
         return ()
 
     def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        """None for a family that states only a mean and a variance."""
-        return None
+        """None for a family that states only a mean and a variance, and so has no such sums."""
+        return sums[0] - deviance / 2 if sums else None
 
     @property
     def parameters(self) -> int:

@@ -1,16 +1,14 @@
 """The multinomial family: logistic regression for any number of classes."""
 
-from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
 
 from purereg import limits
 from purereg.algebra import Matrix
+from purereg.algebra.pure.backend import LEAST_CURVATURE
 from purereg.families.binary_links import LOGIT
 from purereg.families.family import Family, Outcomes, Pattern, RowTerms
 from purereg.families.special import chosen
-
-_TINY = 1e-100  # keeps a curvature positive at any η
 
 
 class Multinomial(Family):
@@ -74,7 +72,9 @@ class Multinomial(Family):
     def pearson(self, outcomes: Outcomes, eta: Matrix) -> Matrix:
         """The root of Σ (y − p)² / p over the classes."""
         hit = (self.probabilities(eta) * self.indicators(outcomes)).row_sums()
-        return outcomes.weighted(self.residuals(outcomes, eta) / (hit + _TINY)).apply("sqrt")
+        return outcomes.weighted(self.residuals(outcomes, eta) / (hit + LEAST_CURVATURE)).apply(
+            "sqrt"
+        )
 
     def distances(self, outcomes: Outcomes) -> list[Matrix]:
         others = 1.0 - self.indicators(outcomes)
@@ -84,15 +84,15 @@ class Multinomial(Family):
         outputs = range(self.outputs)
         return [[-1] * self.outputs, *([int(a == b) for b in outputs] for a in outputs)]
 
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return -deviance / 2
+    def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
+        return (0.0,)
 
     @property
     def _pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes)), 2))
 
     def _products(self, p: Matrix) -> Matrix:
-        p += _TINY
+        p += LEAST_CURVATURE
         return p.backend.stack([p[:, a] * p[:, b] for a, b in self._pairs])
 
     def _log_probabilities(self, eta: Matrix) -> Matrix:

@@ -1,7 +1,6 @@
 """The negative binomial family, whose θ is fitted by maximum likelihood."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 from purereg.algebra import Matrix
@@ -59,9 +58,6 @@ class NegativeBinomial(Family):
         y, theta = outcomes.y, self.theta
         terms = factorial_excess(y + theta) - factorial_excess(y) - (y / theta).apply("log1p")
         return (outcomes.total(terms - log_factorial_excess(theta)),)
-
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return sums[0] - deviance / 2
 
     def tuned(self, summed: Summed) -> Family:
         """One of Newton's steps in α = 1 / θ. At α = 0 the counts are Poisson's."""

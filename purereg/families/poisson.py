@@ -1,7 +1,5 @@
 """The Poisson family."""
 
-from collections.abc import Sequence
-
 from purereg.algebra import Matrix
 from purereg.families.family import Family, Outcomes
 from purereg.families.links import LOG
@@ -31,6 +29,3 @@ class Poisson(Family):
     def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
         """The log-likelihood of a perfect fit: Σ y log y − y − log y!."""
         return (-outcomes.total(factorial_excess(outcomes.y)),)
-
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return sums[0] - deviance / 2

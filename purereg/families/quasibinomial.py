@@ -1,7 +1,5 @@
 """The quasi-binomial family."""
 
-from collections.abc import Sequence
-
 from purereg.families.binomial import Binomial
 from purereg.families.family import Outcomes
 
@@ -20,6 +18,3 @@ class QuasiBinomial(Binomial):
 
     def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
         return ()
-
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return None

@@ -1,7 +1,5 @@
 """The quasi-Poisson family."""
 
-from collections.abc import Sequence
-
 from purereg.families.family import Outcomes
 from purereg.families.poisson import Poisson
 
@@ -16,6 +14,3 @@ class QuasiPoisson(Poisson):
 
     def likelihood_sums(self, outcomes: Outcomes) -> tuple[float, ...]:
         return ()
-
-    def log_likelihood(self, deviance: float, sums: Sequence[float]) -> float | None:
-        return None

@@ -51,6 +51,8 @@ def chi_squared_tail(statistic: float, df: int) -> float:
     a, x = df / 2, statistic / 2
     if x <= 0:
         return 1.0
+    if x == math.inf:
+        return 0.0
     front = math.exp(a * math.log(x) - x - math.lgamma(a))
     if x > a + 1:
         return front / _fraction(x + 1 - a, ((n * (a - n), x + 2 * n + 1 - a) for n in _TERMS))

@@ -12,12 +12,11 @@ from purereg.algebra.decimals import many_digits
 from purereg.algebra.precision import AnyMatrix, Number, Precision
 from purereg.design.gram import Gram
 from purereg.formula.written import written_terms
+from purereg.limits import LARGEST_EXPONENT
 from purereg.solvers.inverse import ReducedSystem
 from purereg.solvers.settle import Settled
 
 ByPosition = list[float | None]
-
-_LARGEST_EXPONENT = 709  # of e, that a float can hold
 
 
 def inflation_factors(settled: Settled) -> dict[str, ByPosition]:
@@ -92,4 +91,4 @@ def _log(value: Number) -> float:
 
 
 def _exp(value: float) -> float:
-    return math.inf if value > _LARGEST_EXPONENT else math.exp(value)
+    return math.inf if value > LARGEST_EXPONENT else math.exp(value)

@@ -133,6 +133,6 @@ def _assembled(bread: Inverse, inner: Matrix, shared: Matrix, squares: Matrix) -
     one, zero = Matrix.identity(len(inner)), Matrix.zeros(len(inner), len(inner))
     middle = Matrix.vstack([backend.stack([inner, one]), backend.stack([one, zero])])
     own = squares * diagonal * diagonal
-    terms = (root * root) @ Matrix(inner.diagonal()) + own
+    terms = (root * root) @ Matrix.from_columns([inner.diagonal()]) + own
     both = Double(backend.stack([root, shared * diagonal]), None, False)
     return Assembled(Covariance(1.0, both, middle, own), terms.column(), Precision.FAST.error)

@@ -62,7 +62,12 @@ def sandwich(
 
 
 class _Attempt:
-    """A sandwich in one precision, in the scores' unit, where classical variances are B's own."""
+    """A sandwich in one precision, in the scores' unit, where classical variances are B's own.
+
+    Whatever the precision of the sums, B M B is put together in floats if the model is not narrow
+    and that loses nothing, as decimals are slow. Otherwise the products are taken in decimals, and
+    a narrow model keeps their root in pairs of floats. If `compact`, a large category stays apart.
+    """
 
     def __init__(
         self,
@@ -102,7 +107,6 @@ class _Attempt:
 
     @cached_property
     def covariance(self) -> Covariance:
-        """A wide one is put together in floats if that loses nothing, as decimals are slow."""
         meat, bread, precision = self.meat, self.bread, self.precision
         if isinstance(meat, LevelMeat):
             return self._assembled.covariance

@@ -9,13 +9,13 @@ from purereg.algebra.decimals import many_digits
 from purereg.algebra.precision import Number, rescaled
 from purereg.errors import listed
 from purereg.inference.distributions import critical_value, two_sided_p
+from purereg.limits import LARGEST_EXPONENT
 from purereg.model.predictor import Predictor
 from purereg.report.numbers import linear_expression
 from purereg.report.report import Term, finite
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.least_squares import unscaled_variances
 
-_LARGEST_EXPONENT = 709  # of e, that a float can hold
 # In a dependency, a sum of multiples this small beside them has cancelled.
 _CANCELLED = Decimal("1e-12")
 _MOST_SPELLED = 8
@@ -99,7 +99,7 @@ def _tested(
 
 
 def _exp(value: float | None) -> float | None:
-    return None if value is None or value > _LARGEST_EXPONENT else math.exp(value)
+    return None if value is None or value > LARGEST_EXPONENT else math.exp(value)
 
 
 def dependency(estimate: Estimate, slot: int) -> str:

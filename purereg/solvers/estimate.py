@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
     coefficients: list[Number]  # by position, with 0 for a dropped column
     precision: Precision  # whose numbers those are
     rows: int
-    moments: Moments  # of the columns, under the user's weights
+    moments: Moments  # under the user's weights; only a subsample's, if there are `margins`
     dependencies: Mapping[int, Relation]  # for each dropped slot, what it depends on
     deviance: float  # for least squares, the residual sum of squares
     explained: float = 0.0  # how far that is below the null model's

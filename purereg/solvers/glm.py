@@ -26,13 +26,13 @@ from purereg.solvers.estimate import Estimate, Relation
 from purereg.solvers.inverse import Inverse, invert
 from purereg.solvers.least_squares import EXACT_FIT_NOTE
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import Maximum, Unpenalized, maximize_in_turn
+from purereg.solvers.newton import Maximum, StepRule, maximize_in_turn
 from purereg.solvers.null_model import NullModel, fit_null_model
 from purereg.solvers.settle import settle
 from purereg.solvers.survey import Survey
 
 # The mean square of the rounding in a linear predictor, with room for large ones.
-_CONSTANT = 1e-27
+_PREDICTOR_ROUNDING = 1e-27
 
 
 class Start(NamedTuple):
@@ -85,7 +85,7 @@ def _fit_from(survey: Survey, start: Start, null: NullModel, precision: Precisio
 
 
 def maximize_all(
-    survey: Survey, point: Point, rule: Unpenalized, moments: Moments, **settings: float
+    survey: Survey, point: Point, rule: StepRule, moments: Moments, **settings: float
 ) -> Maximum:
     units, rows = column_units(point.likelihood.matrix, moments), survey.stream.tally.used
     return maximize_in_turn(point, rule, Convergence(units, rows, survey.curvature, **settings))
@@ -128,10 +128,10 @@ def with_goodness(
         null, totals = None, totals.over(survey.stream, family)
     null = null or fit_null_model(survey, family)
     # Of a constant response, both deviances are rounding errors.
-    varies = null.deviance > _CONSTANT * curvature
+    varies = null.deviance > _PREDICTOR_ROUNDING * curvature
     has_pearson = estimate.inverse is not None and (family.dispersed or not family.categorical)
     pearson, pearson_squares = summed(family.chi_squared) if has_pearson else (None, None)
-    if pearson is not None and pearson <= _CONSTANT * curvature:
+    if pearson is not None and pearson <= _PREDICTOR_ROUNDING * curvature:
         estimate, pearson, pearson_squares = _as_exact(estimate, curvature), 0.0, 0.0
     return estimate._replace(
         explained=null.deviance - estimate.deviance if varies else 0.0,
@@ -145,7 +145,9 @@ def _as_exact(estimate: Estimate, curvature: float) -> Estimate:
     """Residuals that are only rounding would make a coefficient of that size look significant."""
     has_errors = estimate.family.dispersed and estimate.rows > estimate.rank
     notes = [*estimate.notes, EXACT_FIT_NOTE] if has_errors else estimate.notes
-    return estimate._replace(deviance=0.0, rounding=math.sqrt(_CONSTANT * curvature), notes=notes)
+    return estimate._replace(
+        deviance=0.0, rounding=math.sqrt(_PREDICTOR_ROUNDING * curvature), notes=notes
+    )
 
 
 def _settled_start(survey: Survey) -> Start:
@@ -166,7 +168,7 @@ def _start_from_subsample(whole: Survey) -> Start | None:
             return None
         likelihood = Likelihood(thin.stream, start.matrix, thin.family)
         point = _first_point(likelihood, start, fit_null_model(thin, thin.family))
-        rule = Unpenalized(start.dropped)
+        rule = StepRule(start.dropped)
         maximum = maximize_all(thin, point, rule, start.moments, tolerance=ROUGH_TOLERANCE)
     except (PureregError, Unbounded):  # all rows will tell whether the problem is real
         return None
@@ -177,13 +179,14 @@ def _start_from_subsample(whole: Survey) -> Start | None:
     return Start(matrix, start.moments, {}, list(maximum.coefficients), family, thin)
 
 
-def _step_rule(likelihood: Likelihood, start: Start) -> Unpenalized:
+def _step_rule(likelihood: Likelihood, start: Start) -> StepRule:
     """Newton's own step, or one that gets further by work that costs less than a pass."""
+    units = column_units(start.matrix, start.moments)
     if start.thin:
-        return subsample.Corrected(start.dropped, start.thin, start.matrix, start.moments)
+        return subsample.Corrected(start.dropped, units, start.thin)
     if quasi_newton.saves_time(likelihood):
-        return quasi_newton.CarriedOn(start.dropped, start.matrix, start.moments)
-    return Unpenalized(start.dropped)
+        return quasi_newton.CarriedOn(start.dropped, units)
+    return StepRule(start.dropped)
 
 
 def _first_point(likelihood: Likelihood, start: Start, null: NullModel) -> Point:
@@ -194,7 +197,7 @@ def _first_point(likelihood: Likelihood, start: Start, null: NullModel) -> Point
     return point
 
 
-def _inverse_information(maximum: Maximum, rule: Unpenalized) -> Inverse | None:
+def _inverse_information(maximum: Maximum, rule: StepRule) -> Inverse | None:
     """Standard errors rest on the expected Hessian, which only a canonical link gives at once."""
     likelihood: Likelihood = maximum.point.likelihood
     if likelihood.family.is_canonical:

@@ -53,7 +53,7 @@ class Inverse(NamedTuple):
 
 def invert(gram: Gram, dropped: Collection[int]) -> Inverse | None:
     """None if the columns are dependent, as far as the Gram matrix's precision can tell."""
-    if any(not square and slot not in dropped for slot, square in zip(gram.apart, gram.diagonal)):
+    if any(square <= 0 and slot not in dropped for slot, square in zip(gram.apart, gram.diagonal)):
         return None
     system = ReducedSystem(gram, dropped)
     root = gram.precision.factor(system.matrix)

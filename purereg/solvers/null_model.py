@@ -14,7 +14,7 @@ from purereg.errors import PureregError, option
 from purereg.families import Family
 from purereg.solvers.convergence import Convergence
 from purereg.solvers.likelihood import Likelihood
-from purereg.solvers.newton import Unpenalized, maximize
+from purereg.solvers.newton import StepRule, maximize
 from purereg.solvers.survey import Survey
 
 # Down an exponential, a step of Newton's method moves the linear predictor by only 1.
@@ -45,7 +45,7 @@ def fit_null_model(survey: Survey, family: Family) -> NullModel:
         convergence = Convergence([1.0], rows, totals.weight, unbounded_gain=0.0)
         if is_held:
             start = likelihood.at(intercepts)
-            intercepts = list(maximize(start, Unpenalized(()), convergence).coefficients)
+            intercepts = list(maximize(start, StepRule(()), convergence).coefficients)
     if family.categorical and design.intercept and design.terms.offset is None:
         deviance = 2 * totals.weight * _entropy(totals.means)
     else:

@@ -1,20 +1,18 @@
 """Saving Hessians where one costs many gradients: Newton's step, carried on by the BFGS method.
 
-This only proposes a better step. Whether the fit has arrived is still for a true Hessian to say.
+This only proposes a better step. A fit still ends where a true Hessian calls for a negligible one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from purereg.algebra.pure.systems import dot
-from purereg.design.model_matrix import ModelMatrix
-from purereg.design.moments import Moments
-from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share
+from purereg.solvers.convergence import TOLERANCE, Step, largest_share
 from purereg.solvers.inverse import Inverse
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import Unpenalized
+from purereg.solvers.newton import OWN_ROUNDING, LongerStep
 
 Vector = list[float]
 
@@ -25,7 +23,6 @@ _PRODUCTS_PER_COLUMN, _ROW_WORK = 120, 10
 _FEWEST_PRODUCTS = 20_000_000
 # Only Newton's own steps show separation, so most of a long fit's steps are left to be those.
 _MOST_CARRIED, _MOST_GRADIENTS = 2, 20
-_ROUNDING = 1e-12  # of a deviance
 
 
 def saves_time(likelihood: Likelihood) -> bool:
@@ -44,34 +41,24 @@ class Secant(NamedTuple):
     curvature: float  # their product
 
 
-class CarriedOn(Unpenalized):
-    def __init__(self, dropped: Collection[int], matrix: ModelMatrix, moments: Moments) -> None:
-        super().__init__(dropped)
-        self._units = column_units(matrix, moments)
-        self._carried = 0
+class CarriedOn(LongerStep):
+    _carried = 0
 
-    def newton_step(self, point: Point) -> Step | None:
-        step = super().newton_step(point)
-        if step is None or step.inverse is None or point.likelihood.precision.extended:
-            return step
-        if self._carried == _MOST_CARRIED or largest_share(step.change, self._units) < TOLERANCE:
-            return step
-        self._carried += 1
-        return step._replace(
-            change=self._ascent(point, list(step.change), step.inverse) or step.change
-        )
-
-    def _ascent(self, point: Point, move: Vector, inverse: Inverse) -> Vector | None:
+    def improved(self, point: Point, step: Step, inverse: Inverse) -> Vector | None:
         """The sum of the moves that lower the deviance, of which Newton's is the first."""
+        if self._carried == _MOST_CARRIED:
+            return None
+        self._carried += 1
+        move = list(step.change)
         start, total = list(map(float, point.coefficients)), None
         deviance, gradient, secants = point.deviance, point.gradient, list[Secant]()
         for _ in range(_MOST_GRADIENTS):
             trial = move if total is None else _added(total, move)
-            if largest_share(move, self._units) < TOLERANCE:
+            if largest_share(move, self.units) < TOLERANCE:
                 return trial
             lower, new_gradient = point.likelihood.gradient(_added(start, trial))
             fall = _added(gradient, new_gradient, -1.0)
-            if not (lower <= deviance * (1 + _ROUNDING) and dot(move, fall) > 0):
+            if not (lower <= deviance * (1 + OWN_ROUNDING) and dot(move, fall) > 0):
                 break
             secants.append(Secant(move, fall, dot(move, fall)))
             total, deviance, gradient = trial, lower, new_gradient

@@ -9,7 +9,7 @@ from purereg.errors import PureregError, Separation, listed, option
 from purereg.families import Family
 from purereg.solvers.convergence import Convergence, Unbounded, column_units
 from purereg.solvers.likelihood import Likelihood
-from purereg.solvers.newton import Unpenalized, maximize
+from purereg.solvers.newton import StepRule, maximize
 from purereg.solvers.null_model import NullModel
 from purereg.solvers.survey import Survey
 
@@ -36,7 +36,7 @@ def separation(
         others = columns.unused(set(range(1, columns.size)).difference(slots))
         convergence = Convergence(units, rows, survey.curvature, _TRIAL_TOLERANCE, _TRIAL_GAIN)
         try:
-            maximize(start, Unpenalized(set(matrix.positions(others))), convergence)
+            maximize(start, StepRule(set(matrix.positions(others))), convergence)
         except Unbounded:
             return True
         except PureregError:

@@ -11,13 +11,12 @@ from purereg.algebra.pure.systems import dot
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
 from purereg.design.design import Design
-from purereg.design.model_matrix import ModelMatrix
-from purereg.design.moments import Moments
 from purereg.design.rows import Rows
-from purereg.solvers.convergence import TOLERANCE, Step, column_units, largest_share, moved
+from purereg.solvers.convergence import Step, moved
 from purereg.solvers.estimate import Margins
+from purereg.solvers.inverse import Inverse
 from purereg.solvers.likelihood import Likelihood, Point
-from purereg.solvers.newton import Unpenalized
+from purereg.solvers.newton import LongerStep
 from purereg.solvers.survey import Survey, Target
 
 _STRIDE = 31  # a prime, as rows often come sorted or in cycles
@@ -29,7 +28,7 @@ _LARGEST_CORRECTION = 0.5
 
 
 def thinned(survey: Survey) -> Survey | None:
-    """Of every 31st row, if the data is large and they can be had at once."""
+    """Of evenly spaced rows, if the data is large and they can be had at little cost."""
     if survey.columns.size * _STRIDE * _FEWEST_ROWS_PER_TERM > survey.stream.tally.used:
         return None
     stream = survey.stream.thinned(_STRIDE)
@@ -52,22 +51,17 @@ def _margins(target: Target, design: Design, basis: Basis, batch: Batch) -> tupl
     return tuple(map(tuple, sums.columns()))
 
 
-class Corrected(Unpenalized):
+class Corrected(LongerStep):
     """Newton's step, less its second-order error as the subsample shows it (Chebyshev's method)."""
 
-    def __init__(
-        self, dropped: Collection[int], thin: Survey, matrix: ModelMatrix, moments: Moments
-    ) -> None:
-        super().__init__(dropped)
+    def __init__(self, dropped: Collection[int], units: list[float], thin: Survey) -> None:
+        super().__init__(dropped, units)
         self._thin = thin
-        self._units = column_units(matrix, moments)
 
-    def newton_step(self, point: Point) -> Step | None:
-        step, whole = super().newton_step(point), point.likelihood
-        if step is None or step.inverse is None or whole.precision.extended:
-            return step
-        if not TOLERANCE < largest_share(step.change, self._units) < _LONGEST_CORRECTED:
-            return step
+    def improved(self, point: Point, step: Step, inverse: Inverse) -> list[float] | None:
+        if step.largest_share(self.units) > _LONGEST_CORRECTED:
+            return None
+        whole = point.likelihood
         likelihood = Likelihood(self._thin.stream, whole.matrix, whole.family)
         behind, here, ahead = (
             likelihood.gradient(moved(point.coefficients, step.change, side))[1]
@@ -75,7 +69,7 @@ class Corrected(Unpenalized):
         )
         scale = whole.stream.tally.used / self._thin.stream.tally.used
         bend = [((a + b) / 2 - h) * scale for a, h, b in zip(ahead, here, behind)]
-        correction = step.inverse.solve(bend)
+        correction = inverse.solve(bend)
         if not dot(bend, correction) < _LARGEST_CORRECTION**2 * step.gain:
-            return step
-        return step._replace(change=[d + c for d, c in zip(step.change, correction)])
+            return None
+        return [d + c for d, c in zip(step.change, correction)]

@@ -12,7 +12,7 @@ from purereg.solvers.convergence import Convergence, Step, Unbounded, column_uni
 from purereg.solvers.estimate import Estimate
 from purereg.solvers.glm import glm_estimate, maximize_all
 from purereg.solvers.likelihood import Point
-from purereg.solvers.newton import Unpenalized, maximize
+from purereg.solvers.newton import StepRule, maximize
 from purereg.solvers.null_model import NullModel, fit_null_model
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.objective import Objective
@@ -102,18 +102,18 @@ class Deviance(Objective):
         return self.part.likelihood().at(self._null.coefficients)
 
 
-def _extrapolated(point: Point, earlier: Matrix, later: Matrix, rule: Unpenalized) -> Point:
+def _extrapolated(point: Point, earlier: Matrix, later: Matrix, rule: StepRule) -> Point:
     """As far again, where that changes no sign. It is taken if it beats the point."""
     beta = later + (later - earlier)
     trial = point.likelihood.at(Listed.of(beta * (-beta * later).apply("less", 0.0)))
-    return min(point, trial, key=lambda p: p.deviance + rule.at(p.coefficients))
+    return min(point, trial, key=lambda p: p.deviance + rule.penalty(p.coefficients))
 
 
-class _Penalized(Unpenalized):
+class _Penalized(StepRule):
     def __init__(self, part: Part, penalty: Penalty, alpha: float, rough: bool) -> None:
         self._part, self._penalty, self._alpha, self._rough = part, penalty, alpha, rough
 
-    def at(self, coefficients: Sequence[Number]) -> float:
+    def penalty(self, coefficients: Sequence[Number]) -> float:
         beta = as_column(coefficients, self._part.backend)
         return 2 * self._part.weight * self._alpha * self._penalty.at(beta)
 

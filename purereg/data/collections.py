@@ -38,11 +38,13 @@ class DaskFrame(Collection):
     def __init__(self, frame: Any) -> None:
         self._frame, self._keys = frame, list(frame.columns)
         self.header = TableHeader(list(map(str, self._keys)), "The frame", ())
+        self._pieces: list[Any] = []  # kept, as Dask takes milliseconds to plan them
 
     def select(self, names: Sequence[str]) -> None:
         used = sorted({self.header.stored[self.header.position(name)] for name in names})
         if used:
             self._frame = self._frame[[self._keys[position] for position in used]]
+            self._pieces = []
 
     def parts(self, backend: Backend, jobs: int) -> Sequence[Any]:
         import dask
@@ -51,7 +53,8 @@ class DaskFrame(Collection):
         categories = [key for key, dtype in frame.dtypes.items() if dtype == "category"]
         # Where Dask does not know the categories, each partition has its own.
         part = dask.delayed(partial(_frame_part, [k for k in categories if not frame[k].cat.known]))
-        return [part(piece, i) for i, piece in enumerate(frame.to_delayed())]
+        self._pieces = self._pieces or frame.to_delayed()
+        return [part(piece, i) for i, piece in enumerate(self._pieces)]
 
     def mapped(self, function: Callable[[Any], Any]) -> Any:
         empty = function(self._frame._meta)

@@ -9,6 +9,7 @@ from purereg.errors import PureregError, one_line
 from purereg.execution.executors import Executor, outcome, raised
 from purereg.execution.shard import Job, Preparation, Shard
 from purereg.libraries import require
+from purereg.threads import available_threads
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
 _PARTS_PER_THREAD = 16
@@ -75,6 +76,7 @@ class DaskExecutor(Executor):
         shards = [dask.delayed(_shard)(part, i, shared) for i, part in enumerate(parts)]
         super().__init__(shards, threads)
         self._client, self._loaded = client, False
+        self._here: Executor | None = None
 
     def run(self, job: Job) -> Iterator[Iterable[Any]]:
         import dask
@@ -82,8 +84,10 @@ class DaskExecutor(Executor):
         shared = dask.delayed(_Sealed(job), traverse=False)
         try:
             if job.keeps and not self._loaded:
-                loads = [dask.delayed(_loaded)(shared, shard) for shard in self.shards]
-                self.shards, self._loaded = list(dask.persist(*loads, scheduler=self._client)), True
+                self._load(shared)
+            if self._here:
+                yield from self._here.run(job)
+                return
             step = _PARTS_PER_THREAD * max(self.workers, 4)
             for start in range(0, len(self.shards), step):
                 tasks = [dask.delayed(_run)(shared, f) for f in self.shards[start : start + step]]
@@ -99,7 +103,18 @@ class DaskExecutor(Executor):
             ) from error
 
     def close(self) -> None:
-        self.shards = []
+        self.shards, self._here = [], None
+
+    def _load(self, job: Any) -> None:
+        """Without a scheduler, Dask holds the rows in this process, and a pass needs no graph."""
+        import dask.base
+
+        loads = [dask.delayed(_loaded)(job, shard) for shard in self.shards]
+        if dask.base.get_scheduler(scheduler=self._client):
+            self.shards = list(dask.persist(*loads, scheduler=self._client))
+        else:
+            self._here = Executor(list(map(raised, dask.compute(*loads))), available_threads())
+        self._loaded = True
 
 
 def _shard(part: Any, index: int, preparation: _Sealed) -> Shard:

@@ -222,3 +222,15 @@ def test_a_sparse_matrix_is_never_dense_as_a_whole(shape):
     assert peak < 8 * shape[0] * shape[1] * 0.8
     assert_optimal(model, x[1:].toarray(), y[1:], "binomial")
     assert probabilities[1:].mean() == pytest.approx(y[1:].mean(), rel=1e-9)
+
+
+def test_more_than_5000_terms_may_be_written_out():
+    X = np.random.default_rng(0).normal(size=(12, 5_101))
+    data = {f"x{j}": column for j, column in enumerate(X.T)}
+    formula = "x0 ~ " + " + ".join(list(data)[1:])
+    model = purereg.fit(data, formula, alpha=2, standardize=False, backend="numpy")
+    Z, y = X[:, 1:] - X[:, 1:].mean(0), X[:, 0] - X[:, 0].mean()
+    expected = Z.T @ np.linalg.solve(Z @ Z.T + 24 * np.eye(12), y)
+    assert list(model.coefficients.values())[1:] == pytest.approx(expected, abs=1e-12)
+    with pytest.raises(PureregError, match="5,000"):
+        purereg.fit(data, formula, backend="numpy")

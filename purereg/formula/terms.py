@@ -63,7 +63,7 @@ def resolved(node: Node, find: Callable[[Node], Node]) -> Node:
 
 def expand(formula: Formula, others: Callable[[], list[str]]) -> Terms:
     """`others` gives the columns that a dot stands for."""
-    expansion = _Expansion(others)
+    expansion = _Expansion(others, len(formula.right.children))
     found = expansion.terms(Node("sum", "", (formula.right,)), adding=True)
     parts = list(expansion.positions)
     terms = tuple(
@@ -123,10 +123,11 @@ def _absorbed(effects: Node, response: Node) -> tuple[Term, ...]:
 class _Expansion:
     """Gathers the parts, the offsets and the intercept while it expands a tree."""
 
-    def __init__(self, others: Callable[[], list[str]]) -> None:
+    def __init__(self, others: Callable[[], list[str]], written: int = 0) -> None:
         self._others = others
         self._work = 0
-        self._most = limits.TERMS  # in a sum; a dot raises it, as a table may be very wide
+        # A table may be very wide, so a sum has room for the terms written out, and for a dot's.
+        self._most = self._most_without_dot = limits.TERMS + written
         self.positions: dict[Node, int] = {}
         self.intercept = True
         self.offsets: dict[Node, None] = {}
@@ -142,7 +143,7 @@ class _Expansion:
             return {}
         if node.kind == "dot":
             names = self._others()
-            self._most = limits.TERMS + min(len(names), limits.WIDE_COEFFICIENTS)
+            self._most = self._most_without_dot + min(len(names), limits.WIDE_COEFFICIENTS)
             self._spend(len(names))
             return {self._alone(Node("column", name)): None for name in names}
         if node.kind == "without":

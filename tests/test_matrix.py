@@ -129,3 +129,8 @@ def test_pickling_keeps_values_and_backend(a):
     restored = pickle.loads(pickle.dumps(a[:, 1:]))
     assert (restored, restored.backend.name) == (a[:, 1:], a.backend.name)
     assert type(restored.data) is type(a.data)
+
+
+def test_running_sums_go_down_each_column(backend):
+    matrix = Matrix([[1, 10], [2, -20], [4, 5]]).on(get_backend(backend))
+    assert (matrix.running_sums() - matrix).tolist() == [[0, 0], [1, 10], [3, -10]]

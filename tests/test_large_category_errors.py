@@ -163,5 +163,7 @@ def test_the_category_may_be_the_only_term(backend, tmp_path, kind):
     overall = float(expected.f_test(np.eye(LEVELS)).fvalue)
     assert model.to_dict()["f_statistic"] == pytest.approx(overall, rel=1e-9)
     found = model.predict(data[:9], interval="confidence", backend=backend)
-    ratios = (np.array(found["upper"]) - found["lower"]) / expected.bse[data.g[:9]].to_numpy()
+    ratios = (
+        np.subtract(found["upper"], found["lower"]).to_numpy() / expected.bse[data.g[:9]].to_numpy()
+    )
     assert ratios == pytest.approx(np.full(9, ratios[0]), rel=1e-9)

@@ -41,8 +41,14 @@ _GRACE, _PATIENCE = 0.5, 6
 # Default tolerances give few digits, and small-sample factors differ. With other folds, a
 # neighbouring penalty may be chosen too.
 _AGREEMENT, _AGREEMENT_OF_CHOICES = 0.05, 0.2
-_READERS = {"csv": pl.read_csv, "parquet": pl.read_parquet, "dict": pd.DataFrame}
-_READERS["dask"] = lambda frame: frame.compute()
+# The quickest way to a table in memory. The peers get other containers in their own form for free.
+_READERS = {
+    "csv": pl.read_csv,
+    "parquet": pl.read_parquet,
+    "dict": pd.DataFrame,
+    "dask": lambda frame: frame.compute(),
+    "sparse": lambda matrix: matrix.toarray(),
+}
 
 
 class Result(NamedTuple):

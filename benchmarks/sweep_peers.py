@@ -234,6 +234,8 @@ def pyfixest_(task):
     kinds = {"hc1": "hetero", "cluster": {"CRV1": task.job.options.get("cluster")}}
     options = {"vcov": kinds.get(task.errors, "iid"), "lean": True}
     if task.weights is not None:
+        if task.family == "binomial":
+            return
         options["weights"] = "w"
 
     def fitted():

@@ -21,7 +21,7 @@ def absorb(
     fit = AbsorbedFit(Sample.of(stream, orders, options.model.positive))
     if options.inference.kind == "classical":
         return fit.survey, fit.estimate(), None
-    from purereg.absorption.errors import robust
+    from purereg.absorption.robust import robust
 
     return fit.survey, *robust(fit, options.inference)
 

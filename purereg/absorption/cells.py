@@ -65,7 +65,7 @@ class Cells:
         return Cells(self.counts, [[*earlier.codes, self.sums]])
 
     def first_sums(self) -> Cells:
-        """The same entries with only the first column of their sums."""
+        """The same entries with only the first column of their sums, copied into one piece."""
         if self.sums.shape[1] == 1:
             return self
         cells = Cells(self.counts, [[*self.codes, self.sums[:, 0] * 1.0]], self._sorted)

@@ -51,6 +51,7 @@ class AbsorbedFit:
             return self._of_glm(self._estimate())
 
     def _maximize(self, likelihood: Likelihood) -> None:
+        """Newton's method asks of the points and steps only what these have too."""
         point: Any = likelihood.at(self.position)
         maximum: Any = maximize_in_turn(point, self._rule, AbsorbedConvergence(self._rule, point))
         self._point, self._step, self.position = maximum.point, maximum.step, maximum.coefficients
@@ -82,6 +83,7 @@ class AbsorbedFit:
         )
 
     def _absorbed(self, position: Position) -> Absorbed:
+        sample, redundancy = self._sample, self._sample.redundancy
         size, values = len(position.slopes), []
         relations = [
             [float(relation.get(slot, 0)) for slot in range(size)]
@@ -90,26 +92,21 @@ class AbsorbedFit:
         mixtures = Matrix.from_columns([[1.0] + [0.0] * (size - 1), *relations])
         for table in position.tables:
             values.append(table.map(lambda part: part @ mixtures)._replace(precise=True))
-        values = normalized(values, self._sample.redundancy.links)
+        values = normalized(values, redundancy.connections)
         if not self.likelihood.precise:
             values = [Double(part.rounded(), None, False) for part in values]
-        absorbed = Absorbed(self._sample.groupings, values, self._sample.cells.by_level, [], 0)
-        rank = sum(absorbed.counts) - self._sample.redundancy.count
-        freedom, links = self._sample.redundancy.freedom, self._sample.links
-        return absorbed._replace(freedom=freedom, rank=rank, links=links)
+        absorbed = Absorbed(
+            sample.groupings, values, sample.cells.by_level, redundancy.freedom, 0, sample.links
+        )
+        return absorbed._replace(rank=sum(absorbed.counts) - redundancy.count)
 
     def _of_least_squares(self, estimate: Estimate) -> Estimate:
-        tally, notes, gram = (
-            self.survey.stream.tally,
-            list(estimate.notes),
-            self._step.projection.gram,
-        )
+        gram, tally = self._step.projection.gram, self.survey.stream.tally
         slopes = list(map(gram.precision.number, self.position.slopes))
         by_slopes = max(float(sum(b * p for b, p in zip(slopes, gram.times(slopes)))), 0.0)
         total, magnitude = self._total_squares(), self._rule.magnitude(slopes)
         rss = estimate.deviance if self._point.deviance > NO_RESIDUALS * magnitude else 0.0
-        if total and rss < EXACT_FIT * magnitude and estimate.rows > estimate.rank:
-            notes.append(EXACT_FIT_NOTE)
+        is_exact = total and rss < EXACT_FIT * magnitude and estimate.rows > estimate.rank
         is_precise = self._step.inverse.precision.extended
         is_rounding = by_slopes + rss < EXACT_FIT * magnitude
         return estimate._replace(
@@ -119,7 +116,7 @@ class AbsorbedFit:
             likelihood_sums=(tally.used, tally.log_weights),
             pearson=rss,
             rounding=math.sqrt(NO_RESIDUALS * magnitude) if is_precise else 0.0,
-            notes=notes,
+            notes=[*estimate.notes, EXACT_FIT_NOTE] if is_exact else estimate.notes,
         )
 
     def _total_squares(self) -> float:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from purereg.algebra import Matrix
 from purereg.algebra.optional import kernel
 from purereg.algebra.protocol import Panels
+from purereg.design.batch import Batch
+from purereg.design.sides import Side
 
 # A table with up to this many levels for each row costs less than copying the rows does.
 _LEVELS_PER_ROW = 1
@@ -45,6 +48,15 @@ class LevelSums(NamedTuple):
         assert codes is not None
         sums = kernel(codes.backend, "level_sums")(panels, weights, scores, codes, self.levels)
         return LevelSums(self.levels, _sum(self.table, sums), [])
+
+
+def sums_by_level(
+    panels: Panels, weights: Matrix | None, scores: Matrix | None,
+    counts: Sequence[int], batch: Batch,
+) -> tuple[LevelSums, ...]:  # fmt: skip
+    """For each effect of a batch."""
+    effects = zip(batch.sides[Side.ABSORBED], counts)
+    return tuple(LevelSums.of(panels, weights, scores, codes, count) for codes, count in effects)
 
 
 def _sum(a: Matrix | None, b: Matrix | None) -> Matrix | None:

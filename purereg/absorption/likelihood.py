@@ -13,7 +13,7 @@ from operator import neg
 from typing import Any, NamedTuple
 
 from purereg.absorption.cells import Cells
-from purereg.absorption.level_sums import LevelSums
+from purereg.absorption.level_sums import LevelSums, sums_by_level
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.keyed_sums import joined
@@ -51,6 +51,16 @@ class Point(NamedTuple):
     by_level: Sequence[Matrix] = ()  # for each effect, Dᵀ [s, W Z̃]
     cells: Cells | None = None  # DᵀWD, unless it is known already
 
+    @classmethod
+    def of_squares(
+        cls, likelihood: Likelihood, position: Position, moments: Moments, products: AnyMatrix,
+        by_level: Sequence[LevelSums],
+    ) -> Point:  # fmt: skip
+        """For least squares, where the `products` have the residuals in slot 0."""
+        gradient, tables = list(map(float, products.column(0))), [part.total() for part in by_level]
+        derivatives = products, moments.precision, gradient, tables
+        return cls(likelihood, position, gradient[0], moments.weight, *derivatives)
+
 
 class Likelihood(NamedTuple):
     stream: Stream
@@ -74,22 +84,24 @@ class Likelihood(NamedTuple):
         return not (self.is_quadratic or self.expected)
 
     def at(self, position: Position, damped: bool = False) -> Point:
-        sums = self.stream.reduce(partial(_sums, *self._sent(position), damped))
+        if self.is_quadratic:
+            return self._of_squares(position)
+        sums = self.stream.reduce(partial(_derivatives, *self._sent(position), damped))
         deviance, moments, gradient, by_level, cells = sums
         if not math.isfinite(deviance):
             return Point(self, position, math.inf)
-        products, precision = moments.dense, moments.precision
-        if self.is_quadratic:  # the residuals have been summed as a column
-            products = products[1:, 1:]
-            gradient = precision.rounded(products[:, :1])
-            deviance = gradient[0, 0]
         tables = [part.total() for part in by_level]
-        derivatives = products, precision, gradient.column(), tables, cells
+        derivatives = moments.dense, moments.precision, gradient.column(), tables, cells
         return Point(self, position, deviance, moments.weight, *derivatives)
+
+    def _of_squares(self, position: Position) -> Point:
+        moments, by_level = self.stream.reduce(partial(_squares, *self._sent(position)))
+        return Point.of_squares(self, position, moments, moments.dense[1:, 1:], by_level)
 
     def summed(self, position: Position, function: Callable[[Outcomes, Matrix], Any]) -> Any:
         """The sum of any function of a batch's outcomes and linear predictors."""
-        effects = [table.column(0).map(_copied) for table in position.tables]
+        # The product is a copy in one piece, which is quicker to look up.
+        effects = [table.column(0).map(lambda part: part * 1.0) for table in position.tables]
         sent = self._sent(position._replace(tables=effects))
         return self.stream.reduce(partial(_of_outcomes, *sent, function))
 
@@ -106,11 +118,6 @@ class Likelihood(NamedTuple):
 
 def in_precision(table: Double, precise: bool) -> Double:
     return table._replace(precise=True) if precise else Double(table.rounded(), None, False)
-
-
-def _copied(column: Matrix) -> Matrix:
-    """In one piece, where it is quicker to look up."""
-    return column * 1.0
 
 
 def _within(likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch) -> Matrix:
@@ -136,25 +143,32 @@ def _residuals(likelihood: Likelihood, batch: Batch, eta: Double) -> Double:
     return least_squares_residuals(batch, likelihood.matrix.basis, eta)
 
 
-def _sums(
+def _squares(
+    likelihood: Likelihood, slopes: Double, tables: list[Double], batch: Batch
+) -> tuple[Moments, tuple[LevelSums, ...]]:
+    within = _within(likelihood, slopes, tables, batch)
+    weights = batch.outcomes(likelihood.family.classes).shares.weights
+    by_level = sums_by_level([within], weights, None, likelihood.counts, batch)
+    return Moments.of(_as_rows(likelihood, within), weights), by_level
+
+
+def _derivatives(
     likelihood: Likelihood, slopes: Double, tables: list[Double], damped: bool, batch: Batch
 ) -> tuple[Any, ...]:
-    within, backend = _within(likelihood, slopes, tables, batch), batch.backend
-    outcomes, codes = batch.outcomes(likelihood.family.classes), batch.sides[Side.ABSORBED]
-    columns = within if likelihood.is_quadratic else within[:, 1:]
-    shift = [0.0] * columns.shape[1]
-    if likelihood.is_quadratic:
-        deviance, scores, weights = 0.0, None, outcomes.shares.weights
-        gradient = dense = cells = None
-    else:
-        deviance, scores, weights = _row_terms(likelihood, outcomes, -within[:, 0], damped)
-        if not math.isfinite(deviance):
-            return math.inf, None, None, None, None
-        gradient, dense = kernel(backend, "derivatives")([columns], shift, scores, weights)
-        cells = Cells.of(codes, likelihood.counts, weights)
-    rows = Rows(backend, [columns], [None], shift, [], likelihood.precision.extended)
-    by_level = map(partial(LevelSums.of, [columns], weights, scores), codes, likelihood.counts)
-    return deviance, Moments.of(rows, weights, dense), gradient, tuple(by_level), cells
+    within = _within(likelihood, slopes, tables, batch)
+    outcomes, rows = batch.outcomes(likelihood.family.classes), _as_rows(likelihood, within[:, 1:])
+    deviance, scores, weights = _row_terms(likelihood, outcomes, -within[:, 0], damped)
+    if not math.isfinite(deviance):
+        return math.inf, None, None, None, None
+    gradient, dense = kernel(batch.backend, "derivatives")(rows.panels, rows.shift, scores, weights)
+    by_level = sums_by_level(rows.panels, weights, scores, likelihood.counts, batch)
+    cells = Cells.of(batch.sides[Side.ABSORBED], likelihood.counts, weights)
+    return deviance, Moments.of(rows, weights, dense), gradient, by_level, cells
+
+
+def _as_rows(likelihood: Likelihood, columns: Matrix) -> Rows:
+    shift, precise = [0.0] * columns.shape[1], likelihood.precision.extended
+    return Rows(columns.backend, [columns], [None], shift, [], precise)
 
 
 def _row_terms(likelihood: Likelihood, outcomes: Outcomes, eta: Matrix, damped: bool) -> RowTerms:

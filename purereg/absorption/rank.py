@@ -19,8 +19,6 @@ from purereg.solvers.settle import hidden_by_weights
 
 # A solve leaves a column within the levels with an error of about this many of its roundings.
 _SOLVE_ROUNDINGS = 1e4
-# Each projection adds 14 digits, so after two more a column is as right as pairs of floats allow.
-_REFINEMENTS = 2
 # Noise counts this many times over, so that a column within 10⁴ of it gets a closer look.
 _CLEAR_OF_NOISE = 1e16
 # A row breaks a relation by more than rounding past these shares of its terms' spreads and shifts.
@@ -40,8 +38,8 @@ def dependencies_of(
 ) -> tuple[Point, Projection, dict[int, Relation]]:
     """The point and its projection with a precise A, and each dropped slot's relation."""
     likelihood = point.likelihood._replace(precise=True, precision=Precision.PRECISE)
-    for _ in range(_REFINEMENTS):
-        point = likelihood.at(projection.improved(point.coefficients))
+    for finer in (point.likelihood, likelihood):  # the first takes A as far as floats go
+        point = finer.at(projection.improved(point.coefficients))
         projection = rule.projection(point)
 
     matrix, gram = likelihood.matrix, projection.gram

@@ -26,17 +26,17 @@ _FIRST_PROBES, MOST_PROBES = 1, 256
 _SOLVE_ERROR, _ROUNDING = 1e-14, 1e-11
 
 
-class Link(NamedTuple):
+class Parts(NamedTuple):
     """The connected parts of an effect and a larger one, each named by its first level."""
 
     effect: int
     larger: int
-    parts: Matrix  # for each level of the effect, the first level that it is connected to
-    larger_parts: Matrix  # likewise, or 0 for a level without rows
+    own: Matrix  # for each level of the effect, the first level that it is connected to
+    of_larger: Matrix  # likewise, or 0 for a level without rows
     count: int  # type: ignore[assignment]
 
     @classmethod
-    def of(cls, cells: Cells, effect: int, larger: int) -> Link:
+    def of(cls, cells: Cells, effect: int, larger: int) -> Parts:
         own, other = cells.counts[effect], cells.counts[larger]
         starts, ends = cells.codes[effect], cells.codes[larger] + own
         parts: Matrix = kernel(starts.backend, "components")(starts, ends, own + other)
@@ -46,7 +46,7 @@ class Link(NamedTuple):
 
 
 class Redundancy(NamedTuple):
-    links: list[Link]  # for each effect but the largest, from the smallest up
+    connections: list[Parts]  # for each effect but the largest, from the smallest up
     freedom: list[Matrix]  # by effect: arbitrary ones of the changes, as columns
     count: int  # type: ignore[assignment]
     is_exact: bool  # otherwise there may be more
@@ -54,34 +54,34 @@ class Redundancy(NamedTuple):
     @classmethod
     def of(cls, cells: Cells) -> Redundancy:
         """The cells' sums count their rows."""
-        order, links = by_size(cells.counts), list[Link]()
+        order, connections = by_size(cells.counts), list[Parts]()
         for place, effect in enumerate(order[1:], 1):
-            candidates = (Link.of(cells, effect, larger) for larger in order[:place])
-            links.insert(0, max(candidates, key=lambda link: link.count))
+            candidates = (Parts.of(cells, effect, larger) for larger in order[:place])
+            connections.insert(0, max(candidates, key=lambda parts: parts.count))
         arbitrary = [Double(part, None, False) for part in _probes(cells, 1)]
-        freedom = [a.high - b.high for a, b in zip(arbitrary, normalized(arbitrary, links))]
-        count = sum(link.count for link in links)
+        freedom = [a.high - b.high for a, b in zip(arbitrary, normalized(arbitrary, connections))]
+        count = sum(parts.count for parts in connections)
         if len(order) < 3:
-            return cls(links, freedom, count, True)
+            return cls(connections, freedom, count, True)
         system, probes = System(cells), _FIRST_PROBES
         while True:
-            hidden = _hidden_changes(system, links, probes)
+            hidden = _hidden_changes(system, connections, probes)
             further = _rank(hidden)
             if further < probes or probes == MOST_PROBES:
                 break
             probes *= 4
         if further:
             freedom = [a.backend.stack([a, b[:, 0]]) for a, b in zip(freedom, hidden)]
-        return cls(links, freedom, count + further, further < probes)
+        return cls(connections, freedom, count + further, further < probes)
 
 
-def normalized(effects: Sequence[Double], links: Sequence[Link]) -> list[Double]:
+def normalized(effects: Sequence[Double], connections: Sequence[Parts]) -> list[Double]:
     """The same sums, with 0 for the first level of each connected part but the largest effect's."""
     effects = list(effects)
-    for link in links:
-        own, backend = effects[link.effect], link.parts.backend
-        effects[link.effect] = own.plus(own.taken(backend, link.parts).map(Matrix.__neg__))
-        effects[link.larger] = effects[link.larger].plus(own.taken(backend, link.larger_parts))
+    for parts in connections:
+        own, backend = effects[parts.effect], parts.own.backend
+        effects[parts.effect] = own.plus(own.taken(backend, parts.own).map(Matrix.__neg__))
+        effects[parts.larger] = effects[parts.larger].plus(own.taken(backend, parts.of_larger))
     return effects
 
 
@@ -98,11 +98,11 @@ def _probes(cells: Cells, width: int) -> list[Matrix]:
     return probes
 
 
-def _hidden_changes(system: System, links: Sequence[Link], width: int) -> list[Matrix]:
-    """Arbitrary changes that no row shows, less those that the links account for."""
+def _hidden_changes(system: System, connections: Sequence[Parts], width: int) -> list[Matrix]:
+    """Arbitrary changes that no row shows, less those that the connections account for."""
     probes, sizes = _probes(system.cells, width), system.cells.by_level
     shown = system.solve(system.times(probes), [sizes[0].sum()] * width).changes
-    changes = normalized([Double(a - b, None, False) for a, b in zip(probes, shown)], links)
+    changes = normalized([Double(a - b, None, False) for a, b in zip(probes, shown)], connections)
     return [c.high * (1.0 - rows.apply("equal", 0.0)) for c, rows in zip(changes, sizes)]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from purereg.absorption.cells import Cells
 from purereg.absorption.failures import TooDependent
-from purereg.absorption.level_sums import LevelSums
+from purereg.absorption.level_sums import LevelSums, sums_by_level
 from purereg.absorption.likelihood import Likelihood, Point, Position
 from purereg.absorption.rank import dependencies_of, may_be_dependent
 from purereg.absorption.rule import Absorbing
@@ -78,16 +78,8 @@ def _first_point(survey: Survey, moments: Moments, counts: Sequence[int]) -> Poi
     order = [size, *range(1, size)]  # the response takes the constant's place
     products = Gram.of(moments, survey.columns, compact=False).matrix[order, order]
     by_level, cells = stream.reduce(partial(_sums, survey.target, matrix, counts))
-    return Point(
-        likelihood=likelihood,
-        coefficients=Position([0.0] * size, tables),
-        deviance=products[0, 0],
-        total_curvature=moments.weight,
-        products=products,
-        gradient=products.column(),
-        by_level=[sums.total() for sums in by_level],
-        cells=cells,
-    )
+    position = Position([0.0] * size, tables)
+    return Point.of_squares(likelihood, position, moments, products, by_level)._replace(cells=cells)
 
 
 def _sums(
@@ -97,7 +89,7 @@ def _sums(
     response = target.column(batch, outcomes, matrix.basis, False).minus(matrix.basis.shift[-1])
     columns = matrix.rows(batch).densified(matrix.columns).shifted()
     panels, weights = [column.high for column in (response, *columns)], outcomes.shares.weights
-    by_level = tuple(map(partial(LevelSums.of, panels, weights, None), codes, counts))
+    by_level = sums_by_level(panels, weights, None, counts, batch)
     return by_level, None if weights is None else Cells.of(codes, counts, weights)
 
 

@@ -11,9 +11,9 @@ from functools import partial
 from purereg.absorption.clusters import by_level
 from purereg.absorption.coding import absorbed_clusters
 from purereg.absorption.fit import AbsorbedFit
+from purereg.absorption.level_sums import LevelSums
 from purereg.algebra import Matrix
 from purereg.algebra.precision import Precision
-from purereg.algebra.sparse import sums_by
 from purereg.design.absorbed import Absorbed
 from purereg.design.basis import Basis
 from purereg.design.batch import Batch
@@ -47,9 +47,7 @@ def robust(fit: AbsorbedFit, options: InferenceOptions) -> tuple[Estimate, Sandw
             found = sandwich(within, _within(estimate), kind, precision)
     assert found is not None
     nested = _nested(stream, absorbed, kind.ways)
-    counted = (
-        slopes + 1 + sum(n - 1 for n, is_nested in zip(absorbed.counts, nested) if not is_nested)
-    )
+    counted = slopes + 1 + sum(n - 1 for n, inside in zip(absorbed.counts, nested) if not inside)
     if counted >= rows:  # which only effects that repeat each other allow
         counted = estimate.rank
     scale = found.covariance.scale * kind.correction(rows, counted) / kind.correction(rows, slopes)
@@ -90,14 +88,15 @@ def _nested(stream: Stream, absorbed: Absorbed, ways: Sequence[Clusters]) -> lis
     for effect, sizes in enumerate(absorbed.sizes):
         for way in ways:
             if not nested[effect]:
-                means = stream.reduce(partial(_cluster_sums, effect, len(sizes), way))
-                means /= sizes + sizes.apply("equal", 0.0)
+                sums = stream.reduce(partial(_cluster_sums, effect, len(sizes), way)).total()
+                means = sums / (sizes + sizes.apply("equal", 0.0))
                 nested[effect] = not stream.reduce(partial(_strays, effect, means, way))
     return nested
 
 
-def _cluster_sums(effect: int, count: int, way: Clusters, batch: Batch) -> Matrix:
-    return sums_by(batch.sides[Side.ABSORBED][effect], count, [way.of_rows(batch)])[:, 1]
+def _cluster_sums(effect: int, count: int, way: Clusters, batch: Batch) -> LevelSums:
+    codes = batch.sides[Side.ABSORBED][effect]
+    return LevelSums.of([way.of_rows(batch)], None, None, codes, count)
 
 
 def _strays(effect: int, means: Matrix, way: Clusters, batch: Batch) -> float:

@@ -136,6 +136,37 @@ def test_a_column_far_from_zero_is_standardized_without_an_intercept(family, spr
     assert pull == pytest.approx(alpha * np.std(X[:, 1] - 2000), rel=1e-10)
 
 
+@pytest.mark.parametrize("ratio", [0.0, 0.5, 1.0])
+@pytest.mark.parametrize(
+    ("family", "columns"), [("gaussian", 3), ("gaussian", 305), ("poisson", 3)]
+)
+@pytest.mark.parametrize("unit", [1e14, 1e200])
+def test_a_raw_column_of_huge_values_is_as_good_as_unpenalized(unit, ratio, family, columns):
+    random = np.random.default_rng(8)
+    X, y = random.normal(size=(14, columns)), random.poisson(3, 14) * 1.0
+    X /= X.std(0)
+    options = {"alpha": 0.1, "l1_ratio": ratio, "family": family, "backend": "numpy"}
+    units = np.r_[unit, np.ones(columns - 1)]
+    model = purereg.fit_arrays(X * units, y, standardize=False, **options)
+    beta = values(model) * np.r_[1, units]
+    eta = beta[0] + X @ beta[1:]
+    pulls = X.T @ (y - (eta if family == "gaussian" else np.exp(eta))) / 14
+    held = np.where(
+        beta[1:], 0.1 * ratio * np.sign(beta[1:]), pulls.clip(-0.1 * ratio, 0.1 * ratio)
+    )
+    assert pulls == pytest.approx(np.r_[0, (held + 0.1 * (1 - ratio) * beta[1:])[1:]], abs=1e-11)
+
+
+@pytest.mark.parametrize("columns", [4, 305])
+def test_a_path_reaches_the_raw_columns_beside_a_huge_one(backend, columns):
+    random = np.random.default_rng(9)
+    X = random.normal(size=(24, columns))
+    y = X[:, 0] + 2 * X[:, 1] + 0.1 * random.normal(size=24)
+    X[:, 0] *= 1e14
+    model = purereg.fit_arrays(X, y, alpha="cv", l1_ratio=1, standardize=False, backend=backend)
+    assert values(model)[1:3] == pytest.approx([1e-14, 2], rel=0.1)
+
+
 @pytest.mark.parametrize("columns", [40, 310])
 def test_log_link_with_responses_far_below_zero(columns):
     """Their curvature is many times the expected one, so steps by that would go too far."""

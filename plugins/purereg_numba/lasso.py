@@ -46,7 +46,7 @@ def path(columns: Any, weights: Any, target: Any, l1: Any, start: Any, alphas: A
     bounds, lengths, steepest = np.abs(_pulls(state, scores, np.arange(size))), np.zeros(size), 0.0
     for j in range(size):
         lengths[j] = math.sqrt(_row_dot(columns, j, columns[j])) if len(weights) else 0.0
-        steepest = max(steepest, bounds[j] / l1[j] if l1[j] else 0.0)
+        steepest = max(steepest, bounds[j] / l1[j] if l1[j] and not start[j] else 0.0)
     betas = np.zeros((len(alphas), size))
     for step, alpha in enumerate(alphas):
         bound = alpha + _ROUNDING * max(alpha, steepest)

@@ -8,7 +8,6 @@ no longer where columns are strongly correlated.
 from __future__ import annotations
 
 from heapq import nlargest
-from operator import truediv
 
 from purereg.algebra.costs import Cost, Sparse, difference, filled
 from purereg.algebra.matrix import Matrix
@@ -34,7 +33,9 @@ class ActiveSet:
         self._values = {j: origin.get(j, self._zero) for j in active}  # in the root's order
         self._signs = {j: sign(origin[j]) if l1[j] else 0 for j in active}
         self._pulls = self._current_pulls()
-        self._steepest = steepest(self._pulls, l1)
+        # The α from which no coefficient at zero is pulled harder than it is held back.
+        waiting = [j for j, amount in enumerate(l1) if amount and j not in origin]
+        self._steepest = max((abs(self._pulls[j]) / l1[j] for j in waiting), default=0)
 
     def path(self, alphas: list[float]) -> Matrix:
         """A column of coefficients for each α."""
@@ -121,12 +122,6 @@ class ActiveSet:
         if blocking is not None:
             self._root.drop(list(self._values).index(blocking))
             del self._values[blocking], self._signs[blocking]
-
-
-def steepest(pulls: list[Number], l1: list[Number]) -> Number:
-    """The α from which no penalized coefficient is pulled harder than it is held back."""
-    penalized = [abs(pull) for pull, amount in zip(pulls, l1) if amount]
-    return max(map(truediv, penalized, filter(None, l1)), default=0)
 
 
 def sign(value: Number) -> int:

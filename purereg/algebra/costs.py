@@ -40,6 +40,10 @@ class Cost:
         """A block of G."""
         raise NotImplementedError
 
+    def moved(self, move: Sparse) -> Cost:
+        """The cost of a further move after this one."""
+        raise NotImplementedError
+
     def column(self, values: list[Number]) -> AnyMatrix:
         return self.precision.matrix([values], self.backend)
 
@@ -60,7 +64,6 @@ class GramCost(Cost):
         return self.matrix[rows, columns]
 
     def moved(self, move: Sparse) -> GramCost:
-        """The cost of a further move after this one."""
         return GramCost(self.matrix, self.pulls(move), self.precision)
 
 
@@ -84,6 +87,9 @@ class RowCost(Cost):
             return moments[1:, 1:]
         products: Matrix = (self.weights * self.matrix[:, columns]).T @ self.matrix[:, rows]
         return products.T
+
+    def moved(self, move: Sparse) -> RowCost:
+        return RowCost(self.matrix, self.weights, self.scores(move))
 
     def scores(self, move: Sparse) -> Matrix:
         """After the move."""

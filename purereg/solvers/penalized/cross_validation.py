@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from purereg.algebra import Matrix
+from purereg.algebra.decimals import many_digits
 from purereg.errors import PureregError
 from purereg.progress import tracked
 from purereg.solvers.estimate import PenaltyPath
@@ -40,8 +41,8 @@ def choose_penalty(whole: Objective, splits: Iterable[tuple[Part, Part]], folds:
     """Fit every penalty to each split's training rows, and score it on its held-out rows."""
     alphas, options = whole.candidate_alphas(), whole.part.options
     trial, threads = partial(_trial, whole, alphas), available_threads()
-    first: Callable[[], Any] = partial(whole.path, alphas)
-    jobs = chain([first], (partial(trial, *split) for split in splits))
+    first = partial(whole.path, alphas)
+    jobs: Iterable[Callable[[], Any]] = chain([first], (partial(trial, *split) for split in splits))
     in_parallel = whole.part.is_threadable and threads > 1 and folds
     results = map_in_threads(_run, jobs, threads) if in_parallel else map(_run, jobs)
     coefficients, *trials = tracked(results, "Cross-validating", max(folds, 1) + 1)
@@ -56,11 +57,12 @@ def choose_penalty(whole: Objective, splits: Iterable[tuple[Part, Part]], folds:
 
 
 def _run(job: Callable[[], Any]) -> Any:
-    return job()
+    with many_digits():  # which a new thread does not inherit
+        return job()
 
 
 def _trial(whole: Objective, alphas: list[float], training: Part, held_out: Part) -> _Trial:
-    objective = whole if training is whole.part else type(whole)(training)
+    objective = whole if training is whole.part else whole.on(training)
     return _Trial(objective.losses(alphas, held_out), held_out.weight)
 
 

@@ -32,7 +32,15 @@ _MOVING = 1e-3
 
 class Deviance(Objective):
     candidates = 30
-    _last_path: tuple[list[float], Matrix] | None = None
+
+    def __init__(self, part: Part, null: NullModel | None = None) -> None:
+        super().__init__(part)
+        self._null = null or fit_null_model(self.survey, self.survey.family)
+        self._last_path: tuple[list[float], Matrix] | None = None
+
+    def on(self, part: Part) -> Objective:
+        """A fold starts from the null model of all rows."""
+        return Deviance(part, self._null)
 
     def path(self, alphas: list[float]) -> Matrix:
         """Each penalty starts near the last one's solution, and so takes a step or two."""
@@ -92,10 +100,6 @@ class Deviance(Objective):
             shares = [abs(float(move)) * unit for move, unit in zip(unbounded.direction, units)]
             raise separation(self.survey, part.problem.free, shares) from None
         return maximum.point.likelihood.at(maximum.coefficients)
-
-    @cached
-    def _null(self) -> NullModel:
-        return fit_null_model(self.survey, self.survey.family)
 
     @cached
     def _start(self) -> Point:

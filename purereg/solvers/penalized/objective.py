@@ -27,6 +27,10 @@ class Objective:
     def __init__(self, part: Part) -> None:
         self.part, self.survey, self.matrix = part, part.survey, part.matrix
 
+    def on(self, part: Part) -> Objective:
+        """The same over other rows."""
+        return type(self)(part)
+
     def path(self, alphas: list[float]) -> Matrix:
         """A column of coefficients for each penalty, close enough to compare them by."""
         raise NotImplementedError

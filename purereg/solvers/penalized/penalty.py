@@ -64,8 +64,9 @@ class Penalty:
 
     @cached
     def is_moderate(self) -> bool:
-        """Whether floats hold the weights. They do not for raw columns of values near 1e-200."""
-        return math.isfinite((self._units * self._units).sum())
+        """Whether floats can square the spreads. They cannot for raw columns near 1e±200."""
+        spreads = self.of_penalized.picked(self.spreads)
+        return math.isfinite((spreads * spreads + 1.0 / spreads / spreads).sum())
 
     @cached
     def forbidding_l1(self) -> Matrix:

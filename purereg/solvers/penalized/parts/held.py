@@ -31,6 +31,9 @@ from purereg.solvers.penalized.unpenalized import unpenalized_slots
 from purereg.solvers.penalized.vectors import as_column, sparse_product
 from purereg.solvers.survey import Survey
 
+# From so many entries on, most of a fold's work is in compiled kernels, and threads pay.
+_LASSO_ON_THREADS, _OTHERS_ON_THREADS = 100_000, 1_000_000
+
 
 class HeldPart(Part):
     """Every fold shares the one table, and has a 1 in its mask for each row that is its own."""
@@ -42,7 +45,9 @@ class HeldPart(Part):
         self._mask = rows.weights * 0.0 + 1.0 if mask is None else mask
         super().__init__(problem, (rows.weights * self._mask).sum())
         self._shares = rows.weights * self._mask / self.weight
-        self.is_threadable = hasattr(self.backend, "lasso_path")
+        fewest = _LASSO_ON_THREADS if self.options.l1_ratio == 1 else _OTHERS_ON_THREADS
+        is_large = len(self._mask) * self.matrix.size >= fewest
+        self.is_threadable = is_large and hasattr(self.backend, "lasso_path")
 
     @classmethod
     def whole(cls, survey: Survey, options: PenaltyOptions) -> HeldPart:
@@ -150,6 +155,8 @@ class HeldPart(Part):
         return [(sparse_product(rows.table, own) + rows.offset) * self._mask for own in by_output]
 
     def _quadratic(self, cost: RowCost, origin: Matrix, penalty: Penalty) -> RowQuadratic:
+        if not penalty.is_moderate:
+            raise BeyondFloats
         diagonal = partial(self._diagonal, cost.weights)
         has_dual = penalty.l2_share and self.penalty.of_penalized
         return RowQuadratic(cost, origin, penalty, self._dual if has_dual else None, diagonal)

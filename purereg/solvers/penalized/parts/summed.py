@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 # With fewer levels than this, a vectorized backend is quicker with a category written out.
 _FEWEST_APART = 250
 # From this many entries in each step of a path, its work is mostly outside the interpreter.
-_WORTH_THREADS = 100_000
+_WORTH_THREADS = 500_000
 _MOST_IMBALANCE = 1e3  # a slope this much smaller than the others is as good as zero
 
 

@@ -10,17 +10,18 @@ import math
 
 from purereg.algebra import Matrix
 from purereg.algebra.costs import GramCost, not_zero
-from purereg.algebra.optional import kernel
-from purereg.algebra.root import independent
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.penalty import Penalty
-from purereg.solvers.penalized.quadratics.lasso import Lasso, largest_inflation, solver_of
+from purereg.solvers.penalized.quadratics.free_columns import FreeColumns
+from purereg.solvers.penalized.quadratics.lasso import (
+    Lasso,
+    lasso_path,
+    solver_of,
+)
 from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
 from purereg.solvers.penalized.quadratics.ridge_path import ridge_path
 from purereg.solvers.penalized.vectors import (
-    Subset,
     as_column,
-    flags_at,
     identity,
     sparse_column,
 )
@@ -54,6 +55,8 @@ class DenseQuadratic(Quadratic):
     def minimum(self, alpha: float, start: Matrix) -> Minimum:
         if not self._penalized:
             return Minimum(self.origin + self._free.move(), self._free.inflation)
+        if not self.penalty.is_moderate:
+            return Minimum(start, math.inf)
         find = self._lasso if self.penalty.l1_ratio else self._ridge
         beta, inflation = find(alpha, self._own(start))
         return Minimum(self._to_basis(beta), max(inflation, self._free.inflation))
@@ -61,21 +64,23 @@ class DenseQuadratic(Quadratic):
     def rough_minimum(self, alpha: float, start: Matrix, scale: float) -> Minimum:
         if not self._penalized:
             return Minimum(self.minimum(alpha, start).beta)
+        if not self.penalty.is_moderate:
+            return Minimum(start, math.inf)
+        is_direct = self._is_exact or not self.penalty.l1_ratio
+        beta = self._solved_directly(alpha, start) if is_direct else None
+        return super().rough_minimum(alpha, start, scale) if beta is None else Minimum(beta)
+
+    def _solved_directly(self, alpha: float, start: Matrix) -> Matrix | None:
+        """Exact methods take free columns and any scales, which saves setting up for one solve."""
         penalty = self.penalty
-        if not penalty.is_moderate or (penalty.l1_ratio and not self._is_exact):
-            return super().rough_minimum(alpha, start, scale)
-        # Exact methods take free columns and any scales, which saves setting up for one solve.
         gram, pulls = self.gram, self.gradient if start is self.origin else self.pulls(start)
         if penalty.l2_share:
             gram, pulls = gram + penalty.l2_matrix * alpha, pulls - penalty.l2 * start * alpha
         if penalty.l1_ratio:
-            path = kernel(self._backend, "lasso_path")
-            return Minimum(path(gram, None, pulls, penalty.forbidding_l1, start, [alpha]))
+            return lasso_path(GramCost(gram, pulls), penalty.forbidding_l1, start, [alpha])
         used = penalty.of_used
         root = self._backend.factor(used.picked(used.picked(gram).T))
-        if root is None:
-            return super().rough_minimum(alpha, start, scale)
-        return Minimum(start + used.placed(root @ (root.T @ used.picked(pulls))))
+        return root and start + used.placed(root @ (root.T @ used.picked(pulls)))
 
     def path(self, alphas: list[float], mean_square: float) -> Matrix:
         if not self._penalized:
@@ -123,9 +128,7 @@ class DenseQuadratic(Quadratic):
         return None
 
     def _exact_path(self, gram: Matrix, l1: Matrix, start: Matrix, alphas: list[float]) -> Matrix:
-        pulls, path = self._target - gram @ start, kernel(self._backend, "lasso_path")
-        betas: Matrix = path(gram, None, pulls, l1, start, alphas)
-        return betas
+        return lasso_path(GramCost(gram, self._target - gram @ start), l1, start, alphas)
 
     @property
     def _is_exact(self) -> bool:
@@ -163,8 +166,8 @@ class DenseQuadratic(Quadratic):
         return (squares + alpha * self.penalty.l2_share).column()
 
     @cached
-    def _free(self) -> _FreeColumns:
-        return _FreeColumns(self.gram, self.gradient, self.penalty)
+    def _free(self) -> FreeColumns:
+        return FreeColumns(self.gram, self.gradient, self.penalty)
 
     @cached
     def _spreads(self) -> Matrix:
@@ -201,38 +204,3 @@ class DenseQuadratic(Quadratic):
     @cached
     def _identity(self) -> Matrix:
         return identity(len(self._penalized), self._backend)
-
-
-class _FreeColumns:
-    """Their fit to the loss and to the penalized columns. Any that depend on others stay put."""
-
-    def __init__(self, gram: Matrix, gradient: Matrix, penalty: Penalty) -> None:
-        self._free = wanted = penalty.of_free
-        kept, root = independent(GramCost(gram, gradient), wanted.positions)
-        if len(kept) < len(wanted):
-            self._free = Subset(flags_at(kept, len(gram), gram.backend))
-        self._root, self._gram, self._is_whole = root.matrix, gram, len(kept) == len(wanted)
-        self.taken: Matrix | float = 0.0  # of the others' pulls
-        self.fall = 0.0  # twice that of the loss
-        if kept:
-            self._border = penalty.of_penalized.picked(self._free.picked(gram).T) @ self._root
-            self._own = self._root.T @ self._free.picked(gradient)
-            self.taken, self.fall = self._border @ self._own, (self._own * self._own).sum()
-
-    @property
-    def inflation(self) -> float:
-        if not self._is_whole:
-            return math.inf
-        squares = self._gram.diagonal()
-        own = [squares[position] for position in self._free.positions]
-        return largest_inflation(self._root, own) if own else 1.0
-
-    def remainder(self, products: Matrix) -> Matrix:
-        return products - self._border @ self._border.T if self._free else products
-
-    def move(self, way: Matrix | None = None) -> Matrix | float:
-        """Theirs, by position, for each column of moves of the penalized coefficients."""
-        if not self._free:
-            return 0.0
-        left = self._own if way is None else self._own - self._border.T @ way
-        return self._free.placed(self._root @ left)

@@ -13,21 +13,28 @@ from functools import partial
 from operator import mul
 from typing import NamedTuple
 
-from purereg.algebra import Backend
-from purereg.algebra.active_set import ActiveSet, sign, steepest
-from purereg.algebra.costs import GramCost, Sparse, difference, filled, not_zero
+from purereg.algebra import Backend, Matrix
+from purereg.algebra.active_set import ActiveSet, sign
+from purereg.algebra.costs import Cost, GramCost, Sparse, difference, filled, not_zero
 from purereg.algebra.optional import kernel
 from purereg.algebra.precision import WIDE, AnyMatrix, Number, Precision
+from purereg.algebra.pure.systems import square_root
 from purereg.algebra.root import ROUNDING
 from purereg.solvers.inverse import refined, row_squares
 from purereg.solvers.penalized.quadratics.ties import prefer_earlier
 
 # A pull within this share of its penalty could as well have moved its coefficient off zero.
 _TIED = 1e-9
+# One within this share may prove to be so, once it is known to all its digits.
+NEARLY_TIED = 1e-6
 # Ties are settled in floats only if rounding moves a pull by less than this share of its penalty.
 _CLEAR_TIE = 1e-6
 # Times a sum's error, an inflation that leaves a solve four or five digits. More is singular.
 _LEAST_DIGITS = 3e-5
+# A search stops within the rounding of the steepest pull, so columns of other units need another.
+_SEARCHES = 3
+# For the same reason, a path starts afresh once its penalty has fallen to this share.
+_DEEPEST_FALL = 1e-5
 
 Solver = Callable[[list[Number]], list[Number]]
 
@@ -56,15 +63,16 @@ class Lasso:
         self._is_strict = is_strict
         self._helper = helper  # does what it can of a solve in decimals
         self._free = {j: 0 for j, amount in enumerate(l1) if not amount}
-        largest = max(steepest(cost.pulls({}).column(), l1), 1)
-        self._slack = cost.precision.number(ROUNDING * cost.precision.error) * largest
+        self._slack = _rounding_of_pulls(cost, l1, squares)
 
     def optimum(self, guess: Sparse) -> Optimum:
         found = self._with_signs_of(guess)
         pulls = self._pulls(found.beta)
-        if not self._is_optimal(found, pulls):
-            found = self._with_signs_of(self._searched(guess))
-            pulls = self._pulls(found.beta)
+        for _ in range(_SEARCHES):
+            if not self._is_optimal(found, pulls):
+                guess = self._searched(guess)
+                found = self._with_signs_of(guess)
+                pulls = self._pulls(found.beta)
         if not self._is_optimal(found, pulls):
             return found._replace(inflation=math.inf)
         return self._among_ties(found, pulls)
@@ -93,30 +101,27 @@ class Lasso:
 
     def _is_optimal(self, found: Optimum, pulls: list[Number]) -> bool:
         """Twice the slack, as the search may stop anywhere within its own."""
-        strong = self._pulled_past(1 + 2 * self._slack, pulls)
+        bounds = zip(pulls, self._l1, self._slack)
+        strong = (j for j, (pull, l1, slack) in enumerate(bounds) if abs(pull) > l1 + 2 * slack)
         return found.inflation < math.inf and all(j in found.beta for j in strong)
-
-    def _pulled_past(self, share: Number, pulls: list[Number]) -> list[int]:
-        return [j for j, (pull, l1) in enumerate(zip(pulls, self._l1)) if abs(pull) > share * l1]
 
     def _searched(self, guess: Sparse) -> dict[int, Number]:
         cost = self._cost.moved(difference(guess, self._origin))
         if cost.precision.extended:
             return ActiveSet(cost, self._l1, guess).solve(Decimal(1))
-        start, path = cost.column(filled(guess, cost.size)), kernel(cost.backend, "lasso_path")
-        found = path(cost.matrix, None, cost.target, cost.column(self._l1), start, [1.0])
-        return not_zero(found.column())
+        start = cost.column(filled(guess, cost.size))
+        return not_zero(lasso_path(cost, cost.column(self._l1), start, [1.0]).column())
 
     def _among_ties(self, found: Optimum, pulls: list[Number]) -> Optimum:
         """A coefficient that is on the point of moving must be told from the others too."""
-        share = 1 - self._cost.precision.number(_TIED) - self._slack
-        tied = {j: sign(pulls[j]) for j in self._pulled_past(share, pulls)} | self._signs(
-            found.beta
-        )
+        share, bounds = 1 - self._cost.precision.number(_TIED), zip(pulls, self._l1, self._slack)
+        near = [j for j, (pull, l1, slack) in enumerate(bounds) if abs(pull) > share * l1 - slack]
+        tied = {j: sign(pulls[j]) for j in near} | self._signs(found.beta)
         if len(tied) == len(found.beta):
             return found
         inflation = self._solver(sorted(tied))[1]
-        if inflation < math.inf or self._is_strict or self._slack > _CLEAR_TIE:
+        is_unclear = any(self._slack[j] > _CLEAR_TIE * float(self._l1[j]) > 0 for j in tied)
+        if inflation < math.inf or self._is_strict or is_unclear:
             return found._replace(inflation=inflation)
         return self._with_signs_of(prefer_earlier(self._cost, tied, found.beta))
 
@@ -126,6 +131,29 @@ class Lasso:
         if precision.extended and len(positions) >= WIDE:
             return _refining_solver(gram, squares, precision, self._helper)
         return solver_of(gram, squares, precision)
+
+
+def _rounding_of_pulls(cost: GramCost, l1: list[Number], squares: list[Number]) -> list[Number]:
+    """Each is in proportion to its column's length, however small the penalty on another is."""
+    lengths = [square_root(square) for square in squares]
+    pulls = zip(cost.target.column(), lengths, l1)
+    largest = max((abs(pull) / length for pull, length, own in pulls if length and own), default=0)
+    rounding = cost.precision.number(ROUNDING * cost.precision.error)
+    return [rounding * max(own, largest * length) for own, length in zip(l1, lengths)]
+
+
+def lasso_path(cost: Cost, l1: Matrix, start: Matrix, alphas: list[float]) -> Matrix:
+    """A column of coefficients for each α, where the cost is of a move from the start."""
+    count = sum(alpha >= _DEEPEST_FALL * alphas[0] for alpha in alphas)
+    if count < len(alphas):
+        head = lasso_path(cost, l1, start, alphas[:count])
+        rest = cost.moved(not_zero((head[:, -1] - start).column()))
+        return cost.backend.stack([head, lasso_path(rest, l1, head[:, -1], alphas[count:])])
+    if isinstance(cost.matrix, Matrix):
+        path = kernel(cost.backend, "lasso_path")
+        betas: Matrix = path(cost.matrix, cost.weights, cost.target, l1, start, alphas)
+        return betas
+    return ActiveSet(cost, l1.column(), not_zero(start.column())).path(alphas)
 
 
 def solver_of(

@@ -17,6 +17,7 @@ from purereg.solvers.inverse import invert
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratics.dense import DenseQuadratic
 from purereg.solvers.penalized.quadratics.exact import Guess, Weights, minimize_exactly
+from purereg.solvers.penalized.quadratics.lasso import NEARLY_TIED
 from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
 from purereg.solvers.penalized.vectors import (
     Subset,
@@ -35,8 +36,6 @@ _MOST_STEPS, _MOST_HALVINGS = 200, 50
 _DAMPING = 1e-12
 # A step is the last if it gains less than this share of the loss.
 _LAST_GAIN = 1e-10
-# A pull within this share of its penalty may be tied with it.
-_NEARLY_TIED = 1e-6
 # With only the damping to tell it from other columns, a level has a larger inflation than this.
 _ENTANGLED = 1e5
 
@@ -114,7 +113,7 @@ class LevelQuadratic(Quadratic):
         beta, products = self._rough(alpha, start, 0.0).beta, self._products
         if self.penalty.l2_share:
             return Guess(not_zero(beta.column()))
-        is_slack = abs(self.pulls(beta)).apply("less", self.penalty.l1 * alpha * (1 - _NEARLY_TIED))
+        is_slack = abs(self.pulls(beta)).apply("less", self.penalty.l1 * alpha * (1 - NEARLY_TIED))
         left_out = set(positions_of(is_slack * beta.apply("equal", 0.0) + 1.0 - self.penalty.used))
         gram = products.gram(products.corner + self._damping)
         inverse, squares = invert(gram, left_out), gram.squares()

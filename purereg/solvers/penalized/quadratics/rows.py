@@ -1,4 +1,4 @@
-"""A quadratic with more columns than rows, whose matrix G = Zᵀ W Z is never formed.
+"""A quadratic of held rows, whose matrix G = Zᵀ W Z is never formed.
 
 With a lasso part, most coefficients are zero, so a dense quadratic on a working set of columns
 serves. Where too many are not, the dual problem has the size of the rows.
@@ -13,15 +13,14 @@ from itertools import takewhile
 from operator import not_
 
 from purereg.algebra import Matrix
-from purereg.algebra.active_set import ActiveSet
-from purereg.algebra.costs import RowCost, not_zero
-from purereg.algebra.optional import kernel
+from purereg.algebra.costs import RowCost
 from purereg.algebra.precision import TOLERANCE, Precision
 from purereg.solvers.penalized.caching import cached
 from purereg.solvers.penalized.errors import BeyondFloats
 from purereg.solvers.penalized.penalty import Penalty
 from purereg.solvers.penalized.quadratics.dense import DenseQuadratic
 from purereg.solvers.penalized.quadratics.dual import Dual
+from purereg.solvers.penalized.quadratics.lasso import NEARLY_TIED, lasso_path
 from purereg.solvers.penalized.quadratics.quadratic import Descent, Minimum, Quadratic
 from purereg.solvers.penalized.vectors import (
     Subset,
@@ -35,8 +34,6 @@ from purereg.solvers.penalized.vectors import (
 _WIDEST = 1.5
 # If so many repeats of a solve still move it, that is rounding.
 _MOST_REPEATS = 5
-# A pull within this share of its penalty may be tied with it.
-_NEARLY_TIED = 1e-6
 _ROWS_FOR_ENTRY = 4  # as most of the columns that are pulled at first stay at zero in the end
 # A stretch of a path has so many penalties, and at least so many columns to choose from.
 _STRETCH, _FEWEST_LIKELY = 12, 64
@@ -89,10 +86,8 @@ class RowQuadratic(Quadratic):
             last, (beta, inflation) = beta, self._minimum(alpha, beta)
             if Precision.FAST.withstands(inflation):
                 return beta
-            moved, size = (
-                (values * values * self._squares).sum() for values in (beta - last, beta)
-            )
-            if moved <= TOLERANCE**2 * size:
+            moved, size = self._size(beta - last), self._size(beta)
+            if moved <= TOLERANCE * size:
                 return beta
         raise BeyondFloats
 
@@ -105,7 +100,7 @@ class RowQuadratic(Quadratic):
 
     def _rough(self, alpha: float, start: Matrix, scale: float) -> Minimum:
         if self._is_compiled_lasso:
-            return Minimum(self._lasso(self._cost_at(start), self.penalty, start, [alpha]))
+            return Minimum(self._lasso(start, [alpha]))
         found = self._on_working_set(
             alpha, start, lambda dense: dense.rough_minimum(alpha, dense.origin, scale)
         )
@@ -115,21 +110,18 @@ class RowQuadratic(Quadratic):
         assert self._dual
         return self._dual.optimum(self._cost_at(start), start, alpha, refined)
 
-    @cached
-    def _squares(self) -> Matrix:
-        return self.diagonal() * self.penalty.penalized
+    def _size(self, move: Matrix) -> float:
+        """Of its penalized terms."""
+        return math.sqrt((move * move * self.diagonal() * self.penalty.penalized).sum())
 
     def _whole_path(self, alphas: list[float], start: Matrix) -> Matrix | None:
         if self._dual and not self.penalty.l1_ratio:
             return self._dual.coefficients(self._dual.ridge_path(self._cost, alphas))
-        if self._is_compiled_lasso:
-            return self._lasso(self._cost_at(start), self.penalty, start, alphas)
         if self._dual or not self.penalty.of_penalized:
             return None
-        if hasattr(self._backend, "lasso_path"):
+        if hasattr(self._backend, "lasso_path") and not self._is_compiled_lasso:
             return self._lasso_by_stretches(alphas, start)
-        l1 = self.penalty.forbidding_l1.column()
-        return ActiveSet(self._cost_at(start), l1, not_zero(start.column())).path(alphas)
+        return self._lasso(start, alphas)
 
     @property
     def _is_compiled_lasso(self) -> bool:
@@ -138,10 +130,8 @@ class RowQuadratic(Quadratic):
         is_plain = isinstance(cost.matrix, Matrix) and isinstance(cost.weights, Matrix)
         return not self._dual and is_plain and hasattr(self._backend, "lasso_path")
 
-    def _lasso(self, cost: RowCost, penalty: Penalty, start: Matrix, alphas: list[float]) -> Matrix:
-        path, l1 = kernel(self._backend, "lasso_path"), penalty.forbidding_l1
-        betas: Matrix = path(cost.matrix, cost.weights, cost.target, l1, start, alphas)
-        return betas
+    def _lasso(self, start: Matrix, alphas: list[float]) -> Matrix:
+        return lasso_path(self._cost_at(start), self.penalty.forbidding_l1, start, alphas)
 
     def _lasso_by_stretches(self, alphas: list[float], beta: Matrix) -> Matrix:
         """Each is solved on the likeliest columns, and kept until another should have moved."""
@@ -154,10 +144,10 @@ class RowQuadratic(Quadratic):
             working = Subset(members)
             table, start = cost.matrix[:, working.positions], working.picked(beta)
             own = RowCost(table, cost.weights, cost.target)
-            betas = self._lasso(own, penalty.picked(working.picked), start, stretch)
+            betas = lasso_path(own, working.picked(penalty.l1), start, stretch)
             scores = cost.target - cost.weights * (table @ (betas - start))
             pulls = abs(transposed_times(cost.matrix, scores)) * (penalty.used - members)
-            excesses = (penalty.l1 * Matrix([stretch]) * (1 + _NEARLY_TIED)).apply("less", pulls)
+            excesses = (penalty.l1 * Matrix([stretch]) * (1 + NEARLY_TIED)).apply("less", pulls)
             kept = len(list(takewhile(not_, excesses.T.row_sums().column())))
             kept = kept or int(retries == _MOST_RETRIES)
             retries = 0 if kept else retries + 1
@@ -171,7 +161,7 @@ class RowQuadratic(Quadratic):
         if not penalty.l1_ratio and self._dual:
             return None
         members = is_not_zero(beta) * penalty.penalized + penalty.free
-        bounds, found = penalty.l1 * (alpha * (1 - _NEARLY_TIED)), None
+        bounds, found = penalty.l1 * (alpha * (1 - NEARLY_TIED)), None
         while True:
             pulls = self.pulls(beta)
             strong = bounds.apply("less", abs(pulls)) * penalty.penalized * (1.0 - members)

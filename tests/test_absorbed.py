@@ -386,6 +386,19 @@ def test_steps_that_shrink_by_a_steady_factor_are_no_runaway():
     assert_matches(model, exact_fit([x], [firm], y, likelihood, math.log, weights=list(w)))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_counts_of_very_unequal_sizes_and_weights(seed):
+    """The effects' moves are long and cancel each other, so no level can be moved as if alone."""
+    draw, worker = np.random.default_rng(seed), np.arange(48) % 8
+    firm = np.where(np.arange(48) < 8, (worker + 1) % 4, worker % 4)
+    x, w = draw.normal(size=48), draw.lognormal(0, 2, 48)
+    y = 1.0 + draw.poisson(np.exp(3 + 2.5 * (np.sin(worker) + np.cos(firm)) + x / 3))
+    data = {"worker": worker, "firm": firm, "x": x, "y": y, "w": w}
+    model = purereg.fit(data, "y ~ x | worker + firm", family="poisson", weights="w")
+    likelihood = likelihoods.power_variance(1, False)
+    assert_matches(model, exact_fit([x], [worker, firm], y, likelihood, math.log, weights=list(w)))
+
+
 def extended(**rows):
     count = len(next(iter(rows.values())))
     return {name: column + rows.get(name, column[:count]) for name, column in DATA.items()}

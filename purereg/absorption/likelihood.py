@@ -50,6 +50,7 @@ class Point(NamedTuple):
     gradient: Sequence[float] = ()  # Z̃ᵀ s, by slot
     by_level: Sequence[Matrix] = ()  # for each effect, Dᵀ [s, W Z̃]
     cells: Cells | None = None  # DᵀWD, unless it is known already
+    is_damped: bool = False  # then the step must be downhill
 
     @classmethod
     def of_squares(
@@ -92,7 +93,7 @@ class Likelihood(NamedTuple):
             return Point(self, position, math.inf)
         tables = [part.total() for part in by_level]
         derivatives = moments.dense, moments.precision, gradient.column(), tables, cells
-        return Point(self, position, deviance, moments.weight, *derivatives)
+        return Point(self, position, deviance, moments.weight, *derivatives, is_damped=damped)
 
     def _of_squares(self, position: Position) -> Point:
         moments, by_level = self.stream.reduce(partial(_squares, *self._sent(position)))

@@ -11,6 +11,7 @@ from purereg.absorption.step import Projection, Step
 from purereg.absorption.system import System
 from purereg.algebra import precision as tiers
 from purereg.algebra.precision import Number, Precision
+from purereg.families.links import LOG
 from purereg.solvers.convergence import TOLERANCE, Convergence, Unbounded
 from purereg.solvers.newton import StepRule
 
@@ -52,7 +53,12 @@ class Absorbing(StepRule):
 
     def newton_step(self, point: Point) -> Step | None:  # type: ignore[override]
         step = Step.of(self.projection(point), self.dropped)
-        return step if step is None or point.cells is None else step.within_reach(self.system.cells)
+        if step is None or point.cells is None:
+            return step
+        family = point.likelihood.family
+        if family.canonical is LOG and family.is_canonical and not point.is_damped:
+            step = step.bent()
+        return step.within_reach(self.system.cells)
 
     def magnitude(self, slopes: list[Number]) -> float:
         """Σ |βⱼ zⱼ|² + |y|², which the rounding of least squares' residuals is relative to."""

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from purereg.absorption.cells import Cells
 from purereg.absorption.likelihood import Likelihood, Point, Position, in_precision
-from purereg.absorption.system import System
+from purereg.absorption.system import System, by_size
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.precision import Number, Precision, double_of
 from purereg.design.absorbed import summed_at
 from purereg.design.gram import Gram
+from purereg.design.stream import Largest
 from purereg.solvers.convergence import largest_share, moved
 from purereg.solvers.inverse import Inverse, invert
 
@@ -27,6 +28,8 @@ from purereg.solvers.inverse import Inverse, invert
 _LAST_SHARE, _LAST_ROUGH_SHARE = 1e-6, 1e-11
 # Beyond this move of a linear predictor, its curvature says nothing of where it ends up.
 _REACH = 4.0
+# A level is not alone if the other effects move this share as far, or if it would fall by nearly 1.
+_MOST_BESIDE, _MOST_BENT_FALL = 0.5, 0.95
 
 
 class Projection(NamedTuple):
@@ -100,6 +103,19 @@ class Step(NamedTuple):
         """The most that one term's change, or one effect's, moves a linear predictor."""
         return max(largest_share(self.change, units), *map(_largest, self._effects))
 
+    def bent(self) -> Step:
+        """For Poisson's likelihood, whose exact move for a lone level is log(1 + e) in place of e.
+
+        The levels of the largest effect are as good as alone where the others move much less.
+        """
+        changes, effects = list(self.projection.changes), self._effects
+        largest, *others = by_size(list(map(len, changes)))
+        moves, rest = effects[largest], sum(_largest(effects[other]) for other in others)
+        if rest > _MOST_BESIDE * _largest(moves) or Largest.of(-moves) >= _MOST_BENT_FALL:
+            return self
+        changes[largest] += (moves.apply("log1p") - moves) * _first_of(len(self.change))
+        return self._replace(projection=self.projection._replace(changes=changes))
+
     def within_reach(self, cells: Cells) -> Step:
         """Shortened, if e moves a linear predictor too far. Its parts may cancel in every row."""
         if sum(map(_largest, self._effects)) <= _REACH:
@@ -119,12 +135,16 @@ class Step(NamedTuple):
             self.projection.likelihood.precise,
         )
         falls = double_of([[Decimal(a) - b for a, b in zip(start.slopes, slopes)]], precise)
-        only_effect = Matrix([[1.0] + [0.0] * (len(slopes) - 1)])
+        only_effect = _first_of(len(slopes))
         tables = [
             table.plus(_times(table, falls).map(lambda part: part * only_effect))
             for table in self.projection.improved(start, share).tables
         ]
         return Position(slopes, tables)
+
+
+def _first_of(size: int) -> Matrix:
+    return Matrix([[1.0] + [0.0] * (size - 1)])
 
 
 def _largest(column: Matrix) -> float:

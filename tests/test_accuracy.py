@@ -239,3 +239,16 @@ def test_wide_data_with_a_few_dependent_columns(backend, gap):
     assert values(model)[71] * (gap or 1) == pytest.approx(expected[71], rel=1e-10, abs=0)
     error = np.sqrt(variance * np.linalg.inv(design.T @ design)[71, 71])
     assert errors(model)[71] * (gap or 1) == pytest.approx(error, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + offset(o)", "y ~ x + offset(o) | everyone"])
+def test_a_large_response_keeps_the_digits_of_a_small_offset(backend, formula):
+    random = np.random.default_rng(0)
+    x, o, noise = random.normal(size=(3, 3000))
+    data = {"x": x, "o": o / 10, "y": 1e10 + x + noise, "everyone": np.zeros(3000)}
+    xs = list(map(Fraction, x))
+    ys = [Fraction(y) - Fraction(o) for y, o in zip(data["y"], data["o"])]
+    centre = sum(xs) / len(xs)
+    slope = sum((x - centre) * y for x, y in zip(xs, ys)) / sum((x - centre) ** 2 for x in xs)
+    model = purereg.fit(data, formula, backend=backend)
+    assert model.coefficients["x"] == pytest.approx(float(slope), rel=1e-11, abs=0)

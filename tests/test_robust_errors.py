@@ -252,3 +252,14 @@ def test_clusters_are_told_apart_whatever_numbers_name_them(backend, first, step
         purereg.fit_arrays(x[:, None], y, cluster=names, backend=backend),
     ):
         assert errors(model) == pytest.approx(fit.bse, rel=1e-10)
+
+
+@pytest.mark.parametrize("levels", [20, 45])
+def test_weights_leave_no_rounding_to_test_where_every_cluster_is_fitted(backend, levels):
+    rows = np.arange(4 * levels - 3)
+    data = {"g": (rows + 3) // 4, "y": np.sin(rows**2 + 1), "w": 1 + np.cos(rows) / 2}
+    model = purereg.fit(data, "y ~ factor(g)", cluster="g", weights="w", backend=backend)
+    assert errors(model)[1:] == [0] * (levels - 1)
+    assert model.to_dict()["f_statistic"] is None
+    assert model.anova().rows[0]["p_value"] is None
+    assert any("factor(g)[1]" in note and "rounding" in note for note in model.notes)

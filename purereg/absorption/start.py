@@ -86,7 +86,8 @@ def _sums(
     target: Target, matrix: ModelMatrix, counts: Sequence[int], batch: Batch
 ) -> tuple[tuple[LevelSums, ...], Cells | None]:
     outcomes, codes = batch.outcomes(target.family.classes), batch.sides[Side.ABSORBED]
-    response = target.column(batch, outcomes, matrix.basis, False).minus(matrix.basis.shift[-1])
+    unshifted, shift = target.column(batch, outcomes, matrix.basis, False)
+    response = unshifted.minus(shift)
     columns = matrix.rows(batch).densified(matrix.columns).shifted()
     panels, weights = [column.high for column in (response, *columns)], outcomes.shares.weights
     by_level = sums_by_level(panels, weights, None, counts, batch)

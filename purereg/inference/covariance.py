@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -40,6 +40,17 @@ class Covariance(NamedTuple):
     def on(self, backend: Backend) -> Covariance:
         middle = None if self.middle is None else self.middle.on(backend)
         return self._replace(root=self.root and self.root.on(backend), middle=middle)
+
+    def without(self, positions: Collection[int]) -> Covariance:
+        """With no variance for these coefficients."""
+        rows = self.middle if self.root is None else self.root.high
+        if not positions or rows is None:
+            return self
+        kept = Matrix([float(position not in positions) for position in range(len(rows))])
+        if self.root is None:
+            return self._replace(middle=rows * kept * kept.T)
+        diagonal = None if self.diagonal is None else self.diagonal * kept
+        return self._replace(root=self.root.map(kept.__mul__), diagonal=diagonal)
 
     def of(self, combinations: Sequence[Combination]) -> Matrix:
         """A V Aᵀ / scale, for the matrix A whose rows are the combinations."""

@@ -55,10 +55,13 @@ def sandwich(
         if attempt.cancels_as_assembled:
             attempt = _Attempt(stream, estimate, kind, precision, compact=False)
         is_accurate, notes = attempt.verdict()
+        covariance = attempt.covariance
+        if kind.ways and estimate.deviance:  # so that no test rests on what rounding has left
+            covariance = covariance.without(set(attempt.zeros).difference(attempt.mixtures))
     scale = kind.correction(estimate.rows, estimate.rank) * attempt.scores.unit**2
     notes = [*(note for way in kind.ways for note in way.notes), *notes]
     counts = [way.total for way in kind.ways]
-    return Sandwich(attempt.covariance._replace(scale=scale), is_accurate, notes, counts, kind.lags)
+    return Sandwich(covariance._replace(scale=scale), is_accurate, notes, counts, kind.lags)
 
 
 class _Attempt:
@@ -152,14 +155,21 @@ class _Attempt:
                 return rounded
         return meat.between(self.bread, floats)
 
+    @cached_property
+    def zeros(self) -> list[int]:
+        """The positions whose variance is no more than rounding leaves."""
+        tier = self.precision
+        if not self.estimate.family.least_squares:  # whose scores have a float's digits
+            tier = Precision.FAST
+        elif self.kind.ways and self.estimate.matrix.design.weights and tier is Precision.EXACT:
+            tier = Precision.PRECISE  # the fit rounds the weights' roots, so clusters cancel less
+        return self._below(self._variances(self.covariance), _ZERO[tier], self.floats.variances)
+
     def verdict(self) -> tuple[bool, list[str]]:
         """Whether more precision would be in vain, and what the user should know."""
         if not self.estimate.deviance:
             return self.precision.extended, []
-        # Only least squares has scores with more digits than a float.
-        tier = self.precision if self.estimate.family.least_squares else Precision.FAST
-        variances = self._variances(self.covariance)
-        zeros = self._below(variances, _ZERO[tier], self.floats.variances)
+        variances, zeros = self._variances(self.covariance), self.zeros
         lost = self._lost(variances, self.meat.error(self.precision), self._gross)
         rough = sorted(set(lost).difference(zeros))
         is_accurate = not rough and (not zeros or self._cancel_in_clusters(zeros))

@@ -43,10 +43,10 @@ def margins(survey: Survey, basis: Basis) -> Margins:
 
 def _margins(target: Target, design: Design, basis: Basis, batch: Batch) -> tuple[Any, ...]:
     outcomes, backend = batch.outcomes(target.family.classes), batch.backend
-    column = target.column(batch, outcomes, basis, False)
-    rows = Rows.of(batch, design, basis).beside(column, basis.shift[-1])
+    column, shift = target.column(batch, outcomes, basis, False)
+    rows = Rows.of(batch, design, basis).beside(column, shift)
     ones = column.high * 0.0 + 1.0
-    factors = [outcomes.shares.weighted(values) for values in (ones, column.high - basis.shift[-1])]
+    factors = [outcomes.shares.weighted(values) for values in (ones, column.high - shift)]
     sums = kernel(backend, "transposed_linear")(rows.panels, rows.shift, backend.stack(factors))
     return tuple(map(tuple, sums.columns()))
 

@@ -42,18 +42,26 @@ class Target(NamedTuple):
 
     def moments(self, batch: Batch, rows: Rows, basis: Basis) -> Moments:
         outcomes = batch.outcomes(self.family.classes)
-        target = self.column(batch, outcomes, basis, rows.precise)
-        return Moments.of(rows.beside(target, basis.shift[-1]), outcomes.shares.weights)
+        target, shift = self.column(batch, outcomes, basis, rows.precise)
+        return Moments.of(rows.beside(target, shift), outcomes.shares.weights)
 
-    def column(self, batch: Batch, outcomes: Outcomes, basis: Basis, precise: bool) -> Double:
+    def column(
+        self, batch: Batch, outcomes: Outcomes, basis: Basis, precise: bool
+    ) -> tuple[Double, float]:
+        """And the shift that is still to be taken from it."""
         if self.family.least_squares:
             y = outcomes.y
         else:
             y = self.family.linked(self.family.start(outcomes, self.average))[:, :1]
-        target = Double(scaled(y, basis.exponents[-1]), None, precise)
-        if Side.OFFSET in batch.sides:
-            target = target.minus(scaled(batch.sides[Side.OFFSET], basis.exponents[-1]))
-        return target
+        values, shift = scaled(y, basis.exponents[-1]), basis.shift[-1]
+        if Side.OFFSET not in batch.sides:
+            return Double(values, None, precise), shift
+        # Rounded before the shift is taken, a large response would lose the offset's last digits.
+        offset, keeps_digits = batch.sides[Side.OFFSET], precise or self.family.least_squares
+        target = Double(values, None, keeps_digits).minus(scaled(offset, basis.exponents[-1]))
+        if precise:
+            return target, shift
+        return Double(target.minus(shift).rounded(), None, False), 0.0
 
 
 class Survey:

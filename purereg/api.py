@@ -11,7 +11,7 @@ from purereg.algebra import PYTHON, Backend, Matrix
 from purereg.data.chunk import Source
 from purereg.data.sources import array_source, shared_format
 from purereg.design.binding import Bound, side_kinds, straight_design
-from purereg.errors import UsageError, option
+from purereg.errors import InexactCodes, UsageError, option
 from purereg.fitting import fit_source
 from purereg.model.applied import Applied
 from purereg.model.model import Model
@@ -49,8 +49,12 @@ def fit(data: Any, formula: str | None = None, **keywords: Any) -> Model | Group
         data_format, test_format = shared_format(access.format, data, test)
         scorer = partial(_test_scores, test, access._replace(format=test_format, notes=()))
         access = access._replace(format=data_format)
-    with bound_table(data, formula, options, access) as (source, bound):
-        return _fitted(source, bound, options, access.backend, scorer)
+
+    def attempt(access: Access) -> Model | Groups:
+        with bound_table(data, formula, options, access) as (source, bound):
+            return _fitted(source, bound, options, access.backend, scorer)
+
+    return _with_exact_codes(attempt, access)
 
 
 @overload
@@ -73,14 +77,20 @@ def fit_arrays(X: Any, y: Any, *, intercept: bool = True, **keywords: Any) -> Mo
     own, others = FIT.split(keywords)
     options, access = FitOptions.of(own), Access.of(others).for_data(X)
     sides = options.sides
-    inputs = array_source(X, {"y": y} | {side.value: values for side, values in sides.items()})
-    inputs.keep_names()
-    response, *side_names = inputs.extra_names
-    with access.opened(inputs, ()) as source:
-        names, beside = tuple(source.input_names), side_kinds(source, dict(zip(sides, side_names)))
-        design = straight_design(names, response, bool(intercept), options.family, beside)
-        source.whole = bool(names)
-        return _fitted(source, Bound(design, {}, list(access.notes)), options, access.backend)
+    columns = {"y": y} | {side.value: values for side, values in sides.items()}
+
+    def attempt(access: Access) -> Model | Groups:
+        inputs = array_source(X, columns)
+        inputs.keep_names()
+        response, *side_names = inputs.extra_names
+        with access.opened(inputs, ()) as source:
+            names = tuple(source.input_names)
+            beside = side_kinds(source, dict(zip(sides, side_names)), access.cells.spells_codes)
+            design = straight_design(names, response, bool(intercept), options.family, beside)
+            source.whole = bool(names)
+            return _fitted(source, Bound(design, {}, list(access.notes)), options, access.backend)
+
+    return _with_exact_codes(attempt, access)
 
 
 def normalize(
@@ -112,6 +122,16 @@ def load(
 
         return from_document(document, name, chosen)
     return Model(Finished(single_model(document, name)), chosen)
+
+
+def _with_exact_codes(
+    attempt: Callable[[Access], Model | Groups], access: Access
+) -> Model | Groups:
+    """Identifiers are read as floats, which is quicker, unless some turn out too large for that."""
+    try:
+        return attempt(access)
+    except InexactCodes:
+        return attempt(access._replace(cells=access.cells._replace(spells_codes=True)))
 
 
 def _fitted(

@@ -31,6 +31,10 @@ class ShapeError(PureregError, ValueError):
     """Matrices whose shapes do not fit the operation."""
 
 
+class InexactCodes(PureregError):
+    """A column of identifiers was read as floats, and holds numbers that those would merge."""
+
+
 class Separation(PureregError):
     """Some combination of the terms tells the classes apart perfectly, in some or all rows."""
 

@@ -263,3 +263,17 @@ def test_weights_leave_no_rounding_to_test_where_every_cluster_is_fitted(backend
     assert model.to_dict()["f_statistic"] is None
     assert model.anova().rows[0]["p_value"] is None
     assert any("factor(g)[1]" in note and "rounding" in note for note in model.notes)
+
+
+def test_huge_identifiers_may_follow_many_small_ones(tmp_path):
+    generator = np.random.default_rng(0)
+    x, y, codes = generator.normal(size=900), generator.normal(size=900), np.arange(900) // 10
+    names = np.where(codes < 60, codes, 2**60 + codes)
+    fit = sm.OLS(y, sm.add_constant(x)).fit(cov_type="cluster", cov_kwds={"groups": codes})
+    frame = pd.DataFrame({"x": x, "y": y, "firm": names})
+    frame.to_parquet(tmp_path / "firms.parquet")
+    for data in (frame, tmp_path / "firms.parquet"):
+        assert errors(purereg.fit(data, "y ~ x", cluster="firm")) == near(fit.bse)
+    assert errors(purereg.fit_arrays(x, y, cluster=names)) == near(fit.bse)
+    within = sm.OLS(y, np.c_[x, pd.get_dummies(codes, dtype=float)]).fit()
+    assert values(purereg.fit(frame, "y ~ x | firm")) == near(within.params[:1])

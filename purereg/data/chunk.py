@@ -41,6 +41,7 @@ class Request(NamedTuple):
     notations: dict[str, Notation] = {}  # noqa: RUF012 - of the columns whose numbers are not plain
     widths: tuple[int, ...] = ()  # that a file without a header may have, if the model's had none
     where: Any = None  # the condition that rows have to meet, which `design.preparation` applies
+    spells_codes: bool = False  # whether identifiers get labels, even if the first fit in floats
 
     def learned(self) -> dict[str, Any]:
         """What a model file keeps of the training data's first rows, beside the kinds."""

@@ -42,7 +42,8 @@ class Inferred:
         """
         if name not in self.first_values or self.kinds[name] is not Kind.CODE:
             return False
-        return not any(abs(value) >= FIRST_INEXACT for value in self.first_values[name])
+        are_large = any(abs(value) >= FIRST_INEXACT for value in self.first_values[name])
+        return not (are_large or self._request.spells_codes)
 
     def completed(self, request: Request) -> Request:
         """The request with all that the first rows have shown."""

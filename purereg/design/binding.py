@@ -98,11 +98,13 @@ def bind(
     return Bound(design, inferred.orders, notes)
 
 
-def side_kinds(source: Source, sides: Mapping[Side, str]) -> tuple[tuple[Side, str, Kind], ...]:
+def side_kinds(
+    source: Source, sides: Mapping[Side, str], spells_codes: bool
+) -> tuple[tuple[Side, str, Kind], ...]:
     """How the columns that stand beside a matrix are read."""
     kinds = {name: Kind.CODE if side.holds_labels else Kind.NUMBER for side, name in sides.items()}
     if clusters := [name for side, name in sides.items() if side.holds_clusters]:
-        inferred = infer_kinds(source, clusters, clusters, Request({}))
+        inferred = infer_kinds(source, clusters, clusters, Request({}, spells_codes=spells_codes))
         kinds |= dict.fromkeys(filter(inferred.needs_no_labels, clusters), Kind.NUMBER)
     return tuple((side, name, kinds[name]) for side, name in sides.items())
 

@@ -19,7 +19,7 @@ from purereg.data.chunk import Categories
 from purereg.design.batch import by_label
 from purereg.design.cells import sizes_of
 from purereg.design.levels import Levels
-from purereg.errors import PureregError, quoted
+from purereg.errors import InexactCodes, quoted
 from purereg.formula.nodes import Node
 from purereg.formula.terms import Term
 from purereg.limits import FIRST_INEXACT
@@ -111,7 +111,7 @@ def index_of(name: str, found: Distinct, order: Sequence[str] = ()) -> Index:
     if isinstance(found, _Labels):
         return LabelIndex.of(found, order)
     if max(-found.values[0, 0], found.values[-1, 0]) >= FIRST_INEXACT:
-        raise PureregError(
+        raise InexactCodes(
             f"{quoted(name)} has numbers so large that floats cannot keep its levels apart. "
             "Convert the column to text."
         )

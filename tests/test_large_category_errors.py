@@ -167,3 +167,14 @@ def test_the_category_may_be_the_only_term(backend, tmp_path, kind):
         np.subtract(found["upper"], found["lower"]).to_numpy() / expected.bse[data.g[:9]].to_numpy()
     )
     assert ratios == pytest.approx(np.full(9, ratios[0]), rel=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["hc1", "within its levels"])
+def test_a_model_with_more_other_columns_than_levels_is_saved_whole(tmp_path, kind):
+    data, cluster = table(), KINDS[kind].get("cluster")
+    purereg.fit(data, "y ~ x * factor(g)", backend="numpy", **KINDS[kind]).save(tmp_path / "m.json")
+    dummies = pd.get_dummies(data.g, drop_first=True, dtype=float).to_numpy()
+    X = np.column_stack([np.ones(len(data)), data.x, dummies, dummies * data[["x"]].to_numpy()])
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": data[cluster]}} if cluster else {}
+    expected = sm.OLS(data.y, X).fit(**robust or {"cov_type": "HC1"})
+    assert errors(purereg.load(tmp_path / "m.json")) == pytest.approx(expected.bse, rel=1e-8)

@@ -277,3 +277,11 @@ def test_huge_identifiers_may_follow_many_small_ones(tmp_path):
     assert errors(purereg.fit_arrays(x, y, cluster=names)) == near(fit.bse)
     within = sm.OLS(y, np.c_[x, pd.get_dummies(codes, dtype=float)]).fit()
     assert values(purereg.fit(frame, "y ~ x | firm")) == near(within.params[:1])
+
+
+@pytest.mark.parametrize("kind", [{"errors": "hc1"}, {"cluster": "g"}])
+def test_a_saturated_fit_does_not_pass_classical_errors_off_as_robust(kind):
+    data = {"y": [3, 5, 9], "g": list("abc")}
+    model = purereg.fit(data, "y ~ g", family="poisson", **kind)
+    assert errors(model) == [None] * 3
+    assert any("as many coefficients as rows" in note for note in model.notes)

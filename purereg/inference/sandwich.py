@@ -85,7 +85,9 @@ class _Attempt:
         self.scores = Scores.of(estimate, precision)
         self.floats = rounded_bread(estimate.inverse, stream.backend)
         self.bread = estimate.inverse if precision.extended else self.floats
-        self.is_compact = compact and estimate.inverse.diagonal is not None
+        # A compact root has twice the bread's columns, which saves nothing past half the size.
+        saves_space = 2 * estimate.inverse.root.shape[1] <= estimate.matrix.size
+        self.is_compact = compact and saves_space and estimate.inverse.diagonal is not None
         self.is_narrow = estimate.matrix.size <= NARROW
         self.mixtures = estimate.matrix.mixtures(Precision.FAST)
 

@@ -39,10 +39,13 @@ class Findings(NamedTuple):
     scores: Mapping[str, Scores] = {}
 
     def predictor(self) -> Predictor:
-        sandwich = self.sandwich
-        return Predictor.of(
-            self.estimate, sandwich and sandwich.covariance, sandwich and sandwich.clusters
-        )
+        estimate, sandwich = self.estimate, self.sandwich
+        if sandwich:
+            return Predictor.of(estimate, sandwich.covariance, sandwich.clusters)
+        predictor = Predictor.of(estimate, None, None)
+        # Robust errors rest on residuals, even in a family whose dispersion is known.
+        lacks_errors = self.options.inference.kind != "classical" and estimate.rows <= estimate.rank
+        return predictor._replace(dispersion=None) if lacks_errors else predictor
 
 
 class Fresh(Draft):

@@ -7,6 +7,7 @@ from functools import partial, reduce
 from operator import add
 from typing import TYPE_CHECKING
 
+from purereg import limits
 from purereg.algebra import Matrix
 from purereg.algebra.double import Double
 from purereg.algebra.precision import NARROW, Precision
@@ -53,7 +54,10 @@ class SummedPart(Part):
         super().__init__(problem, moments.weight)
         self.stream, self._moments, self._by_fold = stream, moments, by_fold
         most_levels = max(map(len, self.matrix.columns.levels), default=0)
-        self.is_compact = most_levels >= _FEWEST_APART or not self.backend.vectorized
+        size = self.matrix.columns.size
+        are_many = most_levels >= _FEWEST_APART or not self.backend.vectorized
+        # Beside as many other columns, the levels' own solve saves little and can take many rounds.
+        self.is_compact = are_many and (2 * most_levels > size or size > limits.DENSE_COEFFICIENTS)
 
     @classmethod
     def whole(cls, survey: Survey, options: PenaltyOptions, folds: int) -> SummedPart:

@@ -10,6 +10,7 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -591,8 +592,8 @@ def test_identifiers_stay_apart_however_large_or_spelled(write):
         data = DATA | {"firm": [names[firm] for firm in DATA["firm"]]}
         assert purereg.fit(data, "y ~ x | firm").coefficients == pytest.approx(expected)
     late = {name: DATA[name] * 4 for name in "xy"} | {"firm": [0] * 284 + [2**60, 2**60 + 1] * 2}
-    with pytest.raises(PureregError, match="so large"):
-        purereg.fit(late, "y ~ x | firm")
+    within = sm.OLS(late["y"], np.c_[late["x"], pd.get_dummies(late["firm"], dtype=float)]).fit()
+    assert purereg.fit(late, "y ~ x | firm").coefficients["x"] == pytest.approx(within.params[0])
 
 
 @pytest.mark.parametrize("formula", ["y ~ x | firm", "y ~ x + z | firm + year"])
